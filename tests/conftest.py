@@ -1,0 +1,39 @@
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from xlcalc.cli.main import run
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real cohorts, which is not part of the project."""
+    folder = Path(os.environ.get("XLCALC_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the real cohorts are not here; set XLCALC_DATA to their folder")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def own_configuration_folder(tmp_path_factory, monkeypatch):
+    """Keeps a developer's own site file out of the tests."""
+    for variable in ("APPDATA", "XDG_CONFIG_HOME"):
+        monkeypatch.setenv(variable, str(tmp_path_factory.getbasetemp() / "configuration"))
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs `xlcalc ...` in this process, and gives its status, out and err."""
+
+    def run_command(*arguments):
+        status = run([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run_command

@@ -1,0 +1,1 @@
+"""Excel functions: the xlwings add-in, the Lite bundle and the named LAMBDAs."""

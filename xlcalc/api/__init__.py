@@ -1,0 +1,1 @@
+"""The public Python functions, one per file, loaded on first use."""

@@ -1,0 +1,1 @@
+"""Benchmarks and comparisons, from checked cases to plain results."""

@@ -1,0 +1,1 @@
+"""The methods of the hb-loss calculator, one per file."""

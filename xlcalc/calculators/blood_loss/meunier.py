@@ -1,0 +1,12 @@
+"""Meunier 2008, in its commonly quoted form. Dividing by Hb before instead would give the Hb balance."""
+
+from xlcalc.calculators.blood_loss.blood_volume import BLOOD_VOLUME
+from xlcalc.calculators.blood_loss.case import HB_FALL, HB_POST
+from xlcalc.calculators.blood_loss.comparison import whole_blood
+
+FORMULA = whole_blood(
+    "Meunier",
+    BLOOD_VOLUME * HB_FALL / HB_POST,
+    "BV × (Hb_pre − Hb_post) / Hb_post",
+    source="Meunier 2008; the commonly quoted form, not checked against the original",
+)

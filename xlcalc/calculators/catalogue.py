@@ -1,0 +1,21 @@
+"""Every calculator that ships, by name."""
+
+from importlib import import_module
+
+from xlcalc.core.calculator import Calculator
+from xlcalc.core.errors import unknown_name
+
+# Each module holds a CALCULATOR, and is imported only when asked for.
+MODULES = {
+    "hb-loss": "xlcalc.calculators.hb_loss",
+}
+
+
+def calculator(name: str) -> Calculator:
+    if name not in MODULES:
+        raise unknown_name("calculator", name, MODULES)
+    return import_module(MODULES[name]).CALCULATOR
+
+
+def calculators() -> list[Calculator]:
+    return [calculator(name) for name in MODULES]

@@ -1,0 +1,1 @@
+"""One thin file per command. Each holds a function, or a Cyclopts app, of its own name."""

@@ -1,0 +1,73 @@
+"""The entry point: finds the command, and turns failures into one message."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError
+
+from xlcalc.core.errors import XlcalcError
+from xlcalc.core.version import __version__
+
+# Listed here so that `--help` loads no command.
+COMMANDS = {
+    "demo": "Try it: a simulated cohort, its calculator workbook and its audit report.",
+    "calc": "Add a calculator's results to a file of cases.",
+    "workbook": "Write a standalone, macro-free calculator workbook.",
+    "verify": "Tell which workbook a copy is, and which cells were altered.",
+    "audit": "Compare formulas, surgeons and hospitals in one report.",
+    "agree": "Measure the agreement between two columns.",
+    "fit": "Fit a model on your hospital's own data.",
+    "forecast": "Forecast platelet demand three days ahead.",
+    "example": "Write simulated data to try the other commands on.",
+    "addin": "Build, install or check the Excel add-in.",
+}
+UNUSABLE, INTERRUPTED = 2, 130
+
+
+def _app() -> App:
+    app = App(
+        name="xlcalc",
+        help="Patient blood management calculations that live in the spreadsheet.",
+        help_format="plaintext",
+        version=__version__,
+        result_action="return_int_as_exit_code_else_zero",
+    )
+    for place, (name, summary) in enumerate(COMMANDS.items()):
+        app.command(f"xlcalc.cli.commands.{name}:{name}", name=name, help=summary, sort_key=place)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command and return its exit status. What it logs goes to standard error."""
+    logger, handler = logging.getLogger("xlcalc"), logging.StreamHandler(sys.stderr)
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        return _app()(list(arguments), exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        logger.error("Error: %s Add --help to see the options.", error)
+    except XlcalcError as error:
+        logger.error("Error: %s", error)
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wanted. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        logger.error("Error: %s%s.", f"{error.filename}: " if error.filename else "", error.strerror or error)
+    except MemoryError:
+        logger.error("Error: this computer ran out of memory. Split the file, or close other programs.")
+    except KeyboardInterrupt:
+        logger.error("Stopped. No file was left half written.")
+        return INTERRUPTED
+    finally:
+        logger.removeHandler(handler)
+    return UNUSABLE
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # Redirected on Windows, these use a code page that lacks characters such as ≥.
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Operands, units, cells and the calculator declaration. Standard library and NumPy only."""

@@ -1,0 +1,72 @@
+"""What a calculator asks about a patient."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from enum import Enum
+from functools import cached_property
+
+from xlcalc.core.operands import Operand
+from xlcalc.core.units import Unit
+
+
+class Blank(Enum):
+    """What an empty cell means. Unreadable text and impossible values always refuse the row."""
+
+    REFUSE = "required"
+    NONE_GIVEN = "blank means none"  # but "n/a" or an error value refuses the row
+    IMPUTE = "imputed when blank"  # by the equations, with a note
+    OPTIONAL = "optional"  # only the outputs that need it stay empty
+
+
+@dataclass(frozen=True, eq=False)
+class Input(Operand):
+    """A number in `unit`, or the 1-based place of one of `choices`. Missing when the cell is blank."""
+
+    name: str
+    label: str
+    unit: Unit | None = None
+    limits: tuple[float, float] | None = None  # outside them a value is impossible
+    _: KW_ONLY
+    blank: Blank = Blank.REFUSE
+    choices: Mapping[str, tuple[str, ...]] | None = None  # each with its other spellings
+    accepts_other: bool = False  # text that is none of the choices reads as 0
+    unit_must_be_stated: bool = False
+    help: str = ""
+    cohort_only: bool = False  # collected for audits and fits, so not asked of one patient
+    if_absent: str = ""  # said once when a file has no such column
+
+    @property
+    def column(self) -> str:
+        return self.column_in(self.unit)
+
+    def column_in(self, unit: Unit | None) -> str:
+        return f"{self.name}_{unit.suffix}" if unit and unit.suffix else self.name
+
+    @property
+    def range_text(self) -> str:
+        """The possible values, in words."""
+        if self.choices:
+            return " or ".join(self.choices) if len(self.choices) <= 5 else "one of the listed choices"
+        if self.limits is None:
+            return "a number"
+        low, high = self.limits
+        return f"{low:,g} to {high:,g} {self.unit.symbol if self.unit else ''}".strip()
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        """Every accepted spelling, in lower case, with its code."""
+        return {
+            spelling_key(spelling): code
+            for code, (choice, others) in enumerate((self.choices or {}).items(), start=1)
+            for spelling in (choice, *others)
+        }
+
+    def is_(self, choice: str) -> Operand:
+        return self.equals(self.codes[spelling_key(choice)])
+
+
+def spelling_key(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
+YES_NO = {"yes": ("y", "true", "1", "ja", "j", "wahr"), "no": ("n", "false", "0", "nein", "falsch")}

@@ -1,0 +1,103 @@
+"""Every operation, once: how it computes on arrays and how it is written in a cell."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+LIMIT_DECIMALS = 9
+
+# How tightly an operator binds in a cell formula.
+COMPARISON, SUM, PRODUCT, POWER, ATOM = range(5)
+
+
+@dataclass(frozen=True)
+class Operation:
+    compute: Callable[..., Any]
+    text: str  # an infix symbol, or a template of its arguments
+    binding: int = ATOM
+    logical: bool = False  # gives true or false, never a missing value
+
+
+def _round(value: Any, decimals: float) -> Any:
+    scale = 10.0**decimals
+    # 0.995 is held as 0.99499…, yet a sheet rounds the decimal that it shows.
+    return np.sign(value) * np.floor(np.round(np.abs(value) * scale, 7) + 0.5) / scale
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    # NumPy's general power is ten times slower than multiplying.
+    return base * base * base if np.ndim(exponent) == 0 and exponent == 3 else np.power(base, exponent)
+
+
+def _where(condition: Any, then: Any, otherwise: Any) -> Any:
+    if np.ndim(condition) == 0:
+        return then if condition else otherwise
+    return np.where(condition, then, otherwise)
+
+
+def _normal_cdf(value: Any) -> Any:
+    return np.vectorize(math.erfc, otypes=[float])(-value / math.sqrt(2)) / 2
+
+
+def _position(index: Any, size: int) -> Any:
+    """From a 1-based index; a missing one gives the first place."""
+    return np.fmin(np.fmax(index, 1), size).astype(np.intp) - 1
+
+
+def _pick(column: Any, index: Any) -> Any:
+    return column[_position(index, len(column))] + 0 * index
+
+
+def _element(block: Any, index: Any) -> Any:
+    position = _position(index, len(block))
+    chosen = (
+        block[position] if block.ndim == 1 or position.ndim == 0 else block[position, np.arange(len(index))]
+    )
+    return chosen + 0 * index
+
+
+def _ranked(block: Any, rank: Any) -> Any:
+    return _element(np.sort(block, axis=0), rank) + 0 * block.sum(axis=0)
+
+
+OPERATIONS = {
+    "add": Operation(np.add, "+", SUM),
+    "subtract": Operation(np.subtract, "-", SUM),
+    "multiply": Operation(np.multiply, "*", PRODUCT),
+    "divide": Operation(np.divide, "/", PRODUCT),
+    "power": Operation(_power, "^", POWER),
+    "less": Operation(np.less, "<", COMPARISON, logical=True),
+    "at_most": Operation(np.less_equal, "<=", COMPARISON, logical=True),
+    "greater": Operation(np.greater, ">", COMPARISON, logical=True),
+    "at_least": Operation(np.greater_equal, ">=", COMPARISON, logical=True),
+    "equal": Operation(np.equal, "=", COMPARISON, logical=True),
+    "and": Operation(np.logical_and, "AND({},{})", logical=True),
+    "or": Operation(np.logical_or, "OR({},{})", logical=True),
+    "not": Operation(np.logical_not, "NOT({})", logical=True),
+    "given": Operation(lambda value: ~np.isnan(value), "{}", logical=True),
+    "where": Operation(_where, "IF({},{},{})"),
+    "or_else": Operation(lambda value, other: _where(np.isnan(value), other, value), "IF({},{},{})"),
+    "min": Operation(np.minimum, "MIN({},{})"),
+    "max": Operation(np.maximum, "MAX({},{})"),
+    "abs": Operation(np.abs, "ABS({})"),
+    "ln": Operation(np.log, "LN({})"),
+    "exp": Operation(np.exp, "EXP({})"),
+    "sqrt": Operation(np.sqrt, "SQRT({})"),
+    "cos": Operation(np.cos, "COS({})"),
+    "tanh": Operation(np.tanh, "TANH({})"),
+    "normal_cdf": Operation(_normal_cdf, "_xlfn.NORM.S.DIST({},TRUE)"),
+    "floor": Operation(np.floor, "INT({})"),
+    "round": Operation(_round, "ROUND({},{})"),
+    "settle": Operation(lambda value: np.round(value, LIMIT_DECIMALS), f"ROUND({{}},{LIMIT_DECIMALS})"),
+    "pick": Operation(_pick, "INDEX({},{})"),
+    "band": Operation(
+        lambda value, edges: np.searchsorted(edges, value, "right") + 0 * value, "MATCH({},{},1)"
+    ),
+    "element": Operation(_element, "INDEX({},1,{})"),
+    "ranked": Operation(_ranked, "SMALL({},{})"),
+    "total": Operation(lambda block: block.sum(axis=0), "SUM({})"),
+    "dot": Operation(lambda block, weights: weights @ block, "SUMPRODUCT({},{})"),
+}

@@ -1,0 +1,1 @@
+"""Simulated cohorts, one file per task. None describes a real patient."""

@@ -1,0 +1,1 @@
+"""The shared study procedure, and one small file per task."""

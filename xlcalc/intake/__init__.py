@@ -1,0 +1,1 @@
+"""From the files that hospitals have to checked cases."""

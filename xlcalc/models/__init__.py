@@ -1,0 +1,1 @@
+"""Model files and their primitives. Standard library and NumPy only."""

@@ -1,0 +1,1 @@
+"""Audit, model and forecast reports, laid out from plain results."""

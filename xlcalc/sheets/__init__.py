@@ -1,0 +1,1 @@
+"""Workbook building blocks, calculator workbooks, and verifying a copy."""

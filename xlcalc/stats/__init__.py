@@ -1,0 +1,1 @@
+"""Agreement, funnels, calibration and intervals, on plain arrays."""
