@@ -1,0 +1,36 @@
+"""`xlcalc calc`."""
+
+from pathlib import Path
+
+from xlcalc.cli.options import CaseOptions, OptionalOutputPath
+
+
+def calc(
+    cases: Path,
+    /,
+    *,
+    output: OptionalOutputPath = None,
+    calculator: str | None = None,
+    model: Path | None = None,
+    options: CaseOptions | None = None,
+) -> None:
+    """Add a calculator's results to a file of cases.
+
+    Parameters
+    ----------
+    cases
+        One row a case: CSV, TSV, xlsx, xlsm, xls, ods or Parquet.
+    output
+        A .csv or .xlsx file. Without it, CSV goes to standard output.
+    calculator
+        hb-loss (the default), transfusion, bypass or citrate.
+    model
+        A model file from `xlcalc fit`, in place of a calculator.
+    """
+    from xlcalc.api.calc import calc as calculate
+    from xlcalc.sheets.tables import write_table
+
+    reading = (options or CaseOptions()).reading()
+    table = calculate(cases, output, calculator=calculator, model=model, **reading)
+    if output is None:
+        write_table(table, None)
