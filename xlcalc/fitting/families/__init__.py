@@ -1,0 +1,1 @@
+"""Kinds of model, each with the settings to try."""

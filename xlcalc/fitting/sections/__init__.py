@@ -1,0 +1,1 @@
+"""Tables and charts that several tasks put in their results."""

@@ -1,0 +1,124 @@
+"""How close predictions and their intervals are, and the uncertainty of any such score."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xlcalc.core.cells import Floats
+
+Z_95 = 1.959964
+RESAMPLES = 400
+_LARGEST_RESAMPLE = 20_000  # rows
+
+
+@dataclass(frozen=True)
+class Score:
+    """A figure with its 95% confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} (95% CI {self.low:{spec}} to {self.high:{spec}})"
+
+
+def mean_absolute_error(y: Floats, predicted: Floats) -> float:
+    return float(np.abs(predicted - y).mean())
+
+
+def mean_squared_error(y: Floats, predicted: Floats) -> float:
+    return float(np.square(predicted - y).mean())
+
+
+def root_mean_squared_error(y: Floats, predicted: Floats) -> float:
+    return mean_squared_error(y, predicted) ** 0.5
+
+
+def bias(y: Floats, predicted: Floats) -> float:
+    """Positive where the predictions are too high."""
+    return float((predicted - y).mean())
+
+
+def r_squared(y: Floats, predicted: Floats) -> float:
+    return 1 - ratio(mean_squared_error(y, predicted), y.var())
+
+
+def explained_variance(y: Floats, predicted: Floats) -> float:
+    """R², were the bias taken out."""
+    return 1 - ratio((y - predicted).var(), y.var())
+
+
+def coverage(y: Floats, low: Floats, high: Floats) -> float:
+    return float(((low <= y) & (y <= high)).mean())
+
+
+def interval_score(y: Floats, low: Floats, high: Floats, level: float = 0.9) -> float:
+    """The mean width plus a penalty for each miss, by its distance. Lower is better."""
+    missed_by = np.maximum(low - y, 0) + np.maximum(y - high, 0)
+    return float((high - low + 2 / (1 - level) * missed_by).mean())
+
+
+def ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole else np.nan
+
+
+def standard_error(values: Floats, patients: NDArray[Any] | None = None) -> float:
+    """Of the mean of `values`, allowing for a patient's rows being alike."""
+    deviations = values - values.mean()
+    if patients is not None:
+        deviations = np.bincount(np.unique(patients, return_inverse=True)[1], deviations)
+    count = len(deviations)
+    return ratio(np.square(deviations).sum() * count, count - 1) ** 0.5 / len(values)
+
+
+def mean_with_interval(values: Floats, patients: NDArray[Any] | None = None) -> Score:
+    mean, margin = float(values.mean()), Z_95 * standard_error(values, patients)
+    return Score(mean, mean - margin, mean + margin)
+
+
+def with_interval(
+    score: Callable[..., float], *arrays: NDArray[Any], patients: NDArray[Any] | None = None, seed: int = 0
+) -> Score:
+    """`score(*arrays)` with a percentile interval from resampling whole patients."""
+    return with_intervals(lambda *drawn: [score(*drawn)], *arrays, patients=patients, seed=seed)[0]
+
+
+def with_intervals(
+    scores: Callable[..., Sequence[float]],
+    *arrays: NDArray[Any],
+    patients: NDArray[Any] | None = None,
+    seed: int = 0,
+) -> list[Score]:
+    """As `with_interval`, for several scores from the same resamples."""
+    patients = np.arange(len(arrays[0])) if patients is None else patients
+    order = np.argsort(patients, kind="stable")
+    _, starts, sizes = np.unique(patients[order], return_index=True, return_counts=True)
+    # A large cohort is resampled in part, and the spread scaled to the whole.
+    count = min(len(sizes), max(200, len(sizes) * _LARGEST_RESAMPLE // len(order)))
+    random = np.random.default_rng(seed)
+    draws = []
+    for _ in range(RESAMPLES):
+        drawn = random.integers(len(sizes), size=count)
+        rows = order[drawn if len(sizes) == len(order) else _runs(starts[drawn], sizes[drawn])]
+        draws.append(scores(*(array[rows] for array in arrays)))
+    scale = (count / len(sizes)) ** 0.5
+    return [
+        _percentile_score(float(value), column, scale)
+        for value, column in zip(scores(*arrays), np.array(draws, float).T, strict=True)
+    ]
+
+
+def _runs(starts: NDArray[np.intp], sizes: NDArray[np.intp]) -> NDArray[np.intp]:
+    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+
+
+def _percentile_score(value: float, draws: Floats, scale: float) -> Score:
+    finite = draws[np.isfinite(draws)]
+    if len(finite) < len(draws) / 2:
+        return Score(value, np.nan, np.nan)
+    low, high = value + scale * (np.quantile(finite, [0.025, 0.975]) - value)
+    return Score(value, float(low), float(high))
