@@ -1,0 +1,5 @@
+"""Hb at the start of cardiopulmonary bypass."""
+
+from xlcalc.calculators.bypass.published import CALCULATOR
+
+__all__ = ["CALCULATOR"]

@@ -1,0 +1,5 @@
+"""Regional citrate anticoagulation."""
+
+from xlcalc.calculators.citrate.published import CALCULATOR
+
+__all__ = ["CALCULATOR"]
