@@ -33,7 +33,6 @@ class Estimate:
     range_label: str
     low_equation: str
     high_equation: str
-    slope: Operand | float = 1  # how far `expected` moves when the prime moves the age formula by 1 g/L
     low_at: Callable[[float], Operand] | None = None  # with another prime, unless it moves with `expected`
     outputs: tuple[Output, ...] = ()
     checks: tuple[Check, ...] = ()
@@ -113,9 +112,10 @@ def build(estimate: Estimate) -> Calculator:
 
 
 def _to_keep_target(estimate: Estimate) -> tuple[Output, Output]:
+    """The patient's correction to the age formula is held, while the prime or the red cells change."""
     needed = Step(
         "formula_hb_needed_g_l",
-        maximum(1, HB_AGE + (TARGET - estimate.expected) / estimate.slope),
+        maximum(1, HB_AGE + TARGET - estimate.expected),
         "Age formula's Hb when the expected Hb is at target",
         "g/L",
     )
@@ -147,7 +147,7 @@ def _chart(estimate: Estimate, expected: Output, low: Output) -> Lines:
         return tuple(Step(f"{name}_at_{x}", at(x), f"{label} at {x:,} mL", "g/L") for x in CHARTED_PRIMES)
 
     def moved(hb: Operand) -> Callable[[float], Operand]:
-        return lambda prime: hb + estimate.slope * (dilution.by_age(prime) - HB_AGE)
+        return lambda prime: hb + dilution.by_age(prime) - HB_AGE
 
     lines = {
         "Expected": line("expected", "Expected Hb", moved(expected)),

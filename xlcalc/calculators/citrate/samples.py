@@ -78,7 +78,10 @@ BAND = Output(
     function="POST_FILTER_BAND",
 )
 
-_SWAP_OR_EMERGENCY = "This may be a swapped sample or an emergency: repeat the sample now and call the doctor. No dose is given."
+_SWAP_OR_EMERGENCY = (
+    "This may be a swapped sample or an emergency: repeat the sample now and call the doctor. "
+    "No dose is given."
+)
 _DOUBTS = (
     Check(
         "systemic_very_low",
