@@ -8,6 +8,8 @@ from xlcalc.core.errors import unknown_name
 # Each module holds a CALCULATOR, and is imported only when asked for.
 MODULES = {
     "hb-loss": "xlcalc.calculators.hb_loss",
+    "bypass": "xlcalc.calculators.bypass",
+    "citrate": "xlcalc.calculators.citrate",
 }
 
 

@@ -1,12 +1,15 @@
 """The inputs that several calculators share, so that each has one name, unit and range."""
 
 from xlcalc.core.inputs import Blank, Input
-from xlcalc.core.steps import Step
+from xlcalc.core.operands import Operand
+from xlcalc.core.steps import Check, Step
 from xlcalc.core.units import CM, G_L, KG, RED_CELL_UNITS, YEARS
 
 HB_LIMITS = (30, 250)
 VOLUME_LIMITS = (0, 50_000)
 ADULT_AGE = 18
+BMI_RANGE = (16, 40)
+SMALL_VOLUME_ML = 5
 
 SEX = Input(
     "sex",
@@ -31,6 +34,19 @@ RBC_UNITS = Input(
     if_absent="No column gives red cells transfused, so no transfusion is assumed.",
 )
 
+
+def body_mass_index(height_m: Operand) -> Operand:
+    return WEIGHT / height_m**2
+
+
+def small_volume(volume: Input) -> Check:
+    return Check(
+        f"{volume.name}_small",
+        (volume > 0) & (volume < SMALL_VOLUME_ML),
+        f"{volume.label} is under {SMALL_VOLUME_ML} mL: litres, or a misread thousands separator?",
+    )
+
+
 MALE = SEX.is_("male")
 HEIGHT_M = Step("height_m", HEIGHT / 100, "Height", "m")
-BMI = Step("bmi", WEIGHT / HEIGHT_M**2, "Body mass index", "kg/m²")
+BMI = Step("bmi", body_mass_index(HEIGHT_M), "Body mass index", "kg/m²")

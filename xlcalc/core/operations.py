@@ -98,6 +98,9 @@ OPERATIONS = {
     ),
     "element": Operation(_element, "INDEX({},1,{})"),
     "ranked": Operation(_ranked, "SMALL({},{})"),
+    "weight_up_to": Operation(
+        lambda block, value, weights: weights @ (block <= value) + 0 * value, "SUMPRODUCT(({}<={})*{})"
+    ),
     "total": Operation(lambda block: block.sum(axis=0), "SUM({})"),
     "dot": Operation(lambda block, weights: weights @ block, "SUMPRODUCT({},{})"),
 }

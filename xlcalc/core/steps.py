@@ -46,6 +46,10 @@ class Block(Operand):
     def dot(self, weights: TableRow) -> Operand:
         return Call("dot", self, weights)
 
+    def weight_up_to(self, value: Operand, weights: TableRow) -> Operand:
+        """The summed weights of the steps that are at most `value`, for a weighted median."""
+        return Call("weight_up_to", self, value, weights)
+
     def total(self) -> Operand:
         return Call("total", self)
 

@@ -34,6 +34,7 @@ class Book:
         self.raw = workbook
         self.title = title
         self.seal = seal.Seal({**identity, "xlcalc": __version__}) if identity else None
+        self.fingerprint = ""  # of the seal, once it is written
         self.sheets: list[Sheet] = []
         self._formats: dict[tuple[Any, ...], Any] = {}
 
@@ -69,7 +70,8 @@ class Book:
         return name
 
     def _write_seal(self, record: seal.Seal) -> None:
-        self.seal = None
+        self.seal = None  # the record cannot describe the sheet that holds it
+        self.fingerprint = record.fingerprint
         sheet = self.sheet(seal.SHEET, [110, 2])
         sheet.title(
             "Seal", "Leave this sheet as it is. `xlcalc verify` reads it to tell which cells were altered."

@@ -139,7 +139,7 @@ class Sheet:
     def _check_place(self, row: int, column: int) -> None:
         if row >= limits.ROWS or column >= limits.COLUMNS:
             raise limits.ExcelLimitError(
-                f"The sheet {self.raw.name} would pass Excel's {limits.ROWS:,} rows or {limits.COLUMNS:,} columns."
+                """One formula down a column, with each cell's value. None and NaN stand for empty text."""
             )
 
     def make_room(self, row: int, column: int, text: str, font_size: float = 11) -> None:

@@ -2,13 +2,12 @@
 
 from xlcalc.calculators.blood_loss import case, hb_balance
 from xlcalc.calculators.blood_loss.gross import HB_LOWEST
-from xlcalc.calculators.quantities import ADULT_AGE, AGE, HB_PRE, RBC_UNITS
+from xlcalc.calculators.quantities import ADULT_AGE, AGE, HB_PRE, RBC_UNITS, small_volume
 from xlcalc.core.inputs import Input
 from xlcalc.core.operands import Operand
 from xlcalc.core.steps import Check, Status
 
 SMALL_FALL_G_L = 5
-SMALL_VOLUME_ML = 5
 HB_PER_HCT_G_L = (260, 400)
 
 SMALL_FALL = case.HB_FALL < SMALL_FALL_G_L
@@ -21,14 +20,6 @@ def _disagree(hb: Input, hct: Input, when: str) -> Check:
         f"{hct.name}_disagrees",
         (100 * hb / hct).outside(low, high),
         f"Hb and haematocrit {when} surgery disagree (Hb / Hct is outside {low} to {high} g/L): check both.",
-    )
-
-
-def _small_volume(volume: Input) -> Check:
-    return Check(
-        f"{volume.name}_small",
-        (volume > 0) & (volume < SMALL_VOLUME_ML),
-        f"{volume.label} is under {SMALL_VOLUME_ML} mL: litres, or a misread thousands separator?",
     )
 
 
@@ -58,7 +49,7 @@ CASE_CHECKS = (
         Status.OK,
     ),
     *map(
-        _small_volume,
+        small_volume,
         (case.DONOR_RED_CELLS, case.SALVAGED, case.VISIBLE_LOSS, case.DRAIN, case.MEASURED_LOSS),
     ),
     Check(

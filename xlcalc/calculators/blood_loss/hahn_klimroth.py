@@ -5,14 +5,13 @@ Fitted on 401 healthy marrow donors; R² 53.2%, mean absolute error 19.6 g.
 
 from xlcalc.calculators.blood_loss.case import HB_FALL, HOURS_POST, PREGNANT
 from xlcalc.calculators.blood_loss.estimate import Estimate
-from xlcalc.calculators.quantities import BMI, HB_PRE, HEIGHT_M, MALE, WEIGHT
+from xlcalc.calculators.quantities import BMI, BMI_RANGE, HB_PRE, HEIGHT_M, MALE, WEIGHT
 from xlcalc.core.constants import Constant
 from xlcalc.core.operands import Operand, where
 from xlcalc.core.steps import Check, Step
 
 CITATION = "Hahn-Klimroth et al., J Transl Med 2021, doi 10.1186/s12967-021-02783-9"
 OLDEST_DONOR = 60
-BMI_RANGE = (16, 40)
 ANAEMIA_WOMEN, ANAEMIA_MEN = 120, 130
 SAMPLE_HOURS = (12, 48)
 

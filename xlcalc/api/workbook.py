@@ -1,0 +1,45 @@
+"""`xlcalc.workbook`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from xlcalc.api.choosing import choose_calculator
+from xlcalc.core.files import PathLike, check_output
+from xlcalc.intake.reading import Reading
+from xlcalc.sheets.calculator.workbook import write_workbook
+
+if TYPE_CHECKING:
+    from xlcalc.intake.tables import Source
+
+
+def workbook(
+    calculator: Any,
+    output: PathLike,
+    *,
+    cases: Source | None = None,
+    rows: int | None = None,
+    **reading: Unpack[Reading],
+) -> Path:
+    """Write the standalone workbook of a calculator, given by name, or of a model or its file.
+
+    It holds no patient unless `cases` are given. `rows` is the size of its Cohort sheet.
+    """
+    target = check_output(output, calculator, cases, *reading.values(), suffixes=(".xlsx",))
+    named = isinstance(calculator, str) and not Path(calculator).suffix
+    chosen = choose_calculator(*((calculator, None) if named else (None, calculator)), reading.get("site"))
+    entries = None
+    if cases is not None:
+        from xlcalc.intake.cases import read_cases
+        from xlcalc.sheets.calculator.filling import entries_of
+
+        read = read_cases(cases, chosen.inputs, **reading)
+        entries = entries_of(read, chosen)
+        if read.simulated:
+            chosen = replace(
+                chosen, caution=f"Issued with simulated cases, not patients. {chosen.caution}".strip()
+            )
+    write_workbook(chosen, target, entries, rows)
+    return target

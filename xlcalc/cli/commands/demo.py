@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import xlcalc
+from xlcalc.core.errors import XlcalcError
+
+
+def demo(folder: Path = Path("xlcalc-demo"), /) -> None:
+    """Try it: a simulated cohort, its calculator workbook and its audit report.
+
+    Parameters
+    ----------
+    folder
+        Where to put the files. Their names all start with "simulated-".
+    """
+    if folder.is_file():
+        raise XlcalcError(f"{folder} is a file. Name a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    cases, results = folder / "simulated-cases.csv", folder / "simulated-results.xlsx"
+    book, report = folder / "simulated-workbook.xlsx", folder / "simulated-audit.xlsx"
+    xlcalc.example("hb-loss", cases)
+    xlcalc.calc(cases, results)
+    xlcalc.workbook("hb-loss", book, cases=cases)
+    xlcalc.audit(cases, report, by="surgeon", adjust=["procedure"], date="surgery_date")
+    print("All of these are made from simulated cases, not patients:")
+    print(f"  {book}  the calculator: open this first")
+    print(f"  {report}     formulas and surgeons compared")
+    print(f"  {results}   each case with its results")
+    print(f"  {cases}      the cases, laid out as yours could be")

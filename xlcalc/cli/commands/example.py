@@ -1,0 +1,19 @@
+import xlcalc
+from xlcalc.cli.options import OutputPath
+
+
+def example(name: str = "hb-loss", /, *, output: OutputPath, rows: int | None = None, seed: int = 0) -> None:
+    """Write simulated data to try the other commands on.
+
+    Parameters
+    ----------
+    name
+        hb-loss, transfusion, bypass, citrate or platelets.
+    output
+        The file to write: .csv or .xlsx; for platelets, .ndjson, .ndjson.gz, .csv or a folder.
+    rows
+        How many cases; for platelets, patients.
+    seed
+        Another seed gives another cohort.
+    """
+    xlcalc.example(name, output, rows=rows, seed=seed)

@@ -1,0 +1,1 @@
+"""The standalone workbook of any calculator: one file for each sheet."""

@@ -1,0 +1,23 @@
+"""What one calculator adds to the workbook that all of them get."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+
+from xlcalc.sheets.calculator.cohort import Cohort
+from xlcalc.sheets.calculator.entry import PlainColumn
+from xlcalc.sheets.sheet import Sheet
+
+# By calculator name, a module that holds EXTRAS.
+_MODULES: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class Extras:
+    columns: tuple[PlainColumn, ...] = ()  # further entry columns of the Cohort sheet and the template
+    sheet_name: str = ""
+    write_sheet: Callable[[Sheet, Cohort], None] | None = None
+
+
+def extras_for(name: str) -> Extras:
+    return import_module(_MODULES[name]).EXTRAS if name in _MODULES else Extras()

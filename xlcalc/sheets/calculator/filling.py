@@ -1,0 +1,68 @@
+"""From cases that were read to the entries of a Cohort sheet."""
+
+import datetime
+import math
+from typing import Any
+
+import pandas as pd
+
+from xlcalc.core.calculator import Calculator
+from xlcalc.core.cells import MISSING_WORDS, Cells
+from xlcalc.core.inputs import Input, spelling_key
+from xlcalc.intake.cases import Cases
+from xlcalc.sheets.calculator.entry import CASE, Entries, PlainColumn
+from xlcalc.sheets.calculator.lists import offered_units
+
+
+def entries_of(cases: Cases, calculator: Calculator) -> Entries:
+    """Inputs keep their units. The first other column names the case, and the rest follow the inputs."""
+    values: dict[str, list[Any]] = {}
+    units = {}
+    for name, cells in cases.cells.items():
+        wanted = calculator.input(name)
+        if cells.unit in offered_units(wanted):
+            units[name] = cells.unit
+        factor = units[name].factor_to(wanted.unit) if name in units and wanted.unit else 1
+        column = [_entry(wanted, cells, row, factor, cases.table) for row in range(len(cells.values))]
+        values[name] = column * len(cases.table) if len(column) == 1 else column
+    read = {cells.origin for cells in cases.cells.values()}
+    others = [(str(header), column) for header, column in cases.table.items() if header not in read]
+    taken = {CASE, *(item.name for item in (*calculator.inputs, *calculator.outputs)), "status", "notes"}
+    plain = []
+    for place, (header, column) in enumerate(others):
+        while place and header in taken:
+            header += "_input"
+        taken.add(header)
+        values[header if place else CASE] = [_plain_cell(cell) for cell in column.tolist()]
+        if place:
+            plain.append(
+                PlainColumn(header, min(30, 2 + max(len(str(cell)) for cell in [header, *values[header]])))
+            )
+    # A row with no entry at all would read as unused, and so escape the count of refused cases.
+    values.setdefault(CASE, list(range(1, len(cases.table) + 1)))
+    return Entries(values, units, tuple(plain))
+
+
+def _entry(wanted: Input, cells: Cells, row: int, factor: float, table: pd.DataFrame) -> float | str | None:
+    if problem := cells.problems.get(row):
+        return (
+            "missing"
+            if problem.missing and spelling_key(problem.typed) not in MISSING_WORDS
+            else problem.typed
+        )
+    value = float(cells.values[row])
+    if math.isnan(value):
+        return None
+    if not wanted.choices:
+        return float(f"{value / factor:.15g}") if math.isfinite(value) else str(value)
+    if value:
+        return list(wanted.choices)[int(value) - 1]
+    return str(table[cells.origin].iloc[row]) if cells.origin in table else "not listed"
+
+
+def _plain_cell(cell: Any) -> Any:
+    if pd.isna(cell):
+        return None
+    if isinstance(cell, datetime.datetime):
+        return cell.replace(tzinfo=None)
+    return cell if isinstance(cell, int | float | datetime.date) else str(cell)

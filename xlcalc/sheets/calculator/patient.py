@@ -1,0 +1,211 @@
+"""The Patient sheet: one case on one screen and one printed page."""
+
+from xlsxwriter.utility import xl_rowcol_to_cell
+
+from xlcalc.core.calculator import Bars, Calculator
+from xlcalc.core.formula import quoted
+from xlcalc.core.inputs import Blank, Input
+from xlcalc.core.operations import OPERATIONS
+from xlcalc.core.steps import Output, Step
+from xlcalc.sheets.calculator.entry import Entries, validate, write_units
+from xlcalc.sheets.calculator.patient_chart import write_chart
+from xlcalc.sheets.calculator.results import look_of, warning
+from xlcalc.sheets.calculator.stored import BULLET, Stored
+from xlcalc.sheets.calculator.workings import FIRST_ROW, Source, Workings
+from xlcalc.sheets.sheet import Formula, Sheet
+from xlcalc.sheets.styles import GREY, STATUS_COLOURS
+
+_LABEL, _ENTRY, _UNIT, _RESULT, _VALUE, _RESULT_UNIT, _SCALED, _CHART = 0, 1, 2, 4, 5, 6, 7, 9
+_CAPTIONS, _FIGURES, _BODY = 3, 4, 6
+_NOTE_LINES = 5
+_CHART_ROWS = 16
+
+
+class PatientSheet:
+    def __init__(self, sheet: Sheet, calculator: Calculator, workings: Workings, spare_row: int) -> None:
+        """`spare_row` is where the workings sheet is free for the chart's data and the lines of notes."""
+        self.sheet, self.calculator, self.workings, self._spare_row = sheet, calculator, workings, spare_row
+        self.inputs = sorted(
+            (wanted for wanted in calculator.inputs if not wanted.cohort_only),
+            key=lambda wanted: wanted.blank is not Blank.REFUSE,
+        )
+        self.example = _example(calculator)
+        self.stored = Stored(calculator, self.example, 1)
+
+    def write(self) -> None:
+        sheet, outputs = self.sheet, self.calculator.outputs
+        labels = max(24, *(len(wanted.label) + 1 for wanted in self.inputs))
+        entries = max([11, *(len(choice) for wanted in self.inputs for choice in wanted.choices or ())])
+        results = max(22, *(len(output.label) + 1 for output in outputs))
+        words = max([10, *(len(word) + 1 for output in outputs for word in output.choices)])
+        units = max(8, *(len(output.unit) + 2 for output in outputs))
+        scaled = 10 if isinstance(self.calculator.chart, Bars) else 1
+        sheet.set_widths([min(labels, 44), min(entries, 34), 9, 2, results, words, units, scaled, 2, 58])
+        sheet.title(self.calculator.title, self.calculator.purpose)
+        sheet.put(2, 0, warning(self.calculator), "warning", indent=1)
+        self._write_figures()
+        bottom = max(
+            self._write_inputs(), self._write_results(), _BODY + _CHART_ROWS * bool(self.calculator.chart)
+        )
+        write_chart(sheet.area(_BODY, _CHART, bottom - 1), self.workings, self.stored, self._spare_row + 2)
+        bottom = self._write_notes(bottom)
+        sheet.raw.print_area(0, 0, bottom, _CHART)
+        sheet.raw.fit_to_pages(1, 1)
+        sheet.raw.set_selection(_BODY + 1, _ENTRY, _BODY + 1, _ENTRY)
+
+    def _shown(self, step: Step) -> Formula:
+        return Formula(self.workings.shown(step, FIRST_ROW), self.stored.shown(step)[0])
+
+    def _write_inputs(self) -> int:
+        sheet, rows, row = self.sheet, {}, _BODY
+        required = [wanted for wanted in self.inputs if wanted.blank is Blank.REFUSE]
+        optional = self.inputs[len(required) :]
+        for heading, group in (("Patient", required), ("Optional" if required else "Patient", optional)):
+            row = sheet.heading(row, heading, _LABEL, _UNIT) if group else row
+            for wanted in group:
+                rows[wanted.name], row = row, row + 1
+        units = {name: sheet.area(at, _UNIT) for name, at in rows.items()}
+        for wanted in self.inputs:
+            at = rows[wanted.name]
+            sheet.put(at, _LABEL, wanted.label, "cell", shrink=True)
+            sheet.put(
+                at, _ENTRY, self.example.column(wanted.name, 1)[0], "entry", align="center", shrink=True
+            )
+            sheet.book.define(f"patient_{wanted.name}", str(sheet.area(at, _ENTRY)))
+            validate(wanted, sheet.area(at, _ENTRY), units[wanted.name])
+        write_units(self.inputs, units, self.example, indent=1)
+        # Read by position: a direct reference would follow a value that is cut and pasted elsewhere.
+        column = sheet.book.define("entries_patient", str(sheet.area(_BODY, _ENTRY, row)))
+
+        def entry(wanted: Input) -> str:
+            return f"INDEX({column},{rows.get(wanted.name, _BODY) - _BODY + 1})"
+
+        self.workings.write_headers(
+            "The Patient sheet's case and the self-check's, step by step.", units, self.stored
+        )
+        self.workings.write_rows(FIRST_ROW, Source(["Patient"], f"COUNTA({column})>0", entry), self.stored)
+        self._write_status(
+            [
+                f"{entry(self.calculator.input(name))}={_literal(values[0])}"
+                for name, values in self.example.values.items()
+            ]
+        )
+        return row
+
+    def _write_figures(self) -> None:
+        first, interval = self.calculator.headline[0], self.calculator.interval
+        self.sheet.band(_CAPTIONS, 0, _CHART, None, "panel")
+        self.sheet.band(_FIGURES, 0, _CHART, None, "panel")
+        self.sheet.set_height(_CAPTIONS, 22)
+        self.sheet.set_height(_FIGURES, 40)
+        self.sheet.set_height(_FIGURES + 1, 6)
+        self._write_figure(_LABEL, first.label, self._shown(first), first)
+        if interval:
+            low, high = self._as_text(interval.low), self._as_text(interval.high)
+            unit = f" {first.unit}".rstrip()
+            joined = f'{low.text}&" to "&{high.text}&{quoted(unit)}'
+            text = f'IF(ISNUMBER({self._shown(interval.low).text}),{joined},"")'
+            value = low.value and f"{low.value} to {high.value}{unit}"
+            self._write_figure(_RESULT, interval.label, Formula(text, value), None)
+        elif len(self.calculator.headline) > 1:
+            second = self.calculator.headline[1]
+            self._write_figure(_RESULT, second.label, self._shown(second), second)
+
+    def _as_text(self, output: Output) -> Formula:
+        # TEXT's format codes differ by language; joining a rounded number does not.
+        value = self.stored.shown(output)[0]
+        text = value is not None and f"{OPERATIONS['round'].compute(value, output.decimals):.12g}"
+        return Formula(f"ROUND({self.workings.cell(output, FIRST_ROW)},{output.decimals})", text or None)
+
+    def _write_figure(self, column: int, caption: str, figure: Formula, output: Output | None) -> None:
+        look = {}
+        if output is not None and not output.choices:
+            unit = output.unit.replace('"', "")
+            look = {
+                "num_format": look_of(output)["num_format"] + (f'" {unit}"' if unit else ""),
+                "shrink": True,
+            }
+        self.sheet.put(_CAPTIONS, column, caption, "panel", font_color=GREY, indent=1, valign="bottom")
+        self.sheet.put(_FIGURES, column, figure, "figure", indent=1, **look)
+
+    def _write_status(self, unchanged: list[str]) -> None:
+        words = {"ok": "OK", "check": "Check: read the notes", "refused": "Refused: see the notes"}
+        empty, status = "Enter the patient's values", self.workings.cell("Status", FIRST_ROW)
+        text = quoted(empty)
+        for word, shown in words.items():
+            text = f'IF({status}="{word}",{quoted(shown)},{text})'
+        figure = Formula(text, words.get(self.stored.status[0], empty))
+        example = "Status (a made-up example: type over it)"
+        caption = f'IF(IFERROR(AND({",".join(unchanged[:30]) or "FALSE"}),FALSE),"{example}","Status")'
+        caption_value = example if unchanged else "Status"
+        self.sheet.put(
+            _CAPTIONS, _CHART, Formula(caption, caption_value), "panel", font_color=GREY, valign="bottom"
+        )
+        self.sheet.put(_FIGURES, _CHART, figure, "figure", font_size=18)
+        self.sheet.colour_words(self.sheet.area(_FIGURES, _CHART), STATUS_COLOURS)
+        self.sheet.book.define("result_status", status)
+
+    def _write_results(self) -> int:
+        sheet, chart = self.sheet, self.calculator.chart
+        bars = chart.bars if isinstance(chart, Bars) else ()
+        by_label = {output.label: output for output in self.calculator.outputs}
+        row = sheet.heading(_BODY, "Results", _RESULT, _SCALED)
+        for output in self.calculator.outputs:
+            if output.label not in {bar.label for bar in bars}:
+                self._write_result(row, output.label, output)
+                sheet.book.define(f"result_{output.name}", str(sheet.area(row, _VALUE)))
+                row += 1
+        if not bars:
+            return row
+        row = sheet.heading(row, "Compared", _RESULT, _SCALED)
+        sheet.put(row - 1, _SCALED, f"in {bars[0].unit}", "heading", align="right")
+        for bar in bars:
+            self._write_result(row, bar.label, by_label.get(bar.label, self.calculator.headline[0]))
+            if bar.label in by_label:
+                sheet.book.define(f"result_{by_label[bar.label].name}", str(sheet.area(row, _VALUE)))
+            sheet.put(row, _SCALED, self._shown(bar), "cell", **look_of(self.calculator.headline[0]))
+            row += 1
+        return row
+
+    def _write_result(self, row: int, label: str, output: Output) -> None:
+        bold = output in self.calculator.headline
+        self.sheet.put(row, _RESULT, label, "cell", bold=bold)
+        self.sheet.put(row, _VALUE, self._shown(output), "cell", align="right", bold=bold, **look_of(output))
+        self.sheet.put(row, _RESULT_UNIT, output.unit, "cell", indent=1, font_color=GREY)
+        self.sheet.put(row, _SCALED, None, "cell")
+
+    def _write_notes(self, row: int) -> int:
+        """One note to a line, as only merged cells wrap across a page. The last line takes the rest."""
+        row = self.sheet.heading(row, "Notes")
+        workings, rest = (
+            self.workings.sheet,
+            Formula(self.workings.cell("Notes", FIRST_ROW), self.stored.notes[0]),
+        )
+        self.sheet.book.define("result_notes", rest.text)
+        workings.put(self._spare_row, 0, "Notes left", "quiet")
+        for line in range(1, _NOTE_LINES + 1):
+            workings.put(self._spare_row, line, rest, font_size=10, shrink=True)
+            cell = workings.prefix + xl_rowcol_to_cell(self._spare_row, line, True, True)
+            end = f'FIND("{BULLET}",{cell}&" {BULLET}",2)'
+            cut = f"{rest.value} {BULLET}".find(BULLET, 1)
+            shown = (
+                Formula(f"LEFT({cell},{end}-1)", rest.value[:cut])
+                if line < _NOTE_LINES
+                else Formula(cell, rest.value)
+            )
+            self.sheet.put(row, _LABEL, shown, font_size=10)
+            rest, row = Formula(f"MID({cell},{end},32000)", rest.value[cut:]), row + 1
+        return row - 1
+
+
+def _example(calculator: Calculator) -> Entries:
+    """Only required inputs: an optional value could stay behind unnoticed."""
+    given = calculator.known_answers[0].inputs if calculator.known_answers else {}
+    inputs = {calculator.input(name): value for name, value in given.items()}
+    if any(wanted.unit_must_be_stated for wanted in inputs):
+        return Entries()
+    return Entries({wanted.name: [value] for wanted, value in inputs.items() if wanted.blank is Blank.REFUSE})
+
+
+def _literal(value: float | str) -> str:
+    return quoted(value) if isinstance(value, str) else f"{value:.15g}"

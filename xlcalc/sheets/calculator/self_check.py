@@ -1,0 +1,120 @@
+"""The Self-check sheet: known answers, worked out by the user's own spreadsheet program."""
+
+from dataclasses import replace
+from typing import Any
+
+from xlcalc.core.calculator import Calculator, KnownAnswer
+from xlcalc.core.evaluate import evaluate_values
+from xlcalc.core.formula import number_text
+from xlcalc.core.inputs import Input
+from xlcalc.core.steps import Output
+from xlcalc.sheets.calculator.entry import Entries
+from xlcalc.sheets.calculator.results import FAILED_CHECKS
+from xlcalc.sheets.calculator.settings import EDITED
+from xlcalc.sheets.calculator.stored import Stored
+from xlcalc.sheets.calculator.workings import Source, Workings
+from xlcalc.sheets.sheet import Formula, Sheet
+from xlcalc.sheets.styles import GREEN, RED
+
+_LABEL, _EXPECTED, _FOUND, _VERDICT, _INPUT, _ENTRY, _UNIT = 0, 1, 2, 3, 5, 6, 7
+_NO_ENTRY = "$E$1"  # an empty cell
+
+
+def write_self_check(sheet: Sheet, workings: Workings, first_working_row: int) -> None:
+    calculator = workings.calculator
+    origin = (
+        "xlcalc's Python code with this hospital's settings"
+        if calculator.settings
+        else "outside this workbook"
+    )
+    sheet.set_widths([34, 18, 18, 9, 3, 30, 16, 9])
+    sheet.title(
+        "Self-check",
+        f"Made-up cases, run through the same formulas. The expected answers come from {origin}.",
+    )
+    row, verdicts = 5, []
+    for place, answer in enumerate(calculator.known_answers, start=first_working_row):
+        answer = _for_site(answer, calculator) if calculator.settings else answer
+        row = sheet.heading(row, answer.label)
+        for column, header in enumerate(
+            ("Result", "Expected", "Found here", "Verdict", None, "Entry", "Value", "Unit")
+        ):
+            if header:
+                sheet.put(
+                    row, column, header, "header", align="left" if column in (_LABEL, _INPUT) else "center"
+                )
+        stored = _write_case(sheet, row + 1, answer, workings, place)
+        for at, (name, expected) in enumerate(answer.outputs.items(), start=row + 1):
+            verdicts.append(
+                _write_verdict(sheet, at, expected, answer.tolerance, *_found(name, workings, place, stored))
+            )
+        row += max(len(answer.inputs), len(answer.outputs)) + 2
+    cells, failed = sheet.area(5, _VERDICT, row), verdicts.count("FAIL")
+    sheet.colour_words(cells, {"pass": GREEN, "FAIL": RED})
+    sheet.put(3, _LABEL, "Answers that differ", "cell")
+    sheet.put(
+        3, _EXPECTED, Formula(f'{len(verdicts)}-COUNTIF({cells},"pass")', failed), "cell", align="center"
+    )
+    sheet.book.define(FAILED_CHECKS, str(sheet.area(3, _EXPECTED)))
+    passed, broken = f"All {len(verdicts)} answers match.", "Answers differ: do not use this copy."
+    edited = "Settings were edited, so some known answers no longer apply."
+    summary = f'IF({FAILED_CHECKS}=0,"{passed}",IF({EDITED}>0,"{edited}","{broken}"))'
+    sheet.put(2, _LABEL, Formula(summary, broken if failed else passed), bold=True, font_size=14)
+    sheet.set_height(2, 26)
+    sheet.raw.set_portrait()
+
+
+def _for_site(answer: KnownAnswer, calculator: Calculator) -> KnownAnswer:
+    evaluation = evaluate_values(calculator, answer.inputs, steps=set(answer.outputs) - {"status"})
+    found = {**evaluation.values, **evaluation.columns()}
+    return replace(answer, outputs={name: found[name][0] for name in answer.outputs})
+
+
+def _write_case(sheet: Sheet, row: int, answer: KnownAnswer, workings: Workings, place: int) -> Stored:
+    inputs = {workings.calculator.input(name): value for name, value in answer.inputs.items()}
+    cells = {}
+    for at, (wanted, value) in enumerate(inputs.items(), start=row):
+        sheet.put(at, _INPUT, wanted.label, "cell", shrink=True)
+        sheet.put(at, _ENTRY, value, "cell", align="center", shrink=True)
+        sheet.put(at, _UNIT, wanted.unit and wanted.unit.symbol, "cell", align="center")
+        cells[wanted] = str(sheet.area(at, _ENTRY))
+
+    def entry(wanted: Input) -> str:
+        return cells.get(wanted, sheet.prefix + _NO_ENTRY)
+
+    units = {wanted.name: wanted.unit for wanted in workings.calculator.inputs if wanted.unit}
+    values = {"label": [answer.label]} | {wanted.name: [value] for wanted, value in inputs.items()}
+    stored = Stored(workings.calculator, Entries(values, units), 1)
+    workings.write_rows(place, Source([answer.label], "TRUE", entry, converts=False), stored)
+    return stored
+
+
+def _found(name: str, workings: Workings, place: int, stored: Stored) -> tuple[str, Formula, int]:
+    """A result's label, its formula, and the decimals worth showing."""
+    if name == "status":
+        return "Status", Formula(workings.cell("Status", place), stored.status[0]), 0
+    step = workings.calculator.steps[name]
+    decimals = step.decimals + 2 * step.percent if isinstance(step, Output) else 1
+    label = f"{step.label}, {step.unit}" if step.unit else step.label
+    return label, Formula(workings.shown(step, place), stored.shown(step)[0]), decimals + 1
+
+
+def _write_verdict(
+    sheet: Sheet, row: int, expected: Any, tolerance: float, label: str, found: Formula, decimals: int
+) -> str:
+    wanted, got = f"B{row + 1}", f"C{row + 1}"
+    if isinstance(expected, int | float) and expected == expected:
+        test = f"ROUND(ABS({got}-{wanted}),9)<={number_text(tolerance)}"
+        same = found.value is not None and round(abs(found.value - expected), 9) <= tolerance
+    else:
+        expected = expected if isinstance(expected, str) else ""
+        test, same = f'{got}&""={wanted}&""', (found.value if found.value is not None else "") == expected
+    look = {"align": "center", "num_format": f"0.{'0' * decimals}", "shrink": True}
+    verdict = "pass" if same else "FAIL"
+    sheet.put(row, _LABEL, label, "cell", shrink=True)
+    sheet.put(row, _EXPECTED, expected, "cell", **look)
+    sheet.put(row, _FOUND, found, "cell", **look)
+    sheet.put(
+        row, _VERDICT, Formula(f'IF(IFERROR({test},FALSE),"pass","FAIL")', verdict), "cell", align="center"
+    )
+    return verdict

@@ -1,0 +1,87 @@
+"""Putting a calculator's workbook together."""
+
+import logging
+from dataclasses import replace
+
+from xlcalc.core.calculator import Calculator
+from xlcalc.core.errors import XlcalcError
+from xlcalc.core.files import PathLike
+from xlcalc.sheets.book import new_book
+from xlcalc.sheets.calculator.about import write_about
+from xlcalc.sheets.calculator.cohort import write_cohort
+from xlcalc.sheets.calculator.entry import Entries
+from xlcalc.sheets.calculator.extras import extras_for
+from xlcalc.sheets.calculator.lists import write_lists
+from xlcalc.sheets.calculator.patient import PatientSheet
+from xlcalc.sheets.calculator.self_check import write_self_check
+from xlcalc.sheets.calculator.settings import write_settings
+from xlcalc.sheets.calculator.summary import write_summary
+from xlcalc.sheets.calculator.tables import write_tables
+from xlcalc.sheets.calculator.workings import FIRST_ROW, Workings
+from xlcalc.sheets.styles import GREY, NAVY
+
+USUAL_ROWS = 1000
+USUAL_CELLS = 150_000  # a large model gets fewer rows, so that its workbook still opens promptly
+MOST_CELLS = 3_000_000
+
+
+def cohort_rows(calculator: Calculator, asked: int | None, cases: int) -> int:
+    per_row = (
+        len(calculator.inputs) + len(calculator.steps) + len(calculator.checks) + len(calculator.outputs)
+    )
+    rows = max(cases, max(1, min(USUAL_ROWS, USUAL_CELLS // per_row))) if asked is None else asked
+    if rows < max(1, cases):
+        raise XlcalcError(f"--rows is {rows:,}, but must be at least {max(1, cases):,} to hold the cases.")
+    if rows * per_row > MOST_CELLS:
+        raise XlcalcError(
+            f"This workbook can hold {MOST_CELLS // per_row:,} cases, not {rows:,}. Use xlcalc calc."
+        )
+    return rows
+
+
+def write_workbook(
+    calculator: Calculator, path: PathLike, entries: Entries | None = None, rows: int | None = None
+) -> None:
+    extras = extras_for(calculator.name)
+    entries = entries or Entries()
+    own = {column.header for column in extras.columns}
+    entries = replace(entries, plain=(*extras.columns, *(c for c in entries.plain if c.header not in own)))
+    rows = cohort_rows(calculator, rows, entries.rows)
+    identity = {"workbook": calculator.title, "calculator": calculator.name, "model": calculator.model}
+    if calculator.settings:
+        identity["site settings"] = (
+            f"{', '.join(calculator.settings)} ({calculator.site_name or 'unnamed site'})"
+        )
+    front = ["Patient", "Cohort", "Summary", extras.sheet_name]
+    back = [
+        "Settings",
+        "Tables" if calculator.tables else "",
+        "About",
+        "Self-check",
+        "Workings",
+        "Cohort workings",
+        "Lists",
+    ]
+    with new_book(path, calculator.title, identity) as book:
+        sheets = {name: book.sheet(name) for name in front + back if name}
+        write_lists(sheets["Lists"], calculator)
+        tables = write_tables(sheets["Tables"], calculator) if calculator.tables else {}
+        write_settings(sheets["Settings"], calculator)
+        workings = Workings(sheets["Workings"], calculator, tables)
+        PatientSheet(
+            sheets["Patient"], calculator, workings, FIRST_ROW + len(calculator.known_answers) + 2
+        ).write()
+        write_self_check(sheets["Self-check"], workings, FIRST_ROW + 1)
+        cohort = write_cohort(
+            sheets["Cohort"], Workings(sheets["Cohort workings"], calculator, tables), entries, rows
+        )
+        write_summary(sheets["Summary"], cohort)
+        if extras.write_sheet:
+            extras.write_sheet(sheets[extras.sheet_name], cohort)
+        write_about(sheets["About"], calculator)
+        for name, sheet in sheets.items():
+            sheet.raw.set_tab_color(NAVY if name in front else GREY)
+            sheet.protect()
+    logging.getLogger("xlcalc").info(
+        "Wrote %s, with room for %s cases. Fingerprint %s.", path, f"{rows:,}", book.fingerprint
+    )
