@@ -26,6 +26,7 @@ class Feature:
     name: str
     label: str = ""
     levels: tuple[str, ...] = ()
+    required: bool = False  # the calculator refuses a blank, so the model need not fill one in
 
     @property
     def title(self) -> str:

@@ -24,7 +24,7 @@ def folds(data: Data, count: int = 5, seed: int = 0, repeats: int = 1) -> list[S
     splits = []
     for _ in range(repeats):
         ranks = _patient_ranks(data, random)
-        # Each run of `count` similar patients is dealt out in its own order, so no fold always gets the largest.
+        # Each run of like patients is dealt in its own order, so no fold always gets the largest.
         deals = random.permuted(np.tile(np.arange(count), (ranks.max() // count + 1, 1)), axis=1)
         fold = deals.ravel()[ranks]
         splits += [_split(fold == number) for number in range(count)]
@@ -39,7 +39,7 @@ def holdout(data: Data, share: float, seed: int = 0) -> Split:
 
 
 def later_period(data: Data, share: float = 0.2) -> Split | None:
-    """Train on the earlier days, and test on the last `share` of cases. None if the dates allow no such split.
+    """Train on the earlier days, and test on the last `share` of cases. None if the dates do not allow it.
 
     A patient of the later period is left out of training, and so are undated rows.
     """

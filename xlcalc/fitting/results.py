@@ -13,7 +13,7 @@ Values: TypeAlias = Sequence[Any] | np.ndarray
 @dataclass(frozen=True)
 class Column:
     header: str
-    values: Values
+    values: Values  # a Score among them is shown with its interval
     decimals: int | None = None  # None for text
     percent: bool = False
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field, fields
 from importlib import import_module
+from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.core.site import TASK_SECTIONS
@@ -14,7 +16,9 @@ from xlcalc.intake.reading import Reading
 
 if TYPE_CHECKING:
     from xlcalc.intake.tables import Source
+    from xlcalc.models import Model
 
+LARGEST_SEED = 2**31 - 1
 _ALWAYS = ("source", "seed", "reading")
 
 
@@ -36,6 +40,16 @@ class Request:
     resume: Path | None = None
     list_codes: bool = False
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.seed, Integral) or not 0 <= self.seed <= LARGEST_SEED:
+            raise XlcalcError(f"--seed must be a whole number from 0 to {LARGEST_SEED:,}.")
+        if self.sensitivity is not None and not 0 < self.sensitivity < 1:
+            raise XlcalcError("--sensitivity must lie between 0 and 1, as in 0.96.")
+        if self.time_budget is not None and not 0 < self.time_budget < math.inf:
+            raise XlcalcError("--time-budget must be a positive number of seconds.")
+        if self.trials is not None and self.trials < 1:
+            raise XlcalcError("--trials must be 1 or more.")
+
     @property
     def given(self) -> list[str]:
         """The options that only some tasks take, where the user gave them."""
@@ -45,7 +59,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Fit:
-    model: Any  # None where the request asked for no model
+    model: Model | None  # None where the request asked for no model
     results: Results
 
 

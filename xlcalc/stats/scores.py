@@ -62,7 +62,7 @@ def interval_score(y: Floats, low: Floats, high: Floats, level: float = 0.9) -> 
     return float((high - low + 2 / (1 - level) * missed_by).mean())
 
 
-def ratio(part: float, whole: float) -> float:
+def ratio(part: Any, whole: Any) -> float:
     return float(part / whole) if whole else np.nan
 
 
@@ -78,6 +78,16 @@ def standard_error(values: Floats, patients: NDArray[Any] | None = None) -> floa
 def mean_with_interval(values: Floats, patients: NDArray[Any] | None = None) -> Score:
     mean, margin = float(values.mean()), Z_95 * standard_error(values, patients)
     return Score(mean, mean - margin, mean + margin)
+
+
+def share_with_interval(flags: NDArray[np.bool_], patients: NDArray[Any] | None = None) -> Score:
+    """Wilson's interval, on the number of independent cases that the rows are worth."""
+    share, error = float(flags.mean()), standard_error(flags.astype(float), patients)
+    units = len(flags) if patients is None else len(np.unique(patients))
+    count = min(len(flags), share * (1 - share) / error**2) if error > 1e-12 and units < len(flags) else units
+    pull = Z_95**2 / count
+    centre, margin = share + pull / 2, (pull * share * (1 - share) + pull**2 / 4) ** 0.5
+    return Score(share, max(0, (centre - margin) / (1 + pull)), min(1, (centre + margin) / (1 + pull)))
 
 
 def with_interval(

@@ -1,0 +1,84 @@
+"""Families that give the probability of each of two or more classes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
+from sklearn.kernel_approximation import RBFSampler
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
+
+from xlcalc.fitting.data import FEWEST_PATIENTS
+from xlcalc.fitting.family import Family, Settings, every, from_estimator
+from xlcalc.fitting.preparing import Recipe
+
+_UNSCALED = Recipe(scale=None)
+_FOURIER_FEATURES = 150
+
+
+def logistic(prepare: Recipe | None = None, grid: Sequence[Settings] = every(C=(0.01, 0.1, 1))) -> Family:
+    def make(settings: Settings, seed: int) -> Any:
+        return LogisticRegression(max_iter=500, random_state=seed).set_params(**settings)
+
+    return from_estimator("logistic", "Penalised logistic regression", make, grid, prepare)
+
+
+def tree(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(3, 5))) -> Family:
+    def make(settings: Settings, seed: int) -> Any:
+        return DecisionTreeClassifier(min_samples_leaf=20, random_state=seed).set_params(**settings)
+
+    return from_estimator("tree", "Decision tree", make, grid, prepare)
+
+
+def forest(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(8,))) -> Family:
+    def make(settings: Settings, seed: int) -> Any:
+        return RandomForestClassifier(min_samples_leaf=FEWEST_PATIENTS, random_state=seed).set_params(
+            **settings
+        )
+
+    return from_estimator("forest", "Random forest", make, grid, prepare)
+
+
+def adaboost(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(n_estimators=(50,))) -> Family:
+    def make(settings: Settings, seed: int) -> Any:
+        learner = DecisionTreeClassifier(max_depth=2, min_samples_leaf=FEWEST_PATIENTS)
+        return AdaBoostClassifier(learner, learning_rate=0.5, random_state=seed).set_params(**settings)
+
+    return from_estimator("adaboost", "AdaBoost", make, grid, prepare)
+
+
+def xgboost(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(2, 4))) -> Family:
+    def make(settings: Settings, seed: int) -> Any:
+        from xgboost import XGBClassifier
+
+        usual = {"n_estimators": 100, "learning_rate": 0.08, "min_child_weight": 2, "n_jobs": 1}
+        return XGBClassifier(**{**usual, **settings}, random_state=seed)
+
+    return from_estimator("xgboost", "XGBoost", make, grid, prepare)
+
+
+def svm(
+    prepare: Recipe | None = None, grid: Sequence[Settings] = every(C=(1, 10), gamma=("scale",))
+) -> Family:
+    """With the RBF kernel as random Fourier features, so that it holds no patient's row."""
+
+    def make(settings: Settings, seed: int) -> Any:
+        kernel = RBFSampler(
+            gamma=settings.get("gamma", "scale"), n_components=_FOURIER_FEATURES, random_state=seed
+        )
+        return make_pipeline(kernel, LinearSVC(C=settings["C"], dual=False, tol=1e-3))
+
+    return from_estimator("svm", "Support vector machine", make, grid, prepare)
+
+
+def network(
+    prepare: Recipe | None = None,
+    grid: Sequence[Settings] = every(hidden_layer_sizes=((36, 24),), alpha=(1,)),
+) -> Family:
+    def make(settings: Settings, seed: int) -> Any:
+        return MLPClassifier(learning_rate_init=0.005, max_iter=60, random_state=seed).set_params(**settings)
+
+    return from_estimator("network", "Neural network", make, grid, prepare)

@@ -1,0 +1,67 @@
+"""Families that estimate a number. Each grid holds the setting of Hahn-Klimroth et al."""
+
+from collections.abc import Sequence
+
+from sklearn.ensemble import AdaBoostRegressor, RandomForestRegressor
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.neural_network import MLPRegressor
+from sklearn.svm import SVR
+from sklearn.tree import DecisionTreeRegressor
+
+from xlcalc.fitting.data import FEWEST_PATIENTS
+from xlcalc.fitting.families.linear import linear, median, median_bend, ridge
+from xlcalc.fitting.family import Family, Settings, every, from_estimator
+from xlcalc.fitting.preparing import Recipe
+
+__all__ = ["adaboost", "forest", "knn", "linear", "median", "median_bend", "network", "ridge", "svr"]
+
+KERNEL_ROWS = 4000
+
+
+def adaboost(
+    prepare: Recipe | None = None, grid: Sequence[Settings] = every(n_estimators=(25, 50, 100))
+) -> Family:
+    def make(settings: Settings, seed: int) -> AdaBoostRegressor:
+        tree = DecisionTreeRegressor(max_depth=3, min_samples_leaf=FEWEST_PATIENTS)
+        return AdaBoostRegressor(tree, random_state=seed, **settings)
+
+    return from_estimator("adaboost", "AdaBoost", make, grid, prepare or Recipe(scale=None))
+
+
+def forest(prepare: Recipe | None = None, grid: Sequence[Settings] = every(max_depth=(2, 4, 6))) -> Family:
+    def make(settings: Settings, seed: int) -> RandomForestRegressor:
+        return RandomForestRegressor(
+            **{"n_estimators": 40, "min_samples_leaf": FEWEST_PATIENTS, **settings}, random_state=seed
+        )
+
+    return from_estimator("forest", "Random forest", make, grid, prepare or Recipe(scale=None))
+
+
+def svr(
+    prepare: Recipe | None = None,
+    grid: Sequence[Settings] = every(C=(9, 90), epsilon=(0.9,), gamma=(0.02, "scale")),
+) -> Family:
+    return from_estimator(
+        "svr",
+        "Support vector regression",
+        lambda settings, _: SVR(**settings),
+        grid,
+        prepare,
+        most_rows=KERNEL_ROWS,
+    )
+
+
+def knn(prepare: Recipe | None = None, grid: Sequence[Settings] = every(n_neighbors=(10, 20, 40))) -> Family:
+    return from_estimator(
+        "knn", "Nearest neighbours", lambda settings, _: KNeighborsRegressor(**settings), grid, prepare
+    )
+
+
+def network(
+    prepare: Recipe | None = None,
+    grid: Sequence[Settings] = every(hidden_layer_sizes=((16, 16, 16),), alpha=(1, 10)),
+) -> Family:
+    def make(settings: Settings, seed: int) -> MLPRegressor:
+        return MLPRegressor(**{"learning_rate_init": 0.01, **settings}, random_state=seed)
+
+    return from_estimator("network", "Neural network", make, grid, prepare, standard_outcome=True)

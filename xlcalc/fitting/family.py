@@ -1,0 +1,198 @@
+"""A kind of model, and the form in which a fitted one is exported."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+
+from xlcalc.core.cells import Floats
+from xlcalc.core.errors import XlcalcError, unknown_name
+from xlcalc.fitting.data import Data
+from xlcalc.fitting.preparing import Prepared, Recipe
+from xlcalc.models import Affine, Scale, predict
+from xlcalc.stats.calibration import expit
+
+Settings: TypeAlias = Mapping[str, Any]
+
+ESTIMATE = "estimate"
+
+
+class Predictor(Protocol):
+    def predict(self, x: Floats) -> Floats:
+        """For each row its estimate, its risk of class 1, or its probability of each of several classes."""
+
+
+class Fitted(Predictor, Protocol):
+    def export(self) -> Form: ...
+
+
+@dataclass(frozen=True)
+class Form:
+    """The parts of a model file: what runs in Python, in Excel and in a workbook."""
+
+    parts: tuple[Any, ...]
+    features: tuple[str, ...]  # the name of each column of x
+    heads: tuple[str, ...]  # what `predict` gives
+
+    @classmethod
+    def of(cls, data: Data, parts: Sequence[Any], heads: Sequence[str] = (ESTIMATE,)) -> Form:
+        return cls(tuple(parts), tuple(data.places), tuple(heads))
+
+    def values(self, x: Floats, wanted: Sequence[str]) -> list[Floats]:
+        found = predict(self.parts, dict(zip(self.features, x.T, strict=True)), wanted)
+        return [found[name] for name in wanted]
+
+    def predict(self, x: Floats) -> Floats:
+        columns = self.values(x, self.heads)
+        return columns[0] if len(columns) == 1 else np.column_stack(columns)
+
+    def then(self, *parts: Any, heads: Sequence[str] = ()) -> Form:
+        return Form((*self.parts, *parts), self.features, tuple(heads) or self.heads)
+
+    def export(self) -> Form:
+        return self
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str  # as in `--family`
+    label: str
+    fit: Callable[[Data, Settings, int], Fitted]  # from training cases, settings and a seed
+    grid: Sequence[Settings] = ({},)
+    # One fitted model for each of the settings, where they can share work.
+    fit_together: Callable[[Data, Sequence[Settings], int], list[Fitted]] | None = None
+
+    def fit_grid(self, data: Data, seed: int) -> list[Fitted]:
+        if self.fit_together:
+            return self.fit_together(data, self.grid, seed)
+        return [self.fit(data, settings, seed) for settings in self.grid]
+
+    def fixed(self, settings: Settings) -> Family:
+        return replace(self, grid=(settings,))
+
+
+def every(**choices: Sequence[Any]) -> tuple[Settings, ...]:
+    """The grid of all combinations."""
+    return tuple(dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
+
+
+def pick(families: Sequence[Family], name: str | None) -> list[Family]:
+    """All of them, or the one that `--family` names."""
+    if name is None:
+        return list(families)
+    named = [family for family in families if family.name == name.strip().lower().replace("_", "-")]
+    if not named:
+        raise unknown_name("family", name, (family.name for family in families))
+    return named
+
+
+def class_heads(classes: int, stem: str) -> tuple[str, ...]:
+    """One name for two classes, and otherwise one for each."""
+    return (stem,) if classes == 2 else tuple(f"{stem}_{level}" for level in range(classes))
+
+
+def to_probabilities(scores: Floats) -> Floats:
+    if scores.ndim == 1:
+        return expit(scores)
+    odds = np.exp(scores - scores.max(1, keepdims=True))
+    return odds / odds.sum(1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class FittedEstimator:
+    """A scikit-learn or XGBoost estimator behind its preprocessing."""
+
+    estimator: Any
+    prepared: Prepared
+    data: Data
+    seed: int
+    centre: float = 0  # it was fitted on (y − centre) / spread
+    spread: float = 1
+
+    def predict(self, x: Floats) -> Floats:
+        columns = self.prepared.transform(x)
+        if not self.data.classes:
+            return self.estimator.predict(columns) * self.spread + self.centre
+        if not hasattr(self.estimator, "predict_proba"):
+            return to_probabilities(self.estimator.decision_function(columns))
+        probabilities = self.estimator.predict_proba(columns).astype(float)
+        return probabilities[:, 1] if self.data.classes == 2 else probabilities
+
+    def export(self) -> Form:
+        classes = self.data.classes
+        heads = class_heads(classes, "raw_p") if classes else (ESTIMATE,)
+        if classes and not hasattr(self.estimator, "predict_proba"):
+            scores, count = class_heads(classes, "margin"), len(heads)
+            squash = Affine(
+                scores, heads, np.eye(count), np.zeros(count), "softmax" if count > 1 else "logistic"
+            )
+            parts = [*self._converted(scores, score=True), squash]
+        elif (self.centre, self.spread) != (0, 1):
+            parts = [*self._converted(["z"]), Scale(["z"], heads, [self.spread], [self.centre])]
+        else:
+            parts = self._converted(heads)
+        return Form.of(self.data, parts, heads)
+
+    def _converted(self, gives: Sequence[str], score: bool = False) -> list[Any]:
+        from xlcalc.fitting.export import convert
+
+        converted = convert(
+            self.estimator,
+            self.prepared.transform(self.data.x),
+            reads=self.prepared.names,
+            gives=list(gives),
+            patients=self.data.patients,
+            outcome=(self.data.y - self.centre) / self.spread,
+            seed=self.seed,
+            score=score,
+        )
+        return [*self.prepared.parts(), *converted.parts]
+
+
+def from_estimator(
+    name: str,
+    label: str,
+    make: Callable[[Settings, int], Any],
+    grid: Sequence[Settings] = ({},),
+    prepare: Recipe | None = None,
+    *,
+    standard_outcome: bool = False,
+    most_rows: int | None = None,
+) -> Family:
+    """`make` builds the estimator from settings and a seed. With more than `most_rows`, it sees a sample."""
+
+    def fit_together(data: Data, tried: Sequence[Settings], seed: int) -> list[Fitted]:
+        data = sample(data, most_rows, seed)
+        if data.classes and len(np.unique(data.y)) < data.classes:
+            raise XlcalcError(
+                "An outcome is so rare that a training fold has no case of it. Collect more cases."
+            )
+        prepared = (prepare or Recipe()).fit(data)
+        centre, spread = (float(data.y.mean()), float(data.y.std()) or 1) if standard_outcome else (0, 1)
+        x, y = prepared.transform(data.x), data.y.astype(int) if data.classes else (data.y - centre) / spread
+        return [
+            FittedEstimator(make(settings, seed).fit(x, y), prepared, data, seed, centre, spread)
+            for settings in tried
+        ]
+
+    return together(name, label, fit_together, grid)
+
+
+def together(
+    name: str,
+    label: str,
+    fit_together: Callable[[Data, Sequence[Settings], int], list[Fitted]],
+    grid: Sequence[Settings],
+) -> Family:
+    """A family that fits all its settings at once."""
+    return Family(name, label, lambda data, one, seed: fit_together(data, [one], seed)[0], grid, fit_together)
+
+
+def sample(data: Data, most_rows: int | None, seed: int) -> Data:
+    if most_rows is None or len(data) <= most_rows:
+        return data
+    return data.take(np.sort(np.random.default_rng(seed).choice(len(data), most_rows, replace=False)))

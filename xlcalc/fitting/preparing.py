@@ -1,0 +1,172 @@
+"""From features to the columns that an estimator sees. It is fitted on a fold's training cases alone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from xlcalc.core.cells import Floats
+from xlcalc.core.errors import XlcalcError
+from xlcalc.core.operands import ln, maximum
+from xlcalc.fitting.data import FEWEST_PATIENTS, Data, Feature
+from xlcalc.models import Affine, Impute, Lookup, Scale, coefficient, formula, ref
+
+_LOG_FLOOR = 1e-3  # of the typical value, so that a later zero still has a logarithm
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Categories become one column a level. Constant columns, and levels of few patients, are left out."""
+
+    impute: Literal["median", "mean"] = "median"
+    scale: Literal["z", "range"] | None = "z"
+    log: tuple[str, ...] = ()  # features to take the logarithm of, if they are positive throughout
+    pca: float | None = None  # the share of variance to keep
+    columns: tuple[str, ...] | None = None  # the features to use; by default all
+
+    def fit(self, data: Data) -> Prepared:
+        terms: list[Term] = []
+        for name in data.places if self.columns is None else self.columns:
+            place = data.places[name]
+            terms += _levels(data, place) if data.features[place].levels else self._number(data, place)
+        if not terms:
+            raise XlcalcError(
+                "No feature varies among the cases, so there is nothing to fit. Check the columns."
+            )
+        raw = _columns(terms, data.x)
+        centre, spread = np.zeros(len(terms)), np.ones(len(terms))
+        if self.scale == "z" or self.pca:
+            centre, spread = raw.mean(0), raw.std(0)
+        elif self.scale == "range":
+            centre, spread = raw.min(0), np.ptp(raw, axis=0)
+        if not self.pca:
+            return Prepared(tuple(terms), centre, spread, scaled=self.scale is not None)
+        shares, loadings = principal_components((raw - centre) / spread)
+        kept = np.searchsorted(np.cumsum(shares), self.pca - 1e-12) + 1
+        return Prepared(tuple(terms), centre, spread, loadings=loadings[:kept])
+
+    def _number(self, data: Data, place: int) -> list[Term]:
+        feature, values = data.features[place], data.x[:, place]
+        known = values[~np.isnan(values)]
+        if len(known) < FEWEST_PATIENTS or np.ptp(known) <= 1e-9 * np.abs(known).max():
+            return []
+        fill = float(np.median(known) if self.impute == "median" else known.mean())
+        logged = feature.name in self.log and known.min() > 0
+        return [Term(feature, place, fill=fill, floor=fill * _LOG_FLOOR if logged else None)]
+
+
+@dataclass(frozen=True)
+class Term:
+    """One column: a number with its blanks filled, its logarithm, or 1 for a category's level."""
+
+    feature: Feature
+    place: int
+    fill: float = 0
+    floor: float | None = None  # set where the logarithm is taken
+    level: int | None = None
+
+    @property
+    def name(self) -> str:
+        if self.level is not None:
+            return f"{self.feature.name[:90]} = {self.level}: {self.feature.levels[self.level - 1][:90]}"
+        return self.filled_name if self.floor is None else f"log {self.feature.name}"
+
+    @property
+    def filled_name(self) -> str:
+        return self.feature.name if self.feature.required else f"{self.feature.name}, filled"
+
+    @property
+    def label(self) -> str:
+        if self.level is not None:
+            return f"{self.feature.title}: {self.feature.levels[self.level - 1]}"
+        return self.feature.title if self.floor is None else f"{self.feature.title}, log"
+
+    def values(self, x: Floats) -> Floats:
+        column = x[:, self.place]
+        if self.level is not None:
+            return (column == self.level).astype(float)
+        filled = np.where(np.isnan(column), self.fill, column)
+        return filled if self.floor is None else np.log(np.maximum(filled, self.floor))
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    terms: tuple[Term, ...]
+    centre: Floats
+    spread: Floats
+    scaled: bool = True
+    loadings: Floats | None = None  # a row for each principal component
+
+    def unscaled(self, x: Floats) -> Floats:
+        """A column for each term."""
+        return _columns(self.terms, x)
+
+    def transform(self, x: Floats) -> Floats:
+        # The same arithmetic as the exported `Scale`, so that a tree's cut falls on the same side.
+        scaled = self.unscaled(x) * (1 / self.spread) - self.centre / self.spread
+        return scaled if self.loadings is None else scaled @ self.loadings.T
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Of the columns that `transform` gives."""
+        if self.loadings is not None:
+            return [f"component {number + 1}" for number in range(len(self.loadings))]
+        return [f"{term.name}, scaled" if self.scaled else term.name for term in self.terms]
+
+    def parts(self) -> list[Any]:
+        """`transform` in the exported form."""
+        parts, reads = term_parts(self.terms), [term.name for term in self.terms]
+        if self.loadings is not None:
+            weights = self.loadings / self.spread
+            return [*parts, Affine(reads, self.names, weights, -weights @ self.centre)]
+        if self.scaled:
+            return [*parts, Scale(reads, self.names, 1 / self.spread, -self.centre / self.spread)]
+        return parts
+
+    def on_terms(self, weights: Floats, bias: float) -> tuple[Floats, float]:
+        """A linear function of the transformed columns, as one of the terms in their own units."""
+        natural = (weights if self.loadings is None else weights @ self.loadings) / self.spread
+        return natural, float(bias - natural @ self.centre)
+
+
+def term_parts(terms: tuple[Term, ...]) -> list[Any]:
+    """What gives each term's `name`, from the features."""
+    fills = {term.feature.name: term for term in terms if not term.feature.required}
+    parts: list[Any] = []
+    if fills:
+        gives = [term.filled_name for term in fills.values()]
+        parts.append(Impute(list(fills), gives, [term.fill for term in fills.values()]))
+    categories: dict[str, list[Term]] = {}
+    for term in terms:
+        if term.level is not None:
+            categories.setdefault(term.filled_name, []).append(term)
+        elif term.floor is not None:
+            least = coefficient(f"Least {term.feature.name}", term.floor)
+            parts.append(formula(term.name, ln(maximum(least, ref(term.filled_name)))))
+    for name, levels in categories.items():
+        gives, keys = [term.name for term in levels], [term.level for term in levels]
+        parts.append(Lookup((name,), gives, keys, np.eye(len(levels)), np.zeros(len(levels))))
+    return parts
+
+
+def principal_components(centred: Floats) -> tuple[Floats, Floats]:
+    """Each component's share of the variance, and its loadings as a row, the largest of them positive."""
+    variances, vectors = np.linalg.eigh(centred.T @ centred)
+    variances, loadings = variances[::-1].clip(0), vectors.T[::-1]
+    largest = np.take_along_axis(loadings, np.abs(loadings).argmax(1)[:, None], 1)
+    return variances / variances.sum(), loadings * np.sign(largest)
+
+
+def _columns(terms: list[Term] | tuple[Term, ...], x: Floats) -> Floats:
+    return np.column_stack([term.values(x) for term in terms])
+
+
+def _levels(data: Data, place: int) -> list[Term]:
+    codes = np.nan_to_num(data.x[:, place]).astype(np.intp)
+    width = len(data.features[place].levels) + 1
+    patients = np.bincount(np.unique(data.patients * width + codes) % width)
+    common = [level for level in range(1, len(patients)) if patients[level] >= FEWEST_PATIENTS]
+    return [Term(data.features[place], place, level=level) for level in common if (codes != level).any()]

@@ -1,0 +1,122 @@
+"""Tables and charts for any model."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from xlcalc.core.cells import Floats
+from xlcalc.fitting.data import Data
+from xlcalc.fitting.family import Settings
+from xlcalc.fitting.preparing import Recipe, principal_components
+from xlcalc.fitting.results import Column, Item, Plot, Series, Table, Values
+from xlcalc.fitting.tuning import Comparison
+from xlcalc.stats.scores import Score
+
+CONFIDENCE_NOTE = "In brackets, 95% confidence intervals from resampling patients."
+
+_MOST_ROWS = 40
+_MOST_BARS = 15
+_MOST_COMPONENTS = 8
+
+
+def cohort_table(data: Data) -> Table:
+    """The median and quartiles of each feature, or the share of its commonest level."""
+    shown = data.features[:_MOST_ROWS]
+    columns = [data.column(feature.name) for feature in shown]
+    summaries = [_summary(values, feature.levels) for feature, values in zip(shown, columns, strict=True)]
+    return Table(
+        f"The {len(data):,} cases of {data.patient_count:,} patients",
+        [
+            Column("Feature", [feature.title for feature in shown]),
+            Column("Median (quartiles), or share", summaries),
+            Column("Blank", [np.isnan(values).mean() for values in columns], 1, percent=True),
+        ],
+        f"The first {_MOST_ROWS} of {len(data.features):,} features."
+        if len(data.features) > _MOST_ROWS
+        else "",
+    )
+
+
+def _summary(values: Floats, levels: Sequence[str]) -> str:
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return "always blank"
+    if levels:
+        counts = np.bincount(known.astype(int))
+        return f"{counts.max() / len(known):.0%} {('other', *levels)[counts.argmax()]}"
+    if np.isin(known, (0, 1)).all():
+        return f"{known.mean():.0%}"
+    if not np.ptp(known):
+        return f"always {figure(known[0])}"
+    lower, middle, upper = map(figure, np.quantile(known, [0.25, 0.5, 0.75]))
+    return f"{middle} ({lower} to {upper})"
+
+
+def figure(value: float) -> str:
+    """Three significant digits, or a whole number."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 9) + 0:.3g}"
+
+
+def settings_text(settings: Settings) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items())
+
+
+def comparison_table(comparison: Comparison, loss_label: str, decimals: int = 3) -> Table:
+    trials, chosen, best = comparison.trials, comparison.chosen, comparison.best
+    differences, errors = zip(*map(comparison.behind, trials), strict=True)
+    return Table(
+        f"Choosing the family, by {len(comparison.splits)}-fold cross-validation",
+        [
+            Column("Family", [trial.family.label for trial in trials]),
+            Column(loss_label, [trial.loss for trial in trials], decimals),
+            Column("Behind the best by", differences, decimals),
+            Column("Standard error of that", errors, decimals),
+            Column("Verdict", ["chosen" if t is chosen else "lowest" if t is best else "" for t in trials]),
+            Column("Best settings", [settings_text(trial.settings) for trial in trials]),
+        ],
+        "Simplest first. The choice is the simplest that is within one standard error of the best. "
+        "These figures guided the choice, so they flatter it a little.",
+    )
+
+
+def score_table(
+    title: str,
+    rows: Mapping[str, Mapping[str, Score | float]],
+    decimals: Mapping[str, int] | int = 3,
+    percent: Sequence[str] = (),
+    note: str = CONFIDENCE_NOTE,
+    first: str = "Model",
+) -> Table:
+    """A row for each model or group, and a column for each score. `percent` names the shares among them."""
+    columns = [Column(first, list(rows))]
+    for header in dict.fromkeys(header for scores in rows.values() for header in scores):
+        places = decimals if isinstance(decimals, int) else decimals.get(header, 3)
+        values = [scores.get(header, np.nan) for scores in rows.values()]
+        columns.append(Column(header, values, 1 if header in percent else places, header in percent))
+    return Table(title, columns, note)
+
+
+def importance_plot(names: Sequence[str], values: Values, axis: str, title: str = "The top features") -> Plot:
+    top = np.argsort(-np.abs(values), kind="stable")[:_MOST_BARS]
+    return Plot(
+        title, "", axis, [Series("", [names[place] for place in top], np.asarray(values)[top], "bars")]
+    )
+
+
+def pca_items(data: Data, recipe: Recipe | None = None, share: float = 0.9) -> list[Item]:
+    """The scree plot, and the loadings of the components that hold `share` of the variance."""
+    prepared = (recipe or Recipe()).fit(data)
+    x = prepared.unscaled(data.x)
+    shares, loadings = principal_components((x - x.mean(0)) / x.std(0))
+    numbers, totals = np.arange(1, len(shares) + 1), np.cumsum(shares)
+    kept = int(np.searchsorted(totals, share - 1e-12)) + 1
+    scree = [Series("Each", numbers, 100 * shares), Series("Cumulative", numbers, 100 * totals)]
+    columns = [Column(f"PC {n}", row, 2) for n, row in enumerate(loadings[: min(kept, _MOST_COMPONENTS)], 1)]
+    return [
+        Plot("Scree plot", "Principal component", "Variance explained (%)", scree, y_range=(0, 100)),
+        Table(
+            "Loadings",
+            [Column("Feature", [term.label for term in prepared.terms]), *columns],
+            f"{kept} of {len(shares)} components hold {share:.0%} of the standardised variance.",
+        ),
+    ]

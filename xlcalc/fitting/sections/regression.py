@@ -1,0 +1,115 @@
+"""Tables and charts for a model that estimates a number. Give them out-of-sample predictions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xlcalc.core.cells import Floats
+from xlcalc.fitting.results import Plot, Series, Table
+from xlcalc.fitting.sections.common import CONFIDENCE_NOTE, score_table
+from xlcalc.stats import scores
+from xlcalc.stats.scores import Score
+
+_ERRORS = {
+    "mean_absolute_error": scores.mean_absolute_error,
+    "mean_squared_error": scores.mean_squared_error,
+    "explained_variance": scores.explained_variance,
+    "r_squared": scores.r_squared,
+    "bias": scores.bias,
+}
+
+
+def error_scores(y: Floats, predicted: Floats, patients: NDArray[Any] | None = None) -> dict[str, Score]:
+    found = scores.with_intervals(
+        lambda *drawn: [score(*drawn) for score in _ERRORS.values()], y, predicted, patients=patients
+    )
+    return dict(zip(_ERRORS, found, strict=True))
+
+
+def error_table(
+    predictions: Mapping[str, Floats],
+    y: Floats,
+    patients: NDArray[Any] | None,
+    unit: str,
+    title: str = "Errors",
+) -> Table:
+    squared = f"({unit})²" if "/" in unit else f"{unit}²"
+    decimals = {
+        f"Mean absolute error, {unit}": 1, f"MSE, {squared}": 0,
+        "Explained variance": 2, "R²": 2, f"Bias, {unit}": 1,
+    }  # fmt: skip
+    rows = {
+        name: dict(zip(decimals, error_scores(y, predicted, patients).values(), strict=True))
+        for name, predicted in predictions.items()
+    }
+    return score_table(title, rows, decimals, note=f"Bias is predicted minus measured. {CONFIDENCE_NOTE}")
+
+
+def thirds(predicted: Floats) -> dict[str, NDArray[np.bool_]]:
+    """By the estimate: the true outcome is unknown beforehand, and no interval can hold within its thirds."""
+    third = np.digitize(predicted, np.quantile(predicted, [1 / 3, 2 / 3]))
+    return {
+        f"{word} third of estimates": third == n for n, word in enumerate(("Lowest", "Middle", "Highest"))
+    }
+
+
+def coverage_table(
+    y: Floats,
+    predicted: Floats,
+    low: Floats,
+    high: Floats,
+    patients: NDArray[Any],
+    unit: str,
+    groups: Mapping[str, NDArray[np.bool_]] | None = None,
+    title: str = "Errors and 90% intervals by subgroup",
+) -> Table:
+    """For all cases, each third of the estimates, and each of `groups`."""
+    subgroups = {"All cases": np.ones(len(y), bool), **thirds(predicted), **(groups or {})}
+    inside = (low <= y) & (y <= high)
+    rows: dict[str, dict[str, Score | float]] = {
+        name: {
+            "Patients": len(np.unique(patients[among])),
+            f"Mean absolute error, {unit}": scores.mean_with_interval(
+                np.abs(predicted - y)[among], patients[among]
+            ),
+            f"Bias, {unit}": scores.mean_with_interval((predicted - y)[among], patients[among]),
+            "Coverage": scores.share_with_interval(inside[among], patients[among]),
+            f"Mean width, {unit}": float((high - low)[among].mean()),
+            "Interval score": scores.interval_score(y[among], low[among], high[among]),
+        }
+        for name, among in subgroups.items()
+        if among.any()
+    }
+    note = (
+        "In brackets, 95% confidence intervals. Coverage should be near 90% in every row. "
+        "The interval score is the width plus 20 times the distance of each miss: lower is better."
+    )
+    decimals = dict.fromkeys(rows["All cases"], 1) | {"Patients": 0}
+    return score_table(title, rows, decimals, ["Coverage"], note, "Cases")
+
+
+def observed_plot(y: Floats, predicted: Floats, unit: str, title: str = "Measured against predicted") -> Plot:
+    ends = [predicted.min(), predicted.max()]
+    series = [Series("Cases", predicted, y, "points"), Series("Equality", ends, ends, "dashed")]
+    return Plot(title, f"Predicted ({unit})", f"Measured ({unit})", series)
+
+
+def residual_plot(y: Floats, predicted: Floats, unit: str, title: str = "Errors against predicted") -> Plot:
+    zero = Series("", [predicted.min(), predicted.max()], [0, 0], "dashed")
+    series = [Series("Cases", predicted, y - predicted, "points"), zero]
+    return Plot(title, f"Predicted ({unit})", f"Measured − predicted ({unit})", series)
+
+
+def limits_plot(y: Floats, predicted: Floats, low: Floats, high: Floats, unit: str, title: str) -> Plot:
+    """The cases, and the mean limits in each tenth of the estimates."""
+    order = np.argsort(predicted, kind="stable")
+    tenths = np.array_split(order, min(10, len(order)))
+    x, lower, upper = ([values[rows].mean() for rows in tenths] for values in (predicted, low, high))
+    series = [
+        Series("Cases", predicted, y, "points"),
+        Series("Lower limit", x, lower),
+        Series("Upper limit", x, upper),
+    ]
+    return Plot(title, f"Predicted ({unit})", f"Measured ({unit})", series)
