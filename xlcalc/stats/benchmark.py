@@ -1,0 +1,124 @@
+"""A table of groups: each one's own figures, its difference from the others, and whether it is an outlier."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xlcalc.core.cells import Floats
+from xlcalc.core.errors import XlcalcError
+from xlcalc.core.screening import LARGEST_NUMBER
+from xlcalc.stats.case_mix import Codes, Term, coded
+from xlcalc.stats.funnel import Dispersion, Funnel, funnel
+from xlcalc.stats.intervals import Figure, mean_interval, median_interval, share_interval
+
+FEWEST_CASES = 10
+MOST_GROUPS = 1000
+NOT_RECORDED = "(not recorded)"
+
+TOO_SMALL = f"Under {FEWEST_CASES} cases: never flagged."
+UNNAMED = "Not a group: never flagged."
+ALONE = "No other group to compare with."
+INSEPARABLE = "Cannot be separated from its case mix."
+NO_VARIATION = "The cases do not vary enough to set limits."
+RESTS_ON_ONE = "Outside the limits, but only against one other group: not flagged."
+WARNING = "Outside the 95% limits, as 1 group in 20 is by chance."
+
+
+@dataclass(frozen=True)
+class Group:
+    group: str
+    n: int
+    mean: Figure = field(default_factory=Figure)  # or the rate of events
+    median: Figure = field(default_factory=Figure)
+    difference: Figure = field(default_factory=Figure)  # from the other groups, at the same case mix
+    limits: tuple[float, float] = (math.nan, math.nan)  # for the difference, at 99.8%
+    flag: str = "none"
+    note: str = ""
+    position: float = math.nan  # along the funnel
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    groups: tuple[Group, ...]
+    dispersion: Dispersion
+    dispersion_unflagged: Dispersion
+    between_sd: float  # by which the limits are widened; 0 if they are not
+    curves: Floats = field(
+        repr=False
+    )  # rows: cases, then the lower 99.8%, lower 95%, upper 95%, upper 99.8% limit
+    residuals: Floats = field(repr=False)  # one a case
+    variances: Floats = field(repr=False)
+
+
+def benchmark(
+    values: Floats, labels: Sequence[str] | NDArray[Any], terms: Sequence[Term] = (), *, events: bool = False
+) -> Benchmark:
+    """One value and label a case; an empty label is not recorded. With `events`, values are 0 or 1."""
+    if not len(values) or len(values) != len(labels) or not (np.abs(values) <= LARGEST_NUMBER).all():
+        raise XlcalcError("Give one number and one group for each case.")
+    names, codes = coded(labels)
+    if len(names) > MOST_GROUPS:
+        raise XlcalcError(
+            f"There are {len(names):,} groups, and the limit is {MOST_GROUPS:,}. "
+            "Group by a column such as surgeon or hospital, not by an identifier or a measurement."
+        )
+    eligible = (np.bincount(codes) >= FEWEST_CASES) & np.array([name != "" for name in names])
+    found = funnel(values, codes, terms, eligible, events)
+    groups = tuple(
+        _group(name, own, found, place, events)
+        for place, (name, own) in enumerate(zip(names, split(values, codes), strict=True))
+    )
+    return Benchmark(
+        groups,
+        found.dispersion,
+        found.dispersion_unflagged,
+        found.between_sd,
+        np.vstack([found.curve_cases, found.curves]),
+        found.residuals,
+        found.variances,
+    )
+
+
+def split(values: NDArray[Any], codes: Codes) -> list[NDArray[Any]]:
+    """Each level's values, in their order."""
+    return np.split(values[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
+
+
+def _group(name: str, values: Floats, found: Funnel, place: int, events: bool) -> Group:
+    mean = share_interval(values.sum(), len(values)) if events else mean_interval(values)
+    median = Figure() if events else median_interval(values)
+    note = _note(name, len(values), found, place)
+    if not found.separable[place]:
+        return Group(name or NOT_RECORDED, len(values), mean, median, note=note)
+    difference = float(found.differences[place])
+    _, low, high, _ = (difference - found.chance_limits[::-1, place]).tolist()
+    return Group(
+        name or NOT_RECORDED,
+        len(values),
+        mean,
+        median,
+        Figure(difference, low, high),
+        (float(found.limits[0, place]), float(found.limits[3, place])),
+        ("high" if difference > 0 else "low") if found.flagged[place] else "none",
+        note,
+        float(found.positions[place]),
+    )
+
+
+def _note(name: str, cases: int, found: Funnel, place: int) -> str:
+    difference, (_, low, high, _) = found.differences[place], found.limits[:, place]
+    reasons = (
+        (found.flagged[place], ""),
+        (len(found.differences) == 1, ALONE),
+        (not name, UNNAMED),
+        (cases < FEWEST_CASES, TOO_SMALL),
+        (not found.separable[place], INSEPARABLE),
+        (math.isnan(high), NO_VARIATION),
+        (found.outside[place], RESTS_ON_ONE),
+        (not low <= difference <= high, WARNING),
+    )
+    return next((note for applies, note in reasons if applies), "")
