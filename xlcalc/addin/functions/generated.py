@@ -1,0 +1,212 @@
+"""The functions of one calculator, made from its declaration."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xlcalc.addin.functions import cases, units
+from xlcalc.addin.functions.declaration import (
+    NOT_AVAILABLE,
+    REFUSED,
+    Argument,
+    Failure,
+    Function,
+    Given,
+    Grid,
+    shortened,
+)
+from xlcalc.core.calculator import Bars, Calculator
+from xlcalc.core.evaluate import Evaluation, evaluate
+from xlcalc.core.inputs import Blank, Input
+from xlcalc.core.operands import Operand, walk
+from xlcalc.core.program import compute
+from xlcalc.core.site import Site
+from xlcalc.core.steps import Check, Output, Status, Step
+
+UNPREFIXED = "hb-loss"  # its NOTES and COMPARE go without its name
+
+
+class Kind(Enum):
+    VALUES = auto()
+    COMPARE = auto()  # values under headers
+    ALL = auto()  # values, status and notes under headers
+    NOTES = auto()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Which inputs a function takes, and which steps it gives."""
+
+    name: str
+    help: str
+    calculator: Calculator
+    inputs: tuple[Input, ...]
+    steps: tuple[Step, ...]
+    kind: Kind = Kind.VALUES
+    indispensable: tuple[Input, ...] = ()  # optional for the calculator, but not for these steps
+
+    @property
+    def stem(self) -> str:
+        return _stem(self.calculator)
+
+    @property
+    def required(self) -> tuple[Input, ...]:
+        return tuple(w for w in self.inputs if w.blank is Blank.REFUSE or w in self.indispensable)
+
+    @cached_property
+    def checks(self) -> tuple[Check, ...]:
+        """Those on this function's inputs. Without notes to show, only the refusals matter."""
+        with_notes = self.kind in (Kind.ALL, Kind.NOTES)
+        left_out = {wanted for wanted in self.calculator.inputs if not wanted.cohort_only} - set(self.inputs)
+        return tuple(
+            check
+            for check in self.calculator.checks
+            if (with_notes or check.status is Status.REFUSED) and not inputs_under(check.when) & left_out
+        )
+
+    @property
+    def arguments(self) -> tuple[Argument, ...]:
+        """The inputs in order, with `units` straight after those that a call can hardly do without."""
+        arguments = [
+            Argument(
+                cases.argument_name(wanted),
+                _input_help(wanted, wanted in self.required),
+                wanted in self.required,
+            )
+            for wanted in self.inputs
+        ]
+        if units.convertible(self.inputs):
+            essential = [w in self.required or w.unit_must_be_stated for w in self.inputs]
+            place = len(essential) - essential[::-1].index(True) if any(essential) else len(essential)
+            arguments.insert(place, units.argument(self.inputs))
+        return tuple(arguments)
+
+    @property
+    def headers(self) -> list[str]:
+        if self.kind is Kind.COMPARE:
+            return [f"{step.label} ({step.unit})" for step in self.steps]
+        after = {Kind.ALL: ["status", "notes"], Kind.NOTES: ["notes"]}.get(self.kind, [])
+        return [*(step.name for step in self.steps), *after]
+
+    @property
+    def function(self) -> Function:
+        failure = {Kind.VALUES: Failure.ERROR, Kind.NOTES: Failure.MESSAGE}
+        return Function(
+            name=self.name,
+            help=shortened(self.help),
+            arguments=self.arguments,
+            run=self.run,
+            failure=failure.get(self.kind, Failure.ERROR_AND_MESSAGE),
+        )
+
+    def trimmed(self, site: Site) -> Calculator:
+        """With the site's settings, and only what this function computes."""
+        outputs: Any = self.steps
+        return replace(
+            site.applied_to(self.calculator), inputs=self.inputs, outputs=outputs, checks=self.checks
+        )
+
+    def run(self, given: Given, site: Site) -> Grid:
+        # xlwings Lite cannot tell one blank cell from an argument left out.
+        given = {cases.argument_name(wanted): [[None]] for wanted in self.required} | given
+        read = cases.read(given, self.inputs, self.calculator, site)
+        result = evaluate(self.trimmed(site), read.cells, rows=read.lines.length)
+        refused = result.refused
+        for wanted in self.indispensable:
+            refused = refused | np.isnan(read.cells[wanted.name].values)
+        columns = [shown(result, step, refused) for step in self.steps]
+        if self.kind is Kind.ALL:
+            columns += [result.status, fitted_notes(result.notes)]
+        elif self.kind is Kind.NOTES:
+            notes = np.where(result.notes == "", result.status, result.status + ": " + result.notes)
+            # A text on its own, outside an array, may be of any length.
+            columns.append(notes if len(notes) == 1 and not read.headed else fitted_notes(notes))
+        for column in columns:
+            column[read.empty] = ""
+        headed = read.headed or self.kind in (Kind.COMPARE, Kind.ALL)
+        return read.lines.grid(columns, self.headers if headed else ())
+
+
+def shown(result: Evaluation, step: Step, refused: NDArray[np.bool_]) -> NDArray[Any]:
+    """A step's cells. One that lacks an optional input is empty, unless a bad cell may be the reason."""
+    values = result.values[step.name]
+    column = (result.shown(step) if isinstance(step, Output) else values).astype(object)
+    missing = ~np.isfinite(values)
+    if missing.any():
+        column[missing] = ""
+        for wanted in inputs_under(step):
+            if cells := result.cells.get(wanted.name):
+                column[missing & np.isnan(cells.values) & ~cases.blanks(cells)] = NOT_AVAILABLE
+    column[refused] = REFUSED
+    return column
+
+
+def fitted_notes(notes: NDArray[Any]) -> NDArray[Any]:
+    cut = {note: shortened(note, "… (cut: ask for this row's notes alone)") for note in set(notes)}
+    return np.array([cut[note] for note in notes], dtype=object)
+
+
+def inputs_under(*roots: Operand) -> set[Input]:
+    return {operand for operand in walk(roots) if isinstance(operand, Input)}
+
+
+def _input_help(wanted: Input, required: bool) -> str:
+    allowed = f": {wanted.range_text}" if wanted.limits or wanted.choices else ""
+    blank = "" if required else f" ({wanted.blank.value})"
+    return shortened(f"{wanted.label}{allowed}{blank}. {wanted.help}".strip())
+
+
+def _stem(calculator: Calculator) -> str:
+    return calculator.name.replace("-", "_")
+
+
+def _described(*steps: Step) -> str:
+    return "; ".join(f"{step.label} ({step.unit})" if step.unit else step.label for step in steps)
+
+
+def recipes(calculator: Calculator) -> Iterator[Recipe]:
+    """All but the shortest take the same arguments, so that one name can be typed over another."""
+    stem = _stem(calculator).upper()
+    own = "" if calculator.name == UNPREFIXED else f"{stem}_"
+    inputs = tuple(wanted for wanted in calculator.inputs if not wanted.cohort_only)
+    limits = (calculator.interval.low, calculator.interval.high) if calculator.interval else ()
+    first, *others = calculator.headline
+    main = tuple(dict.fromkeys((first, *limits, *others)))
+
+    def recipe(name: str, text: str, steps: tuple[Step, ...], kind: Kind = Kind.VALUES) -> Recipe:
+        return Recipe(name, text, calculator, inputs, steps, kind)
+
+    yield recipe(stem, f"{calculator.title}, side by side: {_described(*main)}.", main)
+    yield recipe(f"{stem}_VALUE", f"{_described(first)} alone, for tables and older Excel.", (first,))
+    for step in calculator.steps.values():
+        if isinstance(step, Output) and step.function:
+            yield _narrowed(recipe(step.function, f"{_described(step)}. {step.equation}".strip(), (step,)))
+    if isinstance(chart := calculator.chart, Bars):
+        yield recipe(f"{own}COMPARE", f"{chart.title}, with headers. {chart.axis}.", chart.bars, Kind.COMPARE)
+    everything = f"{calculator.title}: every result, the status and the notes, with headers."
+    yield recipe(f"{stem}_ALL", everything, calculator.outputs, Kind.ALL)
+    why = f"{calculator.title}: whether each case is ok, flagged to check or refused, and why."
+    yield recipe(f"{own}NOTES", why, (), Kind.NOTES)
+
+
+def _narrowed(recipe: Recipe) -> Recipe:
+    """With fewer arguments, where that spares a required one. A patient whom the calculator refuses stays so."""
+    used = inputs_under(*recipe.steps)
+    available = used | set(recipe.required)
+    refusals = (inputs_under(check.when) for check in recipe.checks)
+    needed = used.union(*(inputs for inputs in refusals if inputs <= available))
+    if needed >= set(recipe.required):
+        return recipe
+    inputs = tuple(wanted for wanted in recipe.inputs if wanted in needed)
+    # One trial for each input, in which it alone is blank.
+    trials = np.where(np.eye(len(inputs)), np.nan, [np.mean(wanted.limits or 1) for wanted in inputs])
+    (results,) = compute(
+        recipe.calculator, recipe.steps, dict(zip(inputs, trials.T, strict=True)), len(inputs)
+    )
+    return replace(recipe, inputs=inputs, indispensable=tuple(compress(inputs, np.isnan(results))))

@@ -1,0 +1,68 @@
+"""Which functions there are. A calculator is loaded only when the search reaches it."""
+
+import textwrap
+from collections.abc import Callable, Iterable, Iterator
+
+from xlcalc.addin.functions.declaration import PREFIX, TEXT_CHARACTERS, Argument, Function, Given, Grid
+from xlcalc.addin.functions.generated import Recipe, recipes
+from xlcalc.addin.functions.ranges import single
+from xlcalc.calculators import catalogue
+from xlcalc.core.errors import XlcalcError
+from xlcalc.core.site import Site
+from xlcalc.core.version import __version__
+
+
+def all_recipes() -> Iterator[Recipe]:
+    for name in catalogue.MODULES:
+        yield from recipes(catalogue.calculator(name))
+
+
+def functions(*others: Function) -> Iterator[Function]:
+    """Those of every calculator, any `others`, and the help on them all."""
+    yield from (recipe.function for recipe in all_recipes())
+    yield from others
+    yield _help_function(lambda: functions(*others))
+
+
+def _help_function(listed: Callable[[], Iterable[Function]]) -> Function:
+    def run(given: Given, site: Site) -> Grid:
+        topic = single(given, "topic")
+        if topic is None:
+            return _overview(listed(), site)
+        name = str(topic).strip().upper().removeprefix(PREFIX)
+        for function in listed():
+            if function.name == name:
+                return _details(function)
+        raise XlcalcError(f"There is no function called {topic!r}. {PREFIX}HELP() lists them.")
+
+    return Function(
+        name="HELP",
+        help="Lists the functions and the site's settings in use, or explains one function's arguments.",
+        arguments=(Argument("topic", f'A function\'s name in quotes, such as "{PREFIX}HB_LOSS".'),),
+        run=run,
+    )
+
+
+def _overview(listed: Iterable[Function], site: Site) -> Grid:
+    settings = []
+    for calculator in map(site.applied_to, catalogue.calculators()):
+        for name, value in calculator.settings.items():
+            settings.append(
+                f"{calculator.name}: {name}" + (f" = {value}" if name in calculator.constants else "")
+            )
+    whose = f"Settings of {site.name or 'the site'}"
+    return [
+        ["xlcalc", f"Version {__version__}"],
+        *(_wrapped(whose, "; ".join(settings)) or [["Settings", "The published constants"]]),
+        *([PREFIX + function.name, function.help] for function in listed),
+    ]
+
+
+def _details(function: Function) -> Grid:
+    arguments = ([f"{place}. {a.name}", a.help] for place, a in enumerate(function.arguments, start=1))
+    return [[PREFIX + function.name, function.help], *_wrapped("Use", function.usage()), *arguments]
+
+
+def _wrapped(label: str, text: str) -> list[list[str]]:
+    lines = textwrap.wrap(text, TEXT_CHARACTERS)
+    return [["" if place else label[:TEXT_CHARACTERS], line] for place, line in enumerate(lines)]

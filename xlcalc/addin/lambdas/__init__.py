@@ -1,0 +1,1 @@
+"""The calculators as named LAMBDAs, which need nothing installed."""
