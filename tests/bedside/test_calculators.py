@@ -17,7 +17,9 @@ from xlcalc.calculators.citrate import CALCULATOR as CITRATE
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.evaluate import evaluate_values
 
-OWN = CITRATE.with_settings({"calcium_steps": entries(CALCIUM_STEPS), "citrate_steps": entries(CITRATE_STEPS)})
+OWN = CITRATE.with_settings(
+    {"calcium_steps": entries(CALCIUM_STEPS), "citrate_steps": entries(CITRATE_STEPS)}
+)
 
 
 def results(calculator, **inputs):
@@ -57,7 +59,9 @@ def test_the_largest_prime_gives_the_target(patient):
 @given(patients)
 def test_the_units_are_the_fewest_that_reach_the_target(patient):
     def expected_with(further):
-        return results(BYPASS, **{**patient, "rbc_units": patient["rbc_units"] + further})["hb_cpb_expected_g_l"]
+        return results(BYPASS, **{**patient, "rbc_units": patient["rbc_units"] + further})[
+            "hb_cpb_expected_g_l"
+        ]
 
     units = results(BYPASS, **patient)["units_to_target"]
     assert expected_with(units) >= 70 - 1e-9
@@ -126,7 +130,9 @@ def test_steps_for_one_product_are_not_given_for_another():
 @given(st.floats(0.5, 6), st.floats(0.05, 3), st.floats(0.05, 3), st.sampled_from([CITRATE, OWN]))
 def test_no_dose_follows_from_a_doubt_and_no_citrate_from_an_alert(total, systemic, post_filter, calculator):
     total, systemic, post_filter = (round(value, 2) for value in (total, systemic, post_filter))
-    found = results(calculator, total_ca=total, systemic_ica=systemic, post_filter_ica=post_filter, **GLUCONATE)
+    found = results(
+        calculator, total_ca=total, systemic_ica=systemic, post_filter_ica=post_filter, **GLUCONATE
+    )
     doubtful = systemic < 0.6 or systemic < post_filter or systemic > total
     alert = 2 * round(total * 100) > 5 * round(systemic * 100)
     assert (found["calcium_step_ml_h"] != found["calcium_step_ml_h"]) == doubtful

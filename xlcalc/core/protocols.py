@@ -81,6 +81,6 @@ class Protocol(Table):
         yield "sign", pairs[np.diff(signs) < 0]
 
     def _padded(self, rows: Any) -> Any:
-        padded = np.full((ROWS, len(self.headers)), math.nan)
+        padded = np.full((ROWS if self.site else len(rows), len(self.headers)), math.nan)
         padded[: len(rows)] = np.reshape(rows, (-1, len(self.headers)))
         return padded

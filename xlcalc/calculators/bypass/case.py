@@ -57,7 +57,9 @@ HB_CPB = Input(
 
 INPUTS = (WEIGHT, HB_PRE, PRIME, AGE, HEIGHT, SEX, OTHER_FLUID, RBC_UNITS, WITHDRAWN, HB_CPB)
 
-BMI = Output("bmi", WEIGHT / (HEIGHT / 100) ** 2, "Body mass index", "kg/m²", decimals=1, equation="W / H²")
+BMI = Output(
+    "bmi", quantities.body_mass_index(HEIGHT / 100), "Body mass index", "kg/m²", decimals=1, equation="W / H²"
+)
 IDEAL_WEIGHT = Output(
     "ideal_weight_kg",
     Constant("ideal_bmi", 22, "BMI at the ideal weight", PAPER, unit="kg/m²") * (HEIGHT / 100) ** 2,

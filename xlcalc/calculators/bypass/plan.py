@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from xlcalc.calculators.bypass import case, dilution
 from xlcalc.calculators.bypass.dilution import HB_80, HB_AGE, haematocrit
-from xlcalc.calculators.quantities import ADULT_AGE
+from xlcalc.calculators.quantities import ADULT_AGE, BMI_RANGE, small_volume
 from xlcalc.core.calculator import Calculator, Interval, Lines
 from xlcalc.core.constants import Constant
 from xlcalc.core.operands import Operand, maximum, where
@@ -53,6 +53,12 @@ _CASE_CHECKS = (
         case.RBC_UNITS > 0,
         "Red cells in the prime are added by mass balance: the paper left such cases out.",
     ),
+    Check(
+        "unusual_bmi",
+        case.BMI.outside(*BMI_RANGE),
+        f"BMI is under {BMI_RANGE[0]} or over {BMI_RANGE[1]}, where weight is a poor guide to blood volume.",
+    ),
+    *map(small_volume, (case.OTHER_FLUID, case.WITHDRAWN)),
 )
 
 

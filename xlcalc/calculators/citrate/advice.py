@@ -11,10 +11,10 @@ from xlcalc.calculators.citrate.samples import (
     TARGET_LOW,
     TOTAL,
 )
-from xlcalc.core.constants import Constant, Table
+from xlcalc.core.constants import Constant
 from xlcalc.core.inputs import Blank, Input
-from xlcalc.core.operands import MISSING, Operand, rounded, where
-from xlcalc.core.protocols import DECIMALS, Protocol
+from xlcalc.core.operands import MISSING, Operand, where
+from xlcalc.core.protocols import Protocol
 from xlcalc.core.steps import Check, Output, Status, Step
 
 REDUCE, KEEP, INCREASE, HOLD_BACK = 1, 2, 3, 4
@@ -37,13 +37,14 @@ PRODUCT = Input(
     "Calcium chloride is three times as strong.",
 )
 
-PAPER_STEPS = Table(
+PAPER_STEPS = Protocol(
     "gluconate_steps",
     [[0, 0.89, 1.5, 10], [0.9, 0.99, 0.8, 0], [1, 1.2, 0, 0], [1.21, 1.45, -0.8, 0], [1.46, 3, -1.5, 0]],
     "The paper's steps for 10% calcium gluconate, used until you enter your own",
     f"{PAPER}, Table 7: one hospital's protocol",
     headers=_CALCIUM_HEADERS,
-    ascending=_RANGE[0],
+    covers=IONISED_LIMITS,
+    rising=False,
 )
 CALCIUM_STEPS = Protocol(
     "calcium_steps",
@@ -92,7 +93,7 @@ _CITRATE_DIRECTION = where(
 CITRATE_ADVICE = Output(
     "citrate_advice",
     where(_REVIEW, HOLD_BACK, where(POST_FILTER.given, _CITRATE_DIRECTION, MISSING)),
-    "Citrate",
+    "Citrate advice",
     choices=(*_DIRECTIONS, "review"),
     equation="Toward the post-filter target, or as your steps say. "
     "Review under an alert or a doubtful sample",
@@ -105,33 +106,29 @@ CITRATE_STEP = Output(
     "Citrate step",
     "mL/h",
     decimals=2,
-    equation="Only from your own citrate steps in Settings",
+    equation="Only from your own citrate steps on the Tables sheet",
 )
 
 _OWN = CALCIUM_STEPS.entered
 _OWN_ROW = Step("own_calcium_row", CALCIUM_STEPS.row_of(SYSTEMIC), "Row in your calcium steps")
-_PAPER_ROW = Step(
-    "paper_calcium_row", PAPER_STEPS.band(rounded(SYSTEMIC, DECIMALS)), "Row in the paper's steps"
-)
+_PAPER_ROW = Step("paper_calcium_row", PAPER_STEPS.row_of(SYSTEMIC), "Row in the paper's steps")
 
 
-def _listed(header: str, label: str, unit: str) -> Step:
-    own = CALCIUM_STEPS.pick(header, _OWN_ROW).or_else(0)
-    value = where(SYSTEMIC.given, where(_OWN, own, PAPER_STEPS.pick(header, _PAPER_ROW)), MISSING)
-    return Step(f"listed_{header}", value, label, unit)
+def _listed(header: str) -> Operand:
+    return where(_OWN, CALCIUM_STEPS.pick(header, _OWN_ROW), PAPER_STEPS.pick(header, _PAPER_ROW))
 
 
-_STEP = _listed("step_ml_h", "Calcium step listed", "mL/h")
-_BOLUS = _listed("bolus_ml", "Calcium bolus listed", "mL")
+_STEP = Step("listed_step_ml_h", _listed("step_ml_h"), "Calcium step listed", "mL/h")
+_BOLUS = Step("listed_bolus_ml", _listed("bolus_ml").or_else(0), "Calcium bolus listed", "mL")
 _OTHER_PRODUCT = _OWN & PRODUCT.given & ~STEPS_PRODUCT.is_("not stated") & ~PRODUCT.equals(STEPS_PRODUCT)
 _APPLIES = (_OWN & ~_OTHER_PRODUCT) | (~_OWN & PRODUCT.is_("gluconate-10"))
 
 CALCIUM_ADVICE = Output(
     "calcium_advice",
     where(
-        IN_DOUBT, HOLD_BACK, where(SYSTEMIC.given, _direction(_STEP < 0, (_STEP > 0) | (_BOLUS > 0)), MISSING)
+        IN_DOUBT, HOLD_BACK, where(_STEP.given, _direction(_STEP < 0, (_STEP > 0) | (_BOLUS > 0)), MISSING)
     ),
-    "Calcium",
+    "Calcium advice",
     choices=(*_DIRECTIONS, "repeat now"),
     equation="The direction of the step for the systemic ionised calcium, rounded to 2 decimals",
     source=f"{PAPER}, Table 7, until you enter your own steps",
@@ -139,10 +136,10 @@ CALCIUM_ADVICE = Output(
 )
 STEPS_FROM = Output(
     "calcium_steps_from",
-    where(SYSTEMIC.given & _APPLIES & ~IN_DOUBT, where(_OWN, 2, 1), MISSING),
+    where(_STEP.given & _APPLIES & ~IN_DOUBT, where(_OWN, 2, 1), MISSING),
     "Calcium steps from",
     choices=(PAPER, "site protocol"),
-    equation="Your own steps once entered in Settings; else the paper's, for gluconate-10 only",
+    equation="Your own steps once entered on the Tables sheet; else the paper's, for gluconate-10 only",
 )
 CALCIUM_STEP = Output(
     "calcium_step_ml_h",

@@ -24,17 +24,14 @@ SCHEDULE = Table(
     ascending="from_hour",
     site=True,
 )
+_ROW = SCHEDULE.band(maximum(HOURS_ON_CITRATE, SCHEDULE.pick("from_hour", 1)))
 NEXT_CHECK = Output(
     "next_check_hours",
-    where(
-        IN_DOUBT,
-        0,
-        SCHEDULE.pick("every_hours", SCHEDULE.band(maximum(HOURS_ON_CITRATE, SCHEDULE.pick("from_hour", 1)))),
-    ),
+    where(IN_DOUBT, 0, maximum(0, SCHEDULE.pick("every_hours", _ROW))),
     "Next check within",
     "h",
     decimals=1,
-    equation="From the schedule in Settings; 0 when the sample must be repeated now",
+    equation="From the schedule on the Tables sheet; 0 when the sample must be repeated now",
     source=SCHEDULE.source,
     only_with=HOURS_ON_CITRATE,
 )

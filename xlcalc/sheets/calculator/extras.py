@@ -9,7 +9,7 @@ from xlcalc.sheets.calculator.entry import PlainColumn
 from xlcalc.sheets.sheet import Sheet
 
 # By calculator name, a module that holds EXTRAS.
-_MODULES: dict[str, str] = {}
+_MODULES = {"citrate": "xlcalc.sheets.citrate_trend"}
 
 
 @dataclass(frozen=True)
