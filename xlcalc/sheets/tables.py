@@ -1,24 +1,30 @@
-"""Plain tables of values, as CSV or xlsx."""
+"""Plain tables of values, as CSV or xlsx. Text stays text in both."""
 
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from xlcalc.core.files import PathLike, check_output, replacing
+from xlcalc.sheets import csv_output
 
 SUFFIXES = (".csv", ".xlsx")
 
 
-def write_table(frame: pd.DataFrame, path: PathLike | None) -> None:
-    """By the path's suffix, or as CSV on standard output."""
+def write_table(
+    frame: pd.DataFrame, path: PathLike | None, decimals: Mapping[str, int] | None = None
+) -> None:
+    """By the path's suffix, or as CSV on standard output. A sheet shows the named columns to `decimals`."""
     if path is None:
-        frame.to_csv(sys.stdout, index=False, lineterminator="\n")
-        return
-    check_output(path, suffixes=SUFFIXES)
-    with replacing(path) as temporary:
-        if Path(path).suffix.lower() == ".csv":
-            frame.to_csv(temporary, index=False, encoding="utf-8-sig")
-        else:
-            options = {"strings_to_formulas": False, "strings_to_urls": False}
-            frame.to_excel(temporary, index=False, engine="xlsxwriter", engine_kwargs={"options": options})
+        sys.stdout.flush()
+        csv_output.write(frame, sys.stdout.buffer, csv_output.STANDARD)
+        sys.stdout.buffer.flush()
+    elif check_output(path, suffixes=SUFFIXES).suffix.lower() == ".csv":
+        with replacing(path) as temporary, temporary.open("wb") as stream:
+            stream.write(csv_output.BYTE_ORDER_MARK)
+            csv_output.write(frame, stream, csv_output.local_marks())
+    else:
+        from xlcalc.sheets.xlsx_output import write
+
+        write(frame, Path(path), decimals or {})
