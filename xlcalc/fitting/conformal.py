@@ -26,7 +26,6 @@ METHOD = "Conformalised quantile regression of the out-of-fold errors, on each s
 _SIDE = (1 + LEVEL) / 2
 _PATIENTS_PER_TERM = 60  # of whom three lie beyond each limit
 _NARROWEST = 0.25  # of the typical margin, where a line would fall to nothing
-_EXCESS = "estimate above its median"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +39,8 @@ class Limits:
         """What gives `low` and `high` from `estimate` and the features."""
         estimate, names = ref(ESTIMATE), ("margin below", "margin above")
         parts: list[Any] = []
-        if _EXCESS in self.terms:
-            parts.append(formula(_EXCESS, maximum(0, estimate - coefficient("Median estimate", self.middle))))
+        if (excess := _excess(self.middle)) in self.terms:
+            parts.append(formula(excess, maximum(0, estimate - coefficient("Median estimate", self.middle))))
         if self.terms:
             parts.append(Affine(self.terms, names, self.lines[:, 1:], self.lines[:, 0]))
         else:
@@ -63,13 +62,17 @@ def fit_limits(data: Data, estimates: Floats, splits: Sequence[Split], groups: S
     for name in groups:
         if min(np.count_nonzero(data.column(name) == side) for side in (0, 1)) >= _PATIENTS_PER_TERM / 2:
             offered[name] = data.column(name)
-    offered[_EXCESS] = np.maximum(0, estimates - middle)
+    offered[_excess(middle)] = np.maximum(0, estimates - middle)
     x = np.column_stack(list(offered.values()))
     used = independent_columns(x)[: data.patient_count // _PATIENTS_PER_TERM]
     design, errors = with_intercept(x[:, used]), data.y - estimates
     lines = np.array([_margin(design, side * errors, splits) for side in (-1, 1)])
     floors = np.maximum(0, _NARROWEST * np.median(design @ lines.T, axis=0))
     return Limits(tuple(list(offered)[place] for place in used), middle, lines, floors)
+
+
+def _excess(middle: float) -> str:
+    return f"the estimate's part above {middle:g}"
 
 
 def _margin(design: Floats, errors: Floats, splits: Sequence[Split]) -> Floats:

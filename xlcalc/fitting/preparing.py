@@ -24,6 +24,7 @@ class Recipe:
     impute: Literal["median", "mean"] = "median"
     scale: Literal["z", "range"] | None = "z"
     log: tuple[str, ...] = ()  # features to take the logarithm of, if they are positive throughout
+    log_if_skewed: tuple[str, ...] = ()  # the same, where that halves their skewness
     pca: float | None = None  # the share of variance to keep
     columns: tuple[str, ...] | None = None  # the features to use; by default all
 
@@ -54,7 +55,10 @@ class Recipe:
         if len(known) < FEWEST_PATIENTS or np.ptp(known) <= 1e-9 * np.abs(known).max():
             return []
         fill = float(np.median(known) if self.impute == "median" else known.mean())
-        logged = feature.name in self.log and known.min() > 0
+        logged = known.min() > 0 and (
+            feature.name in self.log
+            or (feature.name in self.log_if_skewed and abs(_skewness(np.log(known))) < _skewness(known) / 2)
+        )
         return [Term(feature, place, fill=fill, floor=fill * _LOG_FLOOR if logged else None)]
 
 
@@ -158,6 +162,10 @@ def principal_components(centred: Floats) -> tuple[Floats, Floats]:
     variances, loadings = variances[::-1].clip(0), vectors.T[::-1]
     largest = np.take_along_axis(loadings, np.abs(loadings).argmax(1)[:, None], 1)
     return variances / variances.sum(), loadings * np.sign(largest)
+
+
+def _skewness(values: Floats) -> float:
+    return float(np.mean(((values - values.mean()) / values.std()) ** 3))
 
 
 def _columns(terms: list[Term] | tuple[Term, ...], x: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.calibrating import calibrate
-from xlcalc.fitting.conformal import HIGH, LOW, fit_limits
+from xlcalc.fitting.conformal import HIGH, LOW, Limits, fit_limits
 from xlcalc.fitting.data import Data, Rows
 from xlcalc.fitting.family import Family, Fitted, Form, Settings, class_heads
 from xlcalc.fitting.folds import Split
@@ -25,6 +25,7 @@ class Developed:
     fitted: Fitted
     form: Form
     held_out: Floats  # out-of-fold predictions of the exported form, calibrated
+    margins: Limits | None = None  # for regression
 
     def predict(self, x: Floats) -> Floats:
         return self.form.predict(x)
@@ -64,11 +65,13 @@ def develop(
     trial = comparison.chosen
     predictions = held_out([fitted.export() for fitted in trial.fitted], data, comparison.splits)
     fitted = trial.family.fit(data, trial.settings, seed)
+    margins = None
     if data.classes:
         form, predictions = _calibrated(fitted.export(), predictions, data)
     else:
-        form = fitted.export().then(*fit_limits(data, predictions, comparison.splits, groups).parts())
-    return Developed(comparison, trial.family, trial.settings, fitted, form, predictions)
+        margins = fit_limits(data, predictions, comparison.splits, groups)
+        form = fitted.export().then(*margins.parts())
+    return Developed(comparison, trial.family, trial.settings, fitted, form, predictions, margins)
 
 
 def validate(

@@ -15,6 +15,7 @@ from xlcalc.stats.scores import Score
 CONFIDENCE_NOTE = "In brackets, 95% confidence intervals from resampling patients."
 
 _MOST_ROWS = 40
+_MOST_CORRELATED = 11
 _MOST_BARS = 15
 _MOST_COMPONENTS = 8
 
@@ -50,6 +51,18 @@ def _summary(values: Floats, levels: Sequence[str]) -> str:
         return f"always {figure(known[0])}"
     lower, middle, upper = map(figure, np.quantile(known, [0.25, 0.5, 0.75]))
     return f"{middle} ({lower} to {upper})"
+
+
+def correlation_table(data: Data, recipe: Recipe, outcome: str) -> Table:
+    """Of the outcome and the first few terms, as the models see them."""
+    prepared = recipe.fit(data)
+    labels = [outcome, *(term.label for term in prepared.terms[:_MOST_CORRELATED])]
+    matrix = np.corrcoef([data.y, *prepared.unscaled(data.x).T[:_MOST_CORRELATED]])
+    numbered = [f"{number}. {label}" for number, label in enumerate(labels, start=1)]
+    columns = [
+        Column(str(n + 1), np.where(np.arange(len(row)) > n, row, np.nan), 2) for n, row in enumerate(matrix)
+    ]
+    return Table("Pearson correlations", [Column("Term", numbered), *columns[:-1]])
 
 
 def figure(value: float) -> str:

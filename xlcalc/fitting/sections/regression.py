@@ -21,9 +21,13 @@ _ERRORS = {
 }
 
 
+def errors(y: Floats, predicted: Floats) -> dict[str, float]:
+    return {name: score(y, predicted) for name, score in _ERRORS.items()}
+
+
 def error_scores(y: Floats, predicted: Floats, patients: NDArray[Any] | None = None) -> dict[str, Score]:
     found = scores.with_intervals(
-        lambda *drawn: [score(*drawn) for score in _ERRORS.values()], y, predicted, patients=patients
+        lambda *drawn: list(errors(*drawn).values()), y, predicted, patients=patients
     )
     return dict(zip(_ERRORS, found, strict=True))
 

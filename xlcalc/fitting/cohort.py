@@ -1,0 +1,48 @@
+"""Whose each case is, and when it was."""
+
+import logging
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from xlcalc.core.errors import XlcalcError
+from xlcalc.fitting.data import patient_codes
+from xlcalc.intake.columns import find_column
+from xlcalc.intake.reading import Reading
+from xlcalc.intake.values import read_dates
+
+_PATIENT_HEADER = re.compile(
+    r"(patient|patienten|subject|donor)[ _-]?(id|nr|no|number)?|pat[ _-]?(id|nr)|mrn"
+)
+
+
+def patients_of(
+    table: pd.DataFrame, named: str | None, features: Sequence[str] = ()
+) -> tuple[NDArray[np.intp], str | None]:
+    """A number for each row's patient, and the column that says so: the named one, or one of a usual name.
+
+    Without such a column each row is a patient, but rows that repeat each other are the same one.
+    """
+    usual = [header for header in table.columns if _PATIENT_HEADER.fullmatch(str(header).strip().lower())]
+    if named is None and not usual:
+        return pd.factorize(pd.util.hash_pandas_object(table.astype(str), index=False))[0], None
+    header = usual[0] if named is None else find_column(table, named)
+    if str(header).casefold() in map(str.casefold, features):
+        raise XlcalcError(
+            f"{header} identifies patients, so it cannot be a feature. Leave it out of --features."
+        )
+    if named is None:
+        logging.getLogger("xlcalc").info("Taking the column %s to identify patients.", header)
+    return patient_codes(table[header], len(table)), str(header)
+
+
+def dates_of(table: pd.DataFrame, named: str | None, reading: Reading) -> NDArray[np.datetime64] | None:
+    if named is None:
+        return None
+    dates = read_dates(table[find_column(table, named)], **reading)
+    if dates.isna().all():
+        raise XlcalcError(f"The column {named} holds no dates. Name another with --date.")
+    return dates.to_numpy("datetime64[s]")

@@ -1,0 +1,30 @@
+"""A regression model written out in full, where a page can hold it."""
+
+from xlcalc.fitting.families.linear import Line
+from xlcalc.fitting.procedure import Developed
+from xlcalc.fitting.results import Column, Item, Table
+
+
+def equation_items(developed: Developed, unit: str) -> list[Item]:
+    items: list[Item] = []
+    if isinstance(line := developed.fitted, Line):
+        terms = Column("Term", ["Intercept", *(term.label for term in line.slopes)])
+        coefficients = Column("Coefficient", [line.intercept, *line.slopes.values()], 5)
+        note = f"The estimate, in {unit}, is the intercept plus each coefficient times its term. Logarithms are natural."
+        items.append(Table(developed.family.label, [terms, coefficients], note))
+    else:
+        items.append(
+            f"The model ({developed.family.label}) is too large for a page. "
+            "`xlcalc workbook` writes out every coefficient and node."
+        )
+    if limits := developed.margins:
+        titles = {feature.name: feature.title for feature in developed.comparison.data.features}
+        labels = [titles.get(term, term.capitalize()) for term in limits.terms]
+        columns = [
+            Column("Term", ["Intercept", *labels, "Least margin"]),
+            Column("Margin below", [*limits.lines[0], limits.floors[0]], 5),
+            Column("Margin above", [*limits.lines[1], limits.floors[1]], 5),
+        ]
+        note = f"Each margin, in {unit}, is its intercept plus each coefficient times its term, but no less than the least."
+        items.append(Table("The 90% interval around the estimate", columns, note))
+    return items
