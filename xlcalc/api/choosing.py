@@ -1,13 +1,40 @@
 """Which calculator a call means."""
 
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
 from xlcalc.calculators import catalogue
 from xlcalc.core.calculator import Calculator
+from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike
 from xlcalc.core.site import Site, load_site
 
+if TYPE_CHECKING:
+    from xlcalc.models import Model
+
 
 def choose_calculator(
-    name: str | None = None, model: PathLike | None = None, site: Site | PathLike | None = None
+    name: str | None = None, model: Model | PathLike | None = None, site: Site | PathLike | None = None
 ) -> Calculator:
-    """The named calculator (hb-loss by default) or the model file's, with the site's settings."""
-    return load_site(site).applied_to(catalogue.calculator(name or "hb-loss"))
+    """The named calculator (hb-loss by default) or the model's, with the site's settings."""
+    calculator = catalogue.calculator(name or "hb-loss") if model is None else _fitted(name, model)
+    return load_site(site).applied_to(calculator)
+
+
+def _fitted(name: str | None, given: Model | PathLike) -> Calculator:
+    from xlcalc.calculators.fitted import calculator_for
+    from xlcalc.models import Model, load_model
+
+    model = load_model(given) if isinstance(given, str | os.PathLike) else given
+    if not isinstance(model, Model):
+        raise XlcalcError(
+            f"The model must be a model file's path or an xlcalc model, not a {type(model).__name__}. "
+            "xlcalc.export makes one from a scikit-learn pipeline."
+        )
+    if name and name != model.task:
+        raise XlcalcError(
+            f"The model is for {model.task}, not {name}. Give the model or the calculator alone."
+        )
+    return calculator_for(model)

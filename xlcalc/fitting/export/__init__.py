@@ -1,0 +1,7 @@
+"""From fitted scikit-learn and XGBoost objects to a model's parts."""
+
+from xlcalc.fitting.export.converting import Conversion, convert
+from xlcalc.fitting.export.declaring import Declared, declare_inputs
+from xlcalc.fitting.export.privacy import LEAST_PATIENTS, cohort_range
+
+__all__ = ["LEAST_PATIENTS", "Conversion", "Declared", "cohort_range", "convert", "declare_inputs"]
