@@ -42,9 +42,13 @@ def defined_names(path):
     return places
 
 
+def ironcalc_model(path):
+    return ironcalc.load_from_xlsx(str(path), "en", "UTC", "en")
+
+
 def _ironcalc(path, changes):
-    model = ironcalc.load_from_xlsx(str(path), "en", "UTC", "en")
-    sheets = {sheet.name: place for place, sheet in enumerate(model.get_worksheets_properties())}
+    model = ironcalc_model(path)
+    sheets = {sheet["name"]: place for place, sheet in enumerate(model.get_worksheets_properties())}
     for (sheet, row, column), value in changes.items():
         place = (sheets[sheet], row, column)
         if value is None:

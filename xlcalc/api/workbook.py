@@ -29,14 +29,15 @@ def workbook(
     """
     target = check_output(output, calculator, cases, *reading.values(), suffixes=(".xlsx",))
     named = isinstance(calculator, str) and not Path(calculator).suffix
-    chosen = choose_calculator(*((calculator, None) if named else (None, calculator)), reading.get("site"))
+    name, model = (calculator, None) if named else (None, calculator)
+    chosen = choose_calculator(name, model, reading.get("site"))
     entries = None
     if cases is not None:
         from xlcalc.intake.cases import read_cases
         from xlcalc.sheets.calculator.filling import entries_of
 
         read = read_cases(cases, chosen.inputs, **reading)
-        entries = entries_of(read, chosen)
+        entries = entries_of(read, chosen, reading)
         if read.simulated:
             chosen = replace(
                 chosen, caution=f"Issued with simulated cases, not patients. {chosen.caution}".strip()

@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from xlcalc.core.calculator import Calculator
-from xlcalc.core.errors import unknown_name
+from xlcalc.core.errors import XlcalcError, unknown_name
 
 # Each module holds a CALCULATOR, and is imported only when asked for.
 MODULES = {
@@ -14,6 +14,8 @@ MODULES = {
 
 
 def calculator(name: str) -> Calculator:
+    if name == "platelets":
+        raise XlcalcError("No platelet model ships. Run `xlcalc fit platelets`, then give its model file.")
     if name not in MODULES:
         raise unknown_name("calculator", name, MODULES)
     return import_module(MODULES[name]).CALCULATOR

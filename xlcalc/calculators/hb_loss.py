@@ -96,7 +96,7 @@ def build(estimate: Estimate) -> Calculator:
             gross.HIDDEN_LOSS, gross.ALLOWABLE_LOSS,
         ),
         headline=(loss,),
-        interval=Interval(low, high),
+        interval=Interval(low, high, estimate.interval_label),
         checks=(*estimate.checks, *CASE_CHECKS, *range_checks(loss, estimate.studied_range)),
         chart=Bars(
             "The formulas on one scale",

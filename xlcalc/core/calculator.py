@@ -117,6 +117,12 @@ class Calculator:
                 raise ValueError(f"{self.name}: two things are called {item.name}")
         return named
 
+    @property
+    def unconfirmed(self) -> str:
+        """The line to print wherever results of equations that were not checked at source appear."""
+        forms = [f"{output.label} = {output.equation}" for output in self.outputs if output.unconfirmed]
+        return f"As commonly quoted, not checked against the originals: {'; '.join(forms)}." if forms else ""
+
     def value_of(self, constant: Constant | Table) -> Any:
         return self.settings.get(constant.name, constant.value)
 

@@ -62,6 +62,7 @@ class Table:
     may_be_blank: tuple[str, ...] = ()  # headers of columns whose blanks are missing values
     ascending: str = ""  # header of a column that must rise
     site: bool = False
+    locked: bool = False  # quoted from a source, so not for editing in a sheet
 
     def pick(self, header: str, row: Value) -> Operand:
         """The value in the 1-based `row`, which must be in the table."""

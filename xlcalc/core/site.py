@@ -28,6 +28,8 @@ class Site:
         return self.sections.get(name, {})
 
     def applied_to(self, calculator: Calculator) -> Calculator:
+        if calculator.name == "platelets":
+            return calculator  # its section holds codes for reading exports, not constants
         try:
             return calculator.with_settings(self.section(calculator.name), self.name)
         except XlcalcError as error:

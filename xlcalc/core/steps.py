@@ -30,6 +30,7 @@ class Output(Step):
     choices: tuple[str, ...] = ()
     equation: str = ""  # in words and symbols; a workbook prints it beside the result
     source: str = ""  # whose it is, and how far that is confirmed
+    unconfirmed: bool = False  # not checked against the original, so results are shown with the equation
     function: str = ""  # it has an Excel function of its own by this name, after the prefix
     only_with: Input | None = None  # left out of results when this input is
 

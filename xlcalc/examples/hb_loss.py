@@ -28,7 +28,7 @@ def simulate(rows: int = ROWS, seed: int = 0) -> pd.DataFrame:
     surgeon = random.choice(len(_SURGEONS), rows, p=_CASELOAD)
     procedure = random.binomial(len(_PROCEDURES) - 1, 0.3 + 0.07 * surgeon)
     hb_pre = np.where(male, 153, 135) + random.normal(0, 8, rows).clip(-25, 25)
-    fall = np.where(male, 26.5, 27.5) * _RELATIVE_FALL[procedure] * random.gamma(9, 1 / 9, rows)
+    fall = np.where(male, 26, 27) * _RELATIVE_FALL[procedure] * random.gamma(10.5, 1 / 10.5, rows)
     inputs = {
         "sex": np.where(male, "M", "F"),
         "age": np.minimum(ADULT_AGE + random.lognormal(2.36, 0.92, rows), OLDEST_DONOR).round().astype(int),
@@ -41,7 +41,8 @@ def simulate(rows: int = ROWS, seed: int = 0) -> pd.DataFrame:
     least, most = ESTIMATE.studied_range
     # Cut equally on both sides, so that the formula stays the true mean.
     room = np.minimum(expected - least, most - expected).clip(0)
-    measured = expected + random.normal(0, 25.5 * (expected / 115) ** 0.3).clip(-room, room)
+    noise = random.normal(0, 25.8 * (expected / 115) ** 0.3).clip(-room, room)
+    measured = (expected + noise).clip(least, most)
     return pd.DataFrame(
         {
             "case": [f"SIM-{number:05d}" for number in range(1, rows + 1)],

@@ -35,6 +35,7 @@ class Book:
         self.title = title
         self.seal = seal.Seal({**identity, "xlcalc": __version__}) if identity else None
         self.fingerprint = ""  # of the seal, once it is written
+        self.reserved: list[Any] = []  # from `bulk.reserve`
         self.sheets: list[Sheet] = []
         self._formats: dict[tuple[Any, ...], Any] = {}
 
@@ -106,4 +107,9 @@ def new_book(path: PathLike, title: str, identity: Mapping[str, str] | None = No
             book.raw.close()
         except UserWarning as warning:
             raise ExcelLimitError(f"The workbook would not work in Excel: {warning}") from warning
-        temporary.write_bytes(content.getbuffer())
+        if book.reserved:
+            from xlcalc.sheets.bulk import splice
+
+            splice(content, book.reserved, temporary)
+        else:
+            temporary.write_bytes(content.getbuffer())

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from xlcalc.sheets.book import Book
 
 ROW = "\0"  # in a formula for `fill`, stands for the row's number
-_DEFAULT_WIDTH = 8.43
+_DEFAULT_WIDTH, _DEFAULT_HEIGHT = 8.43, 15
 _TALLEST_ROW = 409
 
 
@@ -139,7 +139,7 @@ class Sheet:
     def _check_place(self, row: int, column: int) -> None:
         if row >= limits.ROWS or column >= limits.COLUMNS:
             raise limits.ExcelLimitError(
-                """One formula down a column, with each cell's value. None and NaN stand for empty text."""
+                f"{self.raw.name} would pass Excel's {limits.ROWS:,} rows or {limits.COLUMNS:,} columns."
             )
 
     def make_room(self, row: int, column: int, text: str, font_size: float = 11) -> None:
@@ -148,6 +148,9 @@ class Sheet:
         characters = max(1, int(width * 11.3 / font_size))
         lines = sum(len(textwrap.wrap(line, characters)) or 1 for line in text.split("\n"))
         self.set_height(row, lines * font_size * 1.33 + 4)
+
+    def height(self, row: int) -> float:
+        return self._heights.get(row, _DEFAULT_HEIGHT)
 
     def set_height(self, row: int, points: float) -> None:
         """Make the row at least this high."""

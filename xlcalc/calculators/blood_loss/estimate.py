@@ -17,5 +17,6 @@ class Estimate:
     equation: str
     source: str
     interval_method: str
+    interval_label: str = "90% interval"
     studied_range: tuple[float, float]  # the losses, in g, on which it was fitted
     checks: tuple[Check, ...] = ()  # patients unlike those on whom it was fitted

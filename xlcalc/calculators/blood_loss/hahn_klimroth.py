@@ -59,6 +59,7 @@ ESTIMATE = Estimate(
     source=CITATION,
     interval_method="Reconstructed by xlcalc, as the authors' worksheet is not available: "
     "the estimate ± normal quantile × residual standard deviation",
+    interval_label="90% interval (reconstructed)",
     studied_range=(29, 233),
     checks=(
         Check(

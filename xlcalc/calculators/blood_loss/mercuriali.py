@@ -10,4 +10,5 @@ FORMULA = red_cells(
     "BV × (Hct_pre − Hct_post)",
     source="Mercuriali 1996, and Lisander's when untransfused; meant for the day-5 sample; "
     "the commonly quoted form, not checked against the original",
+    unconfirmed=True,
 )

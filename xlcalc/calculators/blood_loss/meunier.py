@@ -9,4 +9,5 @@ FORMULA = whole_blood(
     BLOOD_VOLUME * HB_FALL / HB_POST,
     "BV × (Hb_pre − Hb_post) / Hb_post",
     source="Meunier 2008; the commonly quoted form, not checked against the original",
+    unconfirmed=True,
 )

@@ -46,6 +46,7 @@ def write_cohort(sheet: Sheet, workings: Workings, entries: Entries, rows: int) 
         ("More results", gap + 1, None),
     ):
         sheet.heading(_HEADER_ROW - 1, heading, first, last)
+    sheet.put(2, gap + 1, calculator.unconfirmed, "quiet", font_size=9)
     areas = write_grid(sheet, _HEADER_ROW, left, calculator.inputs, entries, rows)
     _write_workings(workings, areas, stored, rows)
     values = {name: entries.column(name, rows) for name in areas}
@@ -61,11 +62,11 @@ def write_cohort(sheet: Sheet, workings: Workings, entries: Entries, rows: int) 
 
     result(0, STATUS, ("Status", ""), workings.cell("Status"), stored.status)
     for column, output in (*enumerate(leading, start=1), *enumerate(others, start=gap + 1)):
-        heading, bold = (output.label, output.unit), output in calculator.headline
+        label, bold = (output.label, output.unit), output in calculator.headline
         result(
             column,
             output.name,
-            heading,
+            label,
             workings.shown(output),
             stored.shown(output),
             bold=bold,

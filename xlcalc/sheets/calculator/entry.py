@@ -22,6 +22,7 @@ class PlainColumn:
     header: str
     width: float = 14
     number_format: str = "General"
+    leads: bool = False  # stands before the inputs
 
 
 @dataclass(frozen=True)
@@ -94,17 +95,31 @@ def grid_widths(inputs: Sequence[Input], entries: Entries) -> list[float]:
     def width(wanted: Input) -> float:
         return min(40, max(11, *(len(text) + 2 for text in (*wanted.label.split(), *(wanted.choices or ())))))
 
-    return [14, *map(width, inputs), *(column.width for column in entries.plain)]
+    return [
+        column.width if isinstance(column, PlainColumn) else width(column)
+        for column in _columns(inputs, entries)
+    ]
+
+
+def _columns(inputs: Sequence[Input], entries: Entries) -> list[Input | PlainColumn]:
+    leading = [column for column in entries.plain if column.leads]
+    return [
+        PlainColumn(CASE, 14, "@"),
+        *leading,
+        *inputs,
+        *(column for column in entries.plain if not column.leads),
+    ]
 
 
 def write_grid(
     sheet: Sheet, top: int, left: int, inputs: Sequence[Input], entries: Entries, rows: int
 ) -> dict[str, Area]:
     """A header row, a row of units, and `rows` rows to type in. Returns each column's entry cells."""
-    names = [CASE, *(wanted.name for wanted in inputs), *(column.header for column in entries.plain)]
+    columns = _columns(inputs, entries)
+    names = [column.header if isinstance(column, PlainColumn) else column.name for column in columns]
     areas = {name: sheet.area(top + 2, place, top + 1 + rows) for place, name in enumerate(names, start=left)}
     units = {wanted.name: sheet.area(top + 1, areas[wanted.name].left) for wanted in inputs}
-    formats = {CASE: "@", **{column.header: column.number_format for column in entries.plain}}
+    formats = {column.header: column.number_format for column in columns if isinstance(column, PlainColumn)}
     for header in formats:
         sheet.put(top, areas[header].left, header, "header", align="center")
         sheet.put(top + 1, areas[header].left, UNIT if header == CASE else None, "cell", align="center")

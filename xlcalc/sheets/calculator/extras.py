@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
+from typing import Any
 
+from xlcalc.intake.reading import Reading
 from xlcalc.sheets.calculator.cohort import Cohort
 from xlcalc.sheets.calculator.entry import PlainColumn
 from xlcalc.sheets.sheet import Sheet
@@ -17,6 +19,9 @@ class Extras:
     columns: tuple[PlainColumn, ...] = ()  # further entry columns of the Cohort sheet and the template
     sheet_name: str = ""
     write_sheet: Callable[[Sheet, Cohort], None] | None = None
+    # Given the cases' columns that are no input and how to read them, puts the one that names the case
+    # first, and gives `columns` their headers and types.
+    arrange: Callable[[Any, Reading], Any] | None = None
 
 
 def extras_for(name: str) -> Extras:

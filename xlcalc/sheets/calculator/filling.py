@@ -10,12 +10,14 @@ from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import MISSING_WORDS, Cells
 from xlcalc.core.inputs import Input, spelling_key
 from xlcalc.intake.cases import Cases
+from xlcalc.intake.reading import Reading
 from xlcalc.sheets.calculator.entry import CASE, Entries, PlainColumn
+from xlcalc.sheets.calculator.extras import extras_for
 from xlcalc.sheets.calculator.lists import offered_units
 
 
-def entries_of(cases: Cases, calculator: Calculator) -> Entries:
-    """Inputs keep their units. The first other column names the case, and the rest follow the inputs."""
+def entries_of(cases: Cases, calculator: Calculator, reading: Reading) -> Entries:
+    """Inputs keep their units. A first column of identifiers names the cases; the rest follow the inputs."""
     values: dict[str, list[Any]] = {}
     units = {}
     for name, cells in cases.cells.items():
@@ -26,20 +28,23 @@ def entries_of(cases: Cases, calculator: Calculator) -> Entries:
         column = [_entry(wanted, cells, row, factor, cases.table) for row in range(len(cells.values))]
         values[name] = column * len(cases.table) if len(column) == 1 else column
     read = {cells.origin for cells in cases.cells.values()}
-    others = [(str(header), column) for header, column in cases.table.items() if header not in read]
-    taken = {CASE, *(item.name for item in (*calculator.inputs, *calculator.outputs)), "status", "notes"}
+    others = cases.table[[header for header in cases.table if header not in read]]
+    if arrange := extras_for(calculator.name).arrange:
+        others = arrange(others, reading)
+    elif cases.table.columns[0] in read or others.iloc[:, 0].duplicated().any():
+        others = pd.concat([pd.Series(range(1, len(others) + 1), others.index), others], axis=1)
+    taken = {CASE, *(wanted.name for wanted in calculator.inputs), *calculator.steps, "status", "notes"}
     plain = []
-    for place, (header, column) in enumerate(others):
+    for place, (heading, cells_of) in enumerate(others.items()):
+        header = str(heading)
         while place and header in taken:
             header += "_input"
         taken.add(header)
-        values[header if place else CASE] = [_plain_cell(cell) for cell in column.tolist()]
+        values[header if place else CASE] = [_plain_cell(cell) for cell in cells_of.tolist()]
         if place:
             plain.append(
                 PlainColumn(header, min(30, 2 + max(len(str(cell)) for cell in [header, *values[header]])))
             )
-    # A row with no entry at all would read as unused, and so escape the count of refused cases.
-    values.setdefault(CASE, list(range(1, len(cases.table) + 1)))
     return Entries(values, units, tuple(plain))
 
 

@@ -8,7 +8,7 @@ from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.operations import OPERATIONS
 from xlcalc.core.steps import Output, Step
 from xlcalc.sheets.calculator.entry import Entries, validate, write_units
-from xlcalc.sheets.calculator.patient_chart import write_chart
+from xlcalc.sheets.calculator.patient_chart import ROW_POINTS, write_chart
 from xlcalc.sheets.calculator.results import look_of, warning
 from xlcalc.sheets.calculator.stored import BULLET, Stored
 from xlcalc.sheets.calculator.workings import FIRST_ROW, Source, Workings
@@ -17,7 +17,7 @@ from xlcalc.sheets.styles import GREY, STATUS_COLOURS
 
 _LABEL, _ENTRY, _UNIT, _RESULT, _VALUE, _RESULT_UNIT, _SCALED, _CHART = 0, 1, 2, 4, 5, 6, 7, 9
 _CAPTIONS, _FIGURES, _BODY = 3, 4, 6
-_NOTE_LINES = 5
+_NOTE_LINES = 6
 _CHART_ROWS = 16
 
 
@@ -47,8 +47,11 @@ class PatientSheet:
         bottom = max(
             self._write_inputs(), self._write_results(), _BODY + _CHART_ROWS * bool(self.calculator.chart)
         )
+        for row in range(_BODY, bottom):
+            sheet.raw.set_row(row, ROW_POINTS)
         write_chart(sheet.area(_BODY, _CHART, bottom - 1), self.workings, self.stored, self._spare_row + 2)
         bottom = self._write_notes(bottom)
+        sheet.put(bottom, _LABEL, self.calculator.unconfirmed, "quiet", font_size=9)
         sheet.raw.print_area(0, 0, bottom, _CHART)
         sheet.raw.fit_to_pages(1, 1)
         sheet.raw.set_selection(_BODY + 1, _ENTRY, _BODY + 1, _ENTRY)
@@ -125,7 +128,9 @@ class PatientSheet:
                 "num_format": look_of(output)["num_format"] + (f'" {unit}"' if unit else ""),
                 "shrink": True,
             }
-        self.sheet.put(_CAPTIONS, column, caption, "panel", font_color=GREY, indent=1, valign="bottom")
+        self.sheet.put(
+            _CAPTIONS, column, caption, "panel", font_color=GREY, indent=1, align="left", valign="bottom"
+        )
         self.sheet.put(_FIGURES, column, figure, "figure", indent=1, **look)
 
     def _write_status(self, unchanged: list[str]) -> None:
@@ -195,7 +200,7 @@ class PatientSheet:
             )
             self.sheet.put(row, _LABEL, shown, font_size=10)
             rest, row = Formula(f"MID({cell},{end},32000)", rest.value[cut:]), row + 1
-        return row - 1
+        return row
 
 
 def _example(calculator: Calculator) -> Entries:

@@ -8,7 +8,8 @@ from xlcalc.sheets.charts import Chart
 from xlcalc.sheets.sheet import Area, Column, Formula
 from xlcalc.sheets.styles import INK, NAVY, RED
 
-_PIXELS_PER_CHARACTER, _PIXELS_PER_ROW = 7, 20
+ROW_POINTS = 16.5
+_PIXELS_PER_CHARACTER, _PIXELS_PER_ROW = 7, 22
 
 
 def write_chart(place: Area, workings: Workings, stored: Stored, data_row: int) -> None:
@@ -26,7 +27,7 @@ def write_chart(place: Area, workings: Workings, stored: Stored, data_row: int) 
             Column(declared.axis, list(map(shown, declared.bars)), "0.0"),
         ]
         if interval := workings.calculator.interval:
-            estimate, others = workings.calculator.headline[0], [0] * (len(declared.bars) - 1)
+            estimate, others = workings.calculator.headline[0], [None] * (len(declared.bars) - 1)
             for header, ends in (("Below", (estimate, interval.low)), ("Above", (interval.high, estimate))):
                 upper, lower = map(shown, ends)
                 gap = None if upper.value is None else upper.value - lower.value
@@ -52,10 +53,22 @@ def write_chart(place: Area, workings: Workings, stored: Stored, data_row: int) 
             declared,
             workings,
             data_row,
-            {name: list(map(shown, steps)) for name, steps in declared.lines.items()},
+            {
+                name: [_gap_if_missing(step, workings, stored) for step in steps]
+                for name, steps in declared.lines.items()
+            },
         )
     width = int(place.sheet.widths[place.left] * _PIXELS_PER_CHARACTER)
-    chart.place(place.top, place.left, width, (place.bottom - place.top + 1) * _PIXELS_PER_ROW, y_offset=4)
+    chart.place(
+        place.top, place.left, width, (place.bottom - place.top + 1) * _PIXELS_PER_ROW - 4, y_offset=4
+    )
+
+
+def _gap_if_missing(step: Step, workings: Workings, stored: Stored) -> Formula:
+    """A chart draws text as 0, and skips only #N/A."""
+    cell, value = workings.cell(step, FIRST_ROW), stored.shown(step)[0]
+    formula = f'IF({workings.cell("Results shown", FIRST_ROW)},IF(ISNUMBER({cell}),{cell},NA()),"")'
+    return Formula(formula, "#N/A" if value is None and stored.computed[0] else value)
 
 
 def _lines(

@@ -85,7 +85,7 @@ def _write_case(sheet: Sheet, row: int, answer: KnownAnswer, workings: Workings,
     units = {wanted.name: wanted.unit for wanted in workings.calculator.inputs if wanted.unit}
     values = {"label": [answer.label]} | {wanted.name: [value] for wanted, value in inputs.items()}
     stored = Stored(workings.calculator, Entries(values, units), 1)
-    workings.write_rows(place, Source([answer.label], "TRUE", entry, converts=False), stored)
+    workings.write_rows(place, Source([answer.label], "TRUE()", entry, converts=False), stored)
     return stored
 
 

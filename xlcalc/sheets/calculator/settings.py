@@ -26,6 +26,7 @@ def write_settings(sheet: Sheet, calculator: Calculator) -> None:
     sheet.title(
         "Settings", "Every result follows the shaded cells. While one is blank or impossible, none is given."
     )
+    sheet.raw.fit_to_pages(1, 1)
     row = first = 3
     constants = list(calculator.constants.values())
     for heading, group in (

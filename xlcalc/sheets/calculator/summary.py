@@ -46,6 +46,7 @@ def write_summary(sheet: Sheet, cohort: Cohort) -> None:
             row += 1
             _write_distribution(sheet, row, output, cohort)
     row += 1
+    sheet.put(row, 0, calculator.unconfirmed, "quiet", font_size=9)
     for output in calculator.outputs:
         if output.choices:
             row = _write_counts(

@@ -46,8 +46,9 @@ def _write_table(sheet: Sheet, row: int, table: Table, calculator: Calculator) -
     for place, (label, numbers) in enumerate(zip(labels, values, strict=True), start=area.top):
         sheet.put(place, 0, label, "cell", align="left", shrink=True)
         for column, number in enumerate(numbers, start=area.left):
-            sheet.put(place, column, number, "entry", align="center")
-            sheet.seal_value(place, column, number)
+            sheet.put(place, column, number, "cell" if table.locked else "entry", align="center")
+            if not table.locked:
+                sheet.seal_value(place, column, number)
     return area
 
 

@@ -1,0 +1,70 @@
+"""The main job from Python and as a workbook, and the command's start-up."""
+
+import sys
+
+import numpy as np
+
+import xlcalc
+from benchmarks.harness import SEED, XLCALC, Row, time_call, time_process
+from tests.engines import ironcalc_model
+from xlcalc.examples.hb_loss import simulate
+
+
+def bare_numpy(sex, height_cm, weight, before, after):
+    """The same 13 outputs, with no check of any value."""
+    male, cube, fall = sex == "M", (height_cm / 100) ** 3, before - after
+    volume = 1000 * np.where(
+        male, 0.3669 * cube + 0.03219 * weight + 0.6041, 0.3561 * cube + 0.03308 * weight + 0.1833
+    )
+    raw = np.where(
+        male,
+        61.767 + (0.165 * cube + 0.015 * weight + 0.272) * fall,
+        42.212 + (0.160 * cube + 0.015 * weight + 0.083) * fall,
+    )
+    loss, half = np.maximum(raw, 0), 1.6449 * 26.9
+    hct_before, hct_after = 0.00287 * before, 0.00287 * after
+    red_cells, hct_mean = volume * (hct_before - hct_after), (hct_before + hct_after) / 2
+    return (
+        volume, loss, np.where(fall < 5, 0, np.maximum(raw - half, 0)), np.maximum(raw + half, 0),
+        1000 * loss / before, 2.87 * loss, loss / 50, volume * fall / 1000, volume * fall / after, red_cells,
+        red_cells / hct_mean, red_cells * (3 - hct_mean), volume * np.log(hct_before / hct_after),
+    )  # fmt: skip
+
+
+def python_rows():
+    for rows, kind, target in ((1000, "U1", None), (1_000_000, "U1", 1 / 3), (1_000_000, object, 1 / 3)):
+        cohort = simulate(rows, SEED)
+        numbers = ("height_cm", "weight_kg", "hb_pre_g_l", "hb_post_g_l")
+        inputs = (cohort.sex.to_numpy().astype(kind), *(cohort[name].to_numpy(float) for name in numbers))
+        result = xlcalc.hb_loss(*inputs)
+        computed = result.status != "refused"
+        for ours, theirs in zip(result.values(), bare_numpy(*inputs), strict=False):
+            np.testing.assert_allclose(ours[computed], theirs[computed], atol=1e-9)
+        yield Row(
+            f"hb_loss, {rows:,} rows, sex as {'text array' if kind == 'U1' else 'Python strings'}",
+            "Python",
+            time_call(lambda inputs=inputs: xlcalc.hb_loss(*inputs), 5),
+            "bare NumPy, no checks",
+            time_call(lambda inputs=inputs: bare_numpy(*inputs), 5),
+            target,
+        )
+
+
+def run(folder):
+    numpy = time_process(sys.executable, "-c", "import numpy", repeats=7)
+    yield Row("--help", "command", time_process(*XLCALC, "--help", repeats=7), "import numpy", numpy, 1 / 2.5)
+    yield Row("hb_loss, one patient", "Python", time_call(lambda: xlcalc.hb_loss("M", 180, 80, 150, 120), 50))
+    yield from python_rows()
+    for rows in (1, 1000, 5000):
+        cases, book = (
+            xlcalc.example("hb-loss", folder / "cases.csv", rows=rows, seed=SEED),
+            folder / "book.xlsx",
+        )
+        job = f"hb-loss workbook, {rows:,} {'case' if rows == 1 else 'cases'}"
+        written = time_process(*XLCALC, "workbook", "-o", book, "--cases", cases, "--rows", rows)
+        yield Row(f"{job}: write", "command", written)
+        if rows <= 1000:
+            yield Row(f"{job}: verify", "command", time_process(*XLCALC, "verify", book))
+            yield Row(
+                f"{job}: recalculate in IronCalc", "workbook", time_call(ironcalc_model(book).evaluate, 2)
+            )

@@ -1,0 +1,76 @@
+"""Each operation means the same on arrays and in a sheet, missing values included."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from tests.engines import ENGINES
+from tests.workbooks import assert_parity
+from xlcalc.core import operands as op
+from xlcalc.core.calculator import Calculator
+from xlcalc.core.constants import Table
+from xlcalc.core.evaluate import evaluate_values
+from xlcalc.core.inputs import Blank, Input
+from xlcalc.core.operations import OPERATIONS
+from xlcalc.core.steps import Block, Output, Step
+
+A = Input("a", "A", limits=(-1000, 1000))
+B = Input("b", "B", limits=(-1000, 1000), blank=Blank.OPTIONAL)
+TABLE = Table(
+    "doses", [[-1000, 1, 2], [0, np.nan, 0.5], [2.35, 3, -1]], "Doses", "Made up",
+    headers=("from", "dose", "weight"), may_be_blank=("dose",), ascending="from",
+)  # fmt: skip
+BLOCK = Block([Step("first", A), Step("second", B * 2), Step("third", 3)])
+
+
+def calculator_of(*values):
+    outputs = tuple(Output(f"out_{place}", value, f"Output {place}") for place, value in enumerate(values))
+    return Calculator(
+        name="test", title="Test", purpose="", inputs=(A, B), outputs=outputs, headline=outputs[:1]
+    )
+
+
+def flag(condition):
+    return op.where(condition, 1, 0)
+
+
+EVERYTHING = calculator_of(
+    A - (B - 1), A / (2 * (abs(B) + 1)), -(A**2), (-A) ** 2, (abs(A) + 1) ** -0.5, A**3, A * -2 - -3,
+    op.minimum(A, B), op.maximum(A, B), op.ln(abs(A) + 1), op.sqrt(abs(B)), op.cos(A), op.tanh(B),
+    op.logistic(A), op.normal_cdf(B), op.rounded(A, 2), op.rounded(B, 0), op.floor(A), op.ceiling(B),
+    flag(A < B), flag(A <= B), flag(~(A > B)), flag((A >= B) | B.equals(0)), flag(B.given & (A > 0)),
+    flag(A.exactly_at_most(B)), flag(A / 0.94 > 2.5), flag(B.outside(0, 1)), (B + 1).or_else(A),
+    op.where(A > 0, B, op.MISSING) + 1, op.where(A > 0, op.MISSING, A).or_else(B) * 2,
+    TABLE.pick("dose", TABLE.band(B)) + 1, BLOCK.total(), BLOCK.dot(TABLE.row(2)), BLOCK.ranked(2),
+    BLOCK.element(TABLE.band(A)), BLOCK.weight_up_to(A, TABLE.row(0)),
+)  # fmt: skip
+
+
+def test_every_operation_is_exercised():
+    assert {call.operation for call in EVERYTHING.operands if isinstance(call, op.Call)} == set(OPERATIONS)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_sheets_match_arrays(engine, tmp_path):
+    values = [-1000, -2.5, -0.125, 0, 0.995, 1.005, 2.35]
+    a, b = zip(*itertools.product(values, [*values, None]), strict=True)
+    assert_parity(engine, EVERYTHING, {"a": list(a), "b": list(b)}, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("value", "a", "expected"),
+    [
+        (op.rounded(A, 2), [0.995, 1.005, -0.125, 0.994], [1, 1.01, -0.13, 0.99]),
+        (flag(A / 0.94 > 2.5), [2.35, 2.350001], [0, 1]),
+        (op.ceiling(A / 0.1), [0.3, 0.31], [3, 4]),
+        (op.normal_cdf(A), [0, 1.6448536269514722], [0.5, 0.95]),
+    ],
+)
+def test_arithmetic_is_decimal(value, a, expected):
+    assert evaluate_values(calculator_of(value), {"a": a}).values["out_0"] == pytest.approx(expected)
+
+
+def test_an_operand_cannot_be_used_in_a_python_if():
+    with pytest.raises(TypeError, match="where"):
+        bool(A > 0)
