@@ -1,19 +1,12 @@
 """The hb-loss calculator: an estimate with its interval, beside the older formulas."""
 
 from dataclasses import replace
+from importlib import import_module
 
-from xlcalc.calculators.blood_loss import (
-    bourke,
-    case,
-    gross,
-    hahn_klimroth,
-    hb_balance,
-    mercuriali,
-    meunier,
-    ward,
-)
+from xlcalc.calculators.blood_loss import FORMULAS, case, gross, hahn_klimroth
 from xlcalc.calculators.blood_loss.blood_volume import BLOOD_VOLUME
 from xlcalc.calculators.blood_loss.checks import CASE_CHECKS, SMALL_FALL, TRANSFUSED, range_checks
+from xlcalc.calculators.blood_loss.comparison import Comparison
 from xlcalc.calculators.blood_loss.estimate import Estimate
 from xlcalc.calculators.quantities import AGE, HB_PRE, HEIGHT, RBC_UNITS, SEX, WEIGHT
 from xlcalc.calculators.red_cells import RED_CELLS_PER_G, UNIT_HB
@@ -21,13 +14,8 @@ from xlcalc.core.calculator import Bars, Calculator, Interval, KnownAnswer
 from xlcalc.core.operands import maximum, where
 from xlcalc.core.steps import Output, Step
 
-COMPARISONS = (
-    hb_balance.FORMULA,
-    meunier.FORMULA,
-    mercuriali.FORMULA,
-    gross.FORMULA,
-    bourke.FORMULA,
-    ward.FORMULA,
+COMPARISONS: tuple[Comparison, ...] = tuple(
+    import_module(f"xlcalc.calculators.blood_loss.{name}").FORMULA for name in FORMULAS
 )
 
 INPUTS = (

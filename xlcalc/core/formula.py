@@ -110,7 +110,11 @@ class Printer:
         if call.operation == "or_else":
             value, other = map(self._present, call.args)
             return (f"OR({all_of(value)},{all_of(other)})",) if value and other else ()
-        conditions = self._all_present(call.args)
-        if isinstance(first, TableColumn) and first.table.headers[first.index] in first.table.may_be_blank:
-            return (guarded(conditions, f"ISNUMBER({self.text(call)})", "FALSE"),)
-        return conditions
+        if call.operation in ("pick", "element") and self._has_gaps(first):
+            return (guarded(self._present(call.args[1]), f"ISNUMBER({self.text(call)})", "FALSE"),)
+        return self._all_present(call.args)
+
+    def _has_gaps(self, cells: Operand) -> bool:
+        if isinstance(cells, TableColumn):
+            return cells.table.headers[cells.index] in cells.table.may_be_blank
+        return bool(self._present(cells))

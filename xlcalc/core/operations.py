@@ -63,6 +63,11 @@ def _ranked(block: Any, rank: Any) -> Any:
     return _element(np.sort(block, axis=0), rank) + 0 * block.sum(axis=0)
 
 
+def _weight_up_to(block: Any, value: Any, weights: Any) -> Any:
+    return weights @ (block <= value) + 0 * (value + block.sum(axis=0))
+
+
+# Adding `0 * x` keeps a result missing where x is.
 OPERATIONS = {
     "add": Operation(np.add, "+", SUM),
     "subtract": Operation(np.subtract, "-", SUM),
@@ -98,9 +103,7 @@ OPERATIONS = {
     ),
     "element": Operation(_element, "INDEX({},1,{})"),
     "ranked": Operation(_ranked, "SMALL({},{})"),
-    "weight_up_to": Operation(
-        lambda block, value, weights: weights @ (block <= value) + 0 * value, "SUMPRODUCT(({}<={})*{})"
-    ),
+    "weight_up_to": Operation(_weight_up_to, "SUMPRODUCT(({}<={})*{})"),
     "total": Operation(lambda block: block.sum(axis=0), "SUM({})"),
     "dot": Operation(lambda block, weights: weights @ block, "SUMPRODUCT({},{})"),
 }

@@ -1,6 +1,7 @@
 """Computing operands on arrays."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ def compute(
     per_batch: list[tuple[Operand, Callable[..., Any]]] = []
     results: list[Any] = [None] * len(roots)
     with np.errstate(all="ignore"):
-        for operand in walk(roots):
+        for operand in _in_order(tuple(roots)):
             if operand in known:
                 continue
             if not operand.args:
@@ -53,6 +54,11 @@ def compute(
                     results[place] = np.empty(rows, np.result_type(values[root]))
                 results[place][batch] = values[root]
     return results
+
+
+@lru_cache(maxsize=32)
+def _in_order(roots: tuple[Operand, ...]) -> tuple[Operand, ...]:
+    return tuple(walk(roots))
 
 
 def _leaf(operand: Operand, calculator: Calculator) -> Any:
