@@ -98,8 +98,10 @@ OPERATIONS = {
     "round": Operation(_round, "ROUND({},{})"),
     "settle": Operation(lambda value: np.round(value, LIMIT_DECIMALS), f"ROUND({{}},{LIMIT_DECIMALS})"),
     "pick": Operation(_pick, "INDEX({},{})"),
+    # Not MATCH: programs differ on its binary search when a table ends in blank rows.
     "band": Operation(
-        lambda value, edges: np.searchsorted(edges, value, "right") + 0 * value, "MATCH({},{},1)"
+        lambda value, edges: np.searchsorted(edges, value, "right") + 0 * value,
+        'SUMPRODUCT(({1}<>"")*({1}<={0}))',
     ),
     "element": Operation(_element, "INDEX({},1,{})"),
     "ranked": Operation(_ranked, "SMALL({},{})"),
