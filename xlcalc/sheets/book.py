@@ -8,7 +8,7 @@ from io import BytesIO
 from typing import Any
 
 from xlsxwriter import Workbook
-from xlsxwriter.worksheet import Worksheet
+from xlsxwriter.worksheet import CellFormulaTuple, Worksheet
 
 from xlcalc.core.files import PathLike, replacing
 from xlcalc.core.version import __version__
@@ -22,6 +22,18 @@ _CREATED = datetime.datetime(2027, 1, 1)
 
 
 class _Worksheet(Worksheet):
+    def write_filled_down(self, top: int, column: int, cells: list[tuple[str, Any]], look: Any) -> None:
+        """Formulas that differ only in their row, each with its value."""
+        bottom = top + len(cells) - 1
+        self.write_formula(bottom, column, cells[-1][0], look, cells[-1][1])
+        # Most of the time goes on searching each formula for functions to rename. One search settles all.
+        unchanged = self.table[bottom][column] == CellFormulaTuple(cells[-1][0], look, cells[-1][1])
+        for row, (formula, value) in enumerate(cells[:-1], start=top):
+            if unchanged and row > top:
+                self.table[row][column] = CellFormulaTuple(formula, look, value)
+            else:
+                self.write_formula(row, column, formula, look, value)
+
     def _xml_formula_element(self, formula: str, result: Any, attributes: Any = ()) -> None:
         # XlsxWriter stores "" as no value at all, which a preview may show as 0.
         super()._xml_formula_element(

@@ -129,9 +129,11 @@ class Sheet:
         last = formula.replace(ROW, str(bottom + 1))
         limits.check_formula(last, f"{self.prefix}{xl_rowcol_to_cell(bottom, column)}")
         look = self.book.format(style, **changes)
-        for row, value in enumerate(stored, start=top):
-            text = formula.replace(ROW, str(row + 1))
-            self.raw.write_formula(row, column, text, look, "" if value is None else value)
+        cells = [
+            (formula.replace(ROW, str(row + 1)), "" if value is None else value)
+            for row, value in enumerate(stored, start=top)
+        ]
+        self.raw.write_filled_down(top, column, cells, look)
         if self.book.seal:
             entry = [top, bottom, column, formula_digest(last, bottom)]
             self.book.seal.formulas.setdefault(self.raw.name, []).append(entry)

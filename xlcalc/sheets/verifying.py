@@ -1,6 +1,7 @@
 """Comparing a copy of a workbook with the seal that it was issued with."""
 
 import math
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
@@ -116,9 +117,14 @@ def _altered_cells(sheet: Any, seal: Seal) -> Iterator[tuple[int, int, str]]:
         if not _same(found(row, column), issued):
             yield row, column, f"{_shown(issued)} became {_shown(found(row, column))}"
     for top, bottom, column, digest in formulas:
+        intact: list[str] = []  # a formula above that matched, split at its own row's number
         for row in range(top, bottom + 1):
             cell = found(row, column)
-            if not (isinstance(cell, str) and cell.startswith("=") and formula_digest(cell, row) == digest):
+            if intact and cell == str(row + 1).join(intact):
+                continue
+            if isinstance(cell, str) and cell.startswith("=") and formula_digest(cell, row) == digest:
+                intact = re.split(rf"(?<=[A-Z]){row + 1}\b", cell)
+            else:
                 yield row, column, f"its formula became {_shown(cell)}"
 
 
