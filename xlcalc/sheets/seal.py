@@ -28,6 +28,7 @@ _TOKEN = re.compile(
     r"|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[Ee][-+]?\d+)?)"
     r"|\s+"
 )
+_ONE_CELL_RANGE = re.compile(r"(\$[A-Z]+(?:\$\d+|\[-?\d+\])):\1(?!\d)")
 
 
 def formula_digest(formula: str, row: int) -> str:
@@ -41,7 +42,8 @@ def formula_digest(formula: str, row: int) -> str:
         word = token["sheet"] or token["truth"] or token["name"] or ""
         return token["text"] or word.upper().removeprefix("_XLFN.")
 
-    return hashlib.sha256(_TOKEN.sub(plain, formula.removeprefix("=")).encode()).hexdigest()[:16]
+    spelled = _ONE_CELL_RANGE.sub(r"\1", _TOKEN.sub(plain, formula.removeprefix("=")))
+    return hashlib.sha256(spelled.encode()).hexdigest()[:16]
 
 
 @dataclass

@@ -52,6 +52,15 @@ class Area:
     def __str__(self) -> str:
         return f"{self.sheet.prefix}{xl_range_abs(self.top, self.left, self.bottom, self.right)}"
 
+    @property
+    def as_range(self) -> str:
+        """With both corners even if they are one cell, as not every program's INDEX takes a cell."""
+        first, last = (
+            xl_rowcol_to_cell(*corner, True, True)
+            for corner in ((self.top, self.left), (self.bottom, self.right))
+        )
+        return f"{self.sheet.prefix}{first}:{last}"
+
 
 def same_row(column: int) -> str:
     """For `fill`: the cell in `column` of the formula's own row."""

@@ -55,5 +55,5 @@ def write_lists(sheet: Sheet, calculator: Calculator) -> None:
     sheet.title("Lists", "The words, units and notes that the formulas look up.")
     areas = sheet.table(_TOP, 0, [Column(name, items) for name, items in lists.items()])
     for name, area in zip(lists, areas, strict=True):
-        sheet.book.define(name, str(area))
+        sheet.book.define(name, area.as_range)
     sheet.raw.print_area(0, 0, _TOP + len(NO_VALUE_WORDS), min(len(lists), 8) - 1)

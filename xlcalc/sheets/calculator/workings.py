@@ -85,10 +85,10 @@ class Workings:
                 return f"{self._here(operand.steps[0])}:{self._here(operand.steps[-1])}"
             case TableColumn():
                 area = self._tables[operand.table.name]
-                return str(area.sheet.area(area.top, area.left + operand.index, area.bottom))
+                return area.sheet.area(area.top, area.left + operand.index, area.bottom).as_range
             case TableRow():
                 area = self._tables[operand.table.name]
-                return str(area.sheet.area(area.top + operand.index, area.left, right=area.right))
+                return area.sheet.area(area.top + operand.index, area.left, right=area.right).as_range
         return self._here(operand)
 
     def write_headers(self, subtitle: str, units: Mapping[str, Area], stored: Stored) -> None:
