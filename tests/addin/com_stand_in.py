@@ -23,7 +23,8 @@ ERRORS = {
 def _pywin32():
     names = (
         "pythoncom pywintypes win32api win32con win32event win32gui win32process win32timezone win32com "
-        "win32com.client win32com.server win32com.server.dispatcher win32com.server.policy win32com.server.util"
+        "win32com.client win32com.server win32com.server.dispatcher win32com.server.policy "
+        "win32com.server.util"
     )
     modules = {name: mock.MagicMock(name=name) for name in names.split()}
     for name, module in modules.items():

@@ -11,7 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.addin import parity
 from tests.addin.com_stand_in import ERRORS, MISSING, column, row
+from xlcalc.addin import examples
 from xlcalc.addin.functions.listing import all_recipes
 from xlcalc.addin.offered import addin_functions
 from xlcalc.calculators import catalogue
@@ -134,6 +136,10 @@ def test_ranges_that_do_not_match(call, after, message):
     assert call("XC_COMPARE", *arguments)[0] == "#VALUE!"
 
 
+def test_an_array_typed_in_the_formula_and_empty_text_from_one(call):
+    assert call("XC_NADLER", "M", 180.0, (80.0, "", 80.0)) == [near(5319.1), "", near(5319.1)]
+
+
 def test_a_whole_row_ends_at_its_last_entry(call):
     assert call("XC_NADLER", "M", 180.0, row(80.0, None, 80.0, *[None] * 16_381)) == [
         near(5319.1), "", near(5319.1)
@@ -252,3 +258,12 @@ def test_the_first_call_loads_no_heavy_library():
         "sys.exit(', '.join({'pandas', 'scipy', 'xlsxwriter'} & set(sys.modules)) or 0)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr == ""
+
+
+@pytest.mark.parametrize("recipe", list(all_recipes()), ids=lambda recipe: recipe.name)
+def test_each_function_matches_python(call, write_site, recipe):
+    write_site(parity.SITE_TEXT)
+    cases = parity.cases(recipe, 60)
+    ranges = {name: column(*(ERRORS.get(cell, cell) for cell in cells)) for name, cells in cases.items()}
+    found = call(f"XC_{recipe.name}", *examples.arguments(recipe, ranges, parity.SITE))
+    parity.assert_matches_python(recipe, cases, found)

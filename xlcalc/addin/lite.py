@@ -1,4 +1,4 @@
-"""One file to paste into xlwings Lite, which cannot import our package: it carries the package's own source."""
+"""One file to paste into xlwings Lite. That cannot import our package, so the file carries its source."""
 
 import base64
 import io
@@ -21,8 +21,8 @@ _BUNDLED = ("__init__.py", "addin/__init__.py", "addin/functions", "calculators"
 
 _OPENING = '''\
 # The Excel functions of xlcalc {version}, for xlwings Lite.
-# Paste all of this over main.py, and add the line "numpy" to requirements.txt. Then type =XC_HELP() in a cell.
-# To change anything, write the file again with `xlcalc addin lite`.
+# Paste all of this over main.py, and add the line "numpy" to requirements.txt.
+# Then type =XC_HELP() in a cell. To change anything, write the file again with `xlcalc addin lite`.
 
 import base64
 import io

@@ -70,7 +70,8 @@ def _wizard(functions: Sequence[Function]) -> Iterator[str]:
         yield f"    Dim texts(1 To {len(function.arguments)}) As String"
         for place, argument in enumerate(function.arguments, start=1):
             yield f"    texts({place}) = {literal(argument.help)}"
-        yield f"""    Application.MacroOptions Macro:="'" & ThisWorkbook.Name & "'!{PREFIX}{function.name}", _"""
+        yield "    Application.MacroOptions _"
+        yield f"""        Macro:="'" & ThisWorkbook.Name & "'!{PREFIX}{function.name}", _"""
         yield f"        Description:={literal(function.help)}, _"
         yield f'        Category:="{CATEGORY}", ArgumentDescriptions:=texts'
         yield "End Sub"

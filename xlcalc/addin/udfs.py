@@ -8,6 +8,7 @@ from typing import Any
 
 import xlwings as xw
 
+from xlcalc.addin.com_values import as_grid
 from xlcalc.addin.functions.declaration import CATEGORY, PREFIX, Function, Grid
 from xlcalc.addin.offered import addin_functions
 from xlcalc.core.site import Site, load_site, user_site_path
@@ -28,8 +29,8 @@ def __dir__() -> Iterator[str]:
 
 
 def _udf(function: Function) -> Callable[..., Grid]:
-    def udf(*grids):  # type: ignore[no-untyped-def]  # xlwings would convert by any hint
-        return function.call(grids, _current_site)
+    def udf(*values):  # type: ignore[no-untyped-def]  # xlwings would convert by any hint
+        return function.call(list(map(as_grid, values)), _current_site)
 
     made: Any = udf
     made.__name__, made.__doc__ = PREFIX + function.name, function.help
@@ -41,8 +42,8 @@ def _udf(function: Function) -> Callable[..., Grid]:
         ]
     )
     for argument in function.arguments:
-        made = xw.arg(argument.name, ndim=2, err_to_str=True, doc=argument.help)(made)
-    # The results are plain floats and texts already, and xlwings' check of each takes longer than computing it.
+        made = xw.arg(argument.name, "raw", doc=argument.help)(made)
+    # Results are plain floats and texts already; xlwings' check of each would take most of the time.
     return xw.func(category=CATEGORY)(xw.ret("raw")(made))
 
 

@@ -38,7 +38,7 @@ def read(given: Given, inputs: Sequence[Input], calculator: Calculator, site: Si
     lines = line_up({name: grid for name, grid in given.items() if name != units.NAME})
     present = {argument_name(wanted): wanted for wanted in inputs if argument_name(wanted) in given}
     first = {present[name]: line[0] for name, line in lines.ranges.items()}
-    headed = lines.length > 1 and _is_header(first)
+    headed = lines.length > 1 and is_header(first)
     if headed:
         lines = lines.without_first()
         for wanted, header in first.items():
@@ -62,7 +62,7 @@ def blanks(cells: Cells) -> NDArray[np.bool_]:
     return blank
 
 
-def _is_header(first: dict[Input, Any]) -> bool:
+def is_header(first: dict[Input, Any]) -> bool:
     """Different words over every range. A row of "n/a" or of "<5" is a bad case, not a header."""
     numeric = [wanted for wanted in first if wanted.choices is None]
     return (

@@ -76,7 +76,7 @@ class Recipe:
         arguments = [
             Argument(
                 cases.argument_name(wanted),
-                _input_help(wanted, wanted in self.required),
+                input_help(wanted, wanted in self.required),
                 wanted in self.required,
             )
             for wanted in self.inputs
@@ -86,6 +86,10 @@ class Recipe:
             place = len(essential) - essential[::-1].index(True) if any(essential) else len(essential)
             arguments.insert(place, units.argument(self.inputs))
         return tuple(arguments)
+
+    @property
+    def headed(self) -> bool:
+        return self.kind in (Kind.COMPARE, Kind.ALL)
 
     @property
     def headers(self) -> list[str]:
@@ -113,7 +117,7 @@ class Recipe:
         )
 
     def run(self, given: Given, site: Site) -> Grid:
-        # xlwings Lite cannot tell one blank cell from an argument left out.
+        # One blank cell arrives as an argument left out.
         given = {cases.argument_name(wanted): [[None]] for wanted in self.required} | given
         read = cases.read(given, self.inputs, self.calculator, site)
         result = evaluate(self.trimmed(site), read.cells, rows=read.lines.length)
@@ -129,8 +133,7 @@ class Recipe:
             columns.append(notes if len(notes) == 1 and not read.headed else fitted_notes(notes))
         for column in columns:
             column[read.empty] = ""
-        headed = read.headed or self.kind in (Kind.COMPARE, Kind.ALL)
-        return read.lines.grid(columns, self.headers if headed else ())
+        return read.lines.grid(columns, self.headers if self.headed or read.headed else ())
 
 
 def shown(result: Evaluation, step: Step, refused: NDArray[np.bool_]) -> NDArray[Any]:
@@ -156,7 +159,7 @@ def inputs_under(*roots: Operand) -> set[Input]:
     return {operand for operand in walk(roots) if isinstance(operand, Input)}
 
 
-def _input_help(wanted: Input, required: bool) -> str:
+def input_help(wanted: Input, required: bool) -> str:
     allowed = f": {wanted.range_text}" if wanted.limits or wanted.choices else ""
     blank = "" if required else f" ({wanted.blank.value})"
     return shortened(f"{wanted.label}{allowed}{blank}. {wanted.help}".strip())
@@ -196,7 +199,7 @@ def recipes(calculator: Calculator) -> Iterator[Recipe]:
 
 
 def _narrowed(recipe: Recipe) -> Recipe:
-    """With fewer arguments, where that spares a required one. A patient whom the calculator refuses stays so."""
+    """With fewer arguments, where that spares a required one. A refused patient stays refused."""
     used = inputs_under(*recipe.steps)
     available = used | set(recipe.required)
     refusals = (inputs_under(check.when) for check in recipe.checks)

@@ -43,26 +43,31 @@ def _help_function(listed: Callable[[], Iterable[Function]]) -> Function:
     )
 
 
+def settings_in_use(site: Site) -> tuple[str, str]:
+    """A label and its text."""
+    settings = [
+        f"{calculator.name}: {name}" + (f" = {value}" if name in calculator.constants else "")
+        for calculator in map(site.applied_to, catalogue.calculators())
+        for name, value in calculator.settings.items()
+    ]
+    if not settings:
+        return "Settings", "The published constants"
+    return f"Settings of {site.name or 'the site'}", "; ".join(settings)
+
+
 def _overview(listed: Iterable[Function], site: Site) -> Grid:
-    settings = []
-    for calculator in map(site.applied_to, catalogue.calculators()):
-        for name, value in calculator.settings.items():
-            settings.append(
-                f"{calculator.name}: {name}" + (f" = {value}" if name in calculator.constants else "")
-            )
-    whose = f"Settings of {site.name or 'the site'}"
     return [
         ["xlcalc", f"Version {__version__}"],
-        *(_wrapped(whose, "; ".join(settings)) or [["Settings", "The published constants"]]),
+        *wrapped(*settings_in_use(site)),
         *([PREFIX + function.name, function.help] for function in listed),
     ]
 
 
 def _details(function: Function) -> Grid:
     arguments = ([f"{place}. {a.name}", a.help] for place, a in enumerate(function.arguments, start=1))
-    return [[PREFIX + function.name, function.help], *_wrapped("Use", function.usage()), *arguments]
+    return [[PREFIX + function.name, function.help], *wrapped("Use", function.usage()), *arguments]
 
 
-def _wrapped(label: str, text: str) -> list[list[str]]:
+def wrapped(label: str, text: str) -> list[list[str]]:
     lines = textwrap.wrap(text, TEXT_CHARACTERS)
     return [["" if place else label[:TEXT_CHARACTERS], line] for place, line in enumerate(lines)]

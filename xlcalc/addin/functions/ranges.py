@@ -1,6 +1,6 @@
 """From the ranges of a call to one list of cells for each argument, and from results back to a range."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -8,15 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xlcalc.addin.functions.declaration import REFUSED, Given, Grid
+from xlcalc.addin.functions.declaration import Given, Grid
 from xlcalc.core.errors import XlcalcError
 
 WHOLE_LINE = 16_384  # a range this long is taken for a whole row or column, and cut after its last entry
-
-# xlwings names only the seven classic errors; COM gives the newer ones as this number plus their own.
-_COM_ERRORS = -2146828288
-_ERROR_NUMBERS = range(_COM_ERRORS + 2000, _COM_ERRORS + 2100)
-_NEWER_ERRORS = {_COM_ERRORS + 2045: "#SPILL!", _COM_ERRORS + 2050: "#CALC!"}
 
 
 @dataclass(frozen=True)
@@ -51,7 +46,7 @@ def line_up(given: Given) -> Lines:
     ranges = {name: shape for name, shape in shapes.items() if shape != (1, 1)}
     _check_shapes(ranges)
     rows, columns = next(iter(ranges.values()), (1, 1))
-    cells = {name: named_errors(chain.from_iterable(grid)) for name, grid in given.items()}
+    cells = {name: list(chain.from_iterable(grid)) for name, grid in given.items()}
     length = rows * columns
     if length >= WHOLE_LINE:
         # At least two, or a range would pass for a single value.
@@ -74,19 +69,9 @@ def _last_entry(cells: list[Any]) -> int:
     return next((place for place in range(len(cells), 0, -1) if cells[place - 1] is not None), 0)
 
 
-def named_errors(cells: Iterable[Any]) -> list[Any]:
-    cells = list(cells)
-    if int not in set(map(type, cells)):
-        return cells
-    return [
-        _NEWER_ERRORS.get(cell, REFUSED) if type(cell) is int and cell in _ERROR_NUMBERS else cell
-        for cell in cells
-    ]
-
-
 def single(given: Given, name: str) -> Any:
     """The one value of an argument such as `units`; None if it is left out or blank."""
     grid = given.get(name, [[None]])
     if (len(grid), len(grid[0])) != (1, 1):
         raise XlcalcError(f"{name} must be one cell or one text, not a range.")
-    return named_errors(grid[0])[0]
+    return grid[0][0]

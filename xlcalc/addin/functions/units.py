@@ -42,7 +42,7 @@ def stated_units(text: object, calculator: Calculator, site: Site) -> dict[Input
     parts = [part.strip() for part in re.split("[,;]", text) if part.strip()]
     own = convertible(calculator.inputs)
     bare = [_for_family(part, own) for part in parts if "=" not in part and part.lower() != FROM_SITE]
-    named = [_for_input(*part.split("=", 1), calculator) for part in parts if "=" in part]
+    named = [_for_input(part, calculator) for part in parts if "=" in part]
     from_site = site_units(calculator, site) if FROM_SITE in map(str.lower, parts) else {}
     return from_site | _merged(bare) | _merged(named)
 
@@ -61,7 +61,8 @@ def _for_family(text: str, own: dict[Input, Unit]) -> dict[Input, Unit]:
     return found
 
 
-def _for_input(name: str, text: str, calculator: Calculator) -> dict[Input, Unit]:
+def _for_input(statement: str, calculator: Calculator) -> dict[Input, Unit]:
+    name, _, text = statement.partition("=")
     wanted = calculator.input(name.strip().lower())
     if wanted.unit is None:
         raise XlcalcError(f"{wanted.name} has no unit.")
@@ -80,12 +81,11 @@ def _merged(statements: list[dict[Input, Unit]]) -> dict[Input, Unit]:
 
 
 def site_units(calculator: Calculator, site: Site) -> dict[Input, Unit]:
-    section = site.section("units")
     return {
-        wanted: unit.parse(str(section[key]), f"{wanted.name} in {site.origin}")
-        for wanted, unit in convertible(calculator.inputs).items()
-        for key in (wanted.column, wanted.name)
-        if key in section
+        wanted: wanted.unit.parse(str(text), f"{wanted.name} in {site.origin}")
+        for key, text in site.section("units").items()
+        for wanted in calculator.inputs
+        if wanted.unit and key in (wanted.column, wanted.name)
     }
 
 

@@ -35,7 +35,7 @@ def _checked(names: Names, recipe: Recipe, site: Site) -> str:
     matching = call("AND", *(call(_fits(names), cells, _CASES) for cells in ranges))
     faults = {
         f"NOT(AND(MIN({_DOWN},{_ACROSS})=1,{matching}))": "The ranges differ in length or direction.",
-        f"{_CASES}>{MOST_CASES}": f"A range has over {MOST_CASES:,} cells. Give the rows, not a whole column.",
+        f"{_CASES}>{MOST_CASES}": f"A range has over {MOST_CASES:,} cells. Is it a whole column?",
     }
     convertible = units.convertible(recipe.inputs)
     factors = {}
@@ -65,12 +65,11 @@ def _factor(name: str) -> str:
 
 
 def _spilled(names: Names, recipe: Recipe, site: Site) -> str:
-    headed = recipe.kind in (Kind.COMPARE, Kind.ALL)
     cell = _cell(names, recipe, site)
-    if headed:
+    if recipe.headed:
         cell = f"IF({_CASE}=0,{call('CHOOSE', _RESULT, *map(literal, recipe.headers))},{cell})"
-    places = {_CASE: f"{_turned(_ROW, _COLUMN)}-{int(headed)}", _RESULT: _turned(_COLUMN, _ROW)}
-    length, width = f"{_CASES}+{int(headed)}", str(len(recipe.headers))
+    places = {_CASE: f"{_turned(_ROW, _COLUMN)}-{int(recipe.headed)}", _RESULT: _turned(_COLUMN, _ROW)}
+    length, width = f"{_CASES}+{int(recipe.headed)}", str(len(recipe.headers))
     filler = lambda_([_ROW, _COLUMN], let(places, cell))
     return call("_xlfn.MAKEARRAY", _turned(length, width), _turned(width, length), filler)
 

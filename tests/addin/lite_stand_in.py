@@ -1,0 +1,34 @@
+"""Runs main.py as xlwings Lite would, and prints the results of the calls in calls.json.
+
+Lite's own decorators need a licence key outside Lite, so these stand in for them.
+"""
+
+import json
+import runpy
+import sys
+import types
+from pathlib import Path
+
+declared = {}
+
+
+def func(function):
+    return function
+
+
+def arg(name, **options):
+    def declare(function):
+        assert options["ndim"] == 2 and options["err_to_str"] and not function.__annotations__
+        declared.setdefault(function.__name__, set()).add(name)
+        return function
+
+    return declare
+
+
+sys.modules["xlwings"] = types.SimpleNamespace(func=func, arg=arg)
+runpy.run_path("main.py")
+main = runpy.run_path("main.py")  # as after an edit
+for name, arguments in declared.items():
+    assert arguments == set(main[name].__code__.co_varnames)
+results = [main[name](*arguments) for name, arguments in json.loads(Path("calls.json").read_text())]
+print(json.dumps({"platform": sys.platform, "source": sys.modules["xlcalc"].__file__, "results": results}))

@@ -1,0 +1,162 @@
+import re
+
+import ironcalc
+import openpyxl
+import pytest
+import xlsxwriter
+from openpyxl.utils import get_column_letter
+
+from tests.addin import parity
+from xlcalc.addin import examples
+from xlcalc.addin.functions.listing import all_recipes
+from xlcalc.addin.lambdas.syntax import Names
+from xlcalc.addin.lambdas.workbook import write_functions_workbook
+from xlcalc.core.site import parse_site
+
+RECIPES = list(all_recipes())
+# Every other function that the LAMBDAs use is newer than Excel 2007, and needs _xlfn. in a file.
+CLASSIC = """
+ABS AND CHOOSE COLUMNS COS COUNT EXP FALSE IF IFERROR INDEX INT ISBLANK ISLOGICAL ISNUMBER ISTEXT LN LOWER
+MATCH MAX MIN NA NOT OR ROUND ROWS SMALL SQRT SUBSTITUTE SUM SUMPRODUCT TANH TRIM TRUE
+"""
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    path = tmp_path_factory.mktemp("lambdas") / "functions.xlsx"
+    write_functions_workbook(path, parity.SITE)
+    return path
+
+
+class Scratch:
+    """An empty sheet alone with the workbook's names. Inputs go in columns from A, and a result is read from column BA."""
+
+    def __init__(self, path):
+        with xlsxwriter.Workbook(path.with_name("scratch.xlsx")) as book:
+            for name, defined in openpyxl.load_workbook(path).defined_names.items():
+                book.define_name(name, defined.value)
+        self.model = ironcalc.load_from_xlsx(str(path.with_name("scratch.xlsx")), "en", "UTC", "en")
+
+    def column(self, number, cells):
+        for row, cell in enumerate(cells, start=1):
+            place = (0, row, number)
+            if cell is None:
+                self.model.clear_cell_contents(*place)
+            elif isinstance(cell, bool):
+                self.model.update_cell_with_bool(*place, cell)
+            elif cell == "#DIV/0!":
+                self.model.update_cell_with_formula(*place, "=1/0")
+            elif isinstance(cell, str):
+                self.model.update_cell_with_text(*place, cell)
+            else:
+                self.model.update_cell_with_number(*place, float(cell))
+        return f"{get_column_letter(number)}1:{get_column_letter(number)}{len(cells)}"
+
+    def spill(self, formula, rows=1, columns=1):
+        self.model.update_cell_with_formula(0, 1, 53, f"={formula}")
+        self.model.evaluate()
+        value = self.model.get_cell_value
+        return [[value(0, 1 + row, 53 + column) for column in range(columns)] for row in range(rows)]
+
+
+@pytest.fixture(scope="module")
+def scratch(path):
+    return Scratch(path)
+
+
+def over_cases(scratch, recipe, columns):
+    ranges = {name: [scratch.column(place, cells)] for place, (name, cells) in enumerate(columns.items(), 1)}
+    values = examples.arguments(recipe, ranges, parity.SITE)
+    texts = (value[0] if isinstance(value, list) else f'"{value or ""}"' for value in values)
+    rows = len(next(iter(columns.values()))) + recipe.headed
+    return scratch.spill(f"XCL_{recipe.name}({','.join(texts)})", rows, len(recipe.headers))
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.name)
+def test_each_lambda_matches_python(scratch, recipe):
+    columns = parity.cases(recipe, 24)
+    parity.assert_matches_python(recipe, columns, over_cases(scratch, recipe, columns))
+
+
+def test_the_comparison_notices_a_wrong_constant(tmp_path):
+    write_functions_workbook(tmp_path / "other.xlsx", parse_site("[hb-loss]\nunit_hb_g = 55.000001"))
+    columns = parity.cases(RECIPES[0], 24)
+    with pytest.raises(AssertionError):
+        parity.assert_matches_python(
+            RECIPES[0], columns, over_cases(Scratch(tmp_path / "other.xlsx"), RECIPES[0], columns)
+        )
+
+
+def test_stored_example_results_are_what_the_lambdas_give(path):
+    model = ironcalc.load_from_xlsx(str(path), "en", "UTC", "en")
+    model.evaluate()
+    for place, sheet in enumerate(openpyxl.load_workbook(path, data_only=True)):
+        for cell in (cell for row in sheet.iter_rows(min_col=4) for cell in row if cell.value is not None):
+            assert model.get_cell_value(place, cell.row, cell.column) == pytest.approx(cell.value)
+    cells = (cell for sheet in openpyxl.load_workbook(path) for cell in sheet["D"] if cell.data_type == "f")
+    shown = {re.search(r"XCL_(\w+)", cell.value)[1] for cell in cells}
+    assert shown == {recipe.name for recipe in RECIPES}
+
+
+def test_ranges(scratch):
+    weights, man = scratch.column(1, [80, None, "80"]), pytest.approx(5319.1, abs=0.05)
+    assert scratch.spill(f'XCL_NADLER("M",180,{weights})', 3) == [[man], [""], ["#VALUE!"]]
+    assert scratch.spill('XCL_NADLER("M",{180,18},80)', 1, 2) == [[man, "#VALUE!"]]
+    for heights in ("{180;180}", "{180,180,180}", "B:B"):
+        assert scratch.spill(f'XCL_NADLER("M",{heights},{weights})') == [["#VALUE!"]]
+    assert "whole column" in scratch.spill("XCL_NOTES(A:A,B:B,C:C,D:D,E:E)")[0][0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "works"),
+    [
+        ('180,80,15,12,"g/dL"', True),
+        ('1.8,80/0.45359237,15,120," G/DL; lb , m, hb_post = g/L"', True),
+        ('180,80,150,120,""', True),
+        ('180,80,150,120,"stone"', False),
+        ('180,80,150,120,"*"', False),
+        ('180,80,150,120,"g/L, g/dL"', False),
+        ("180,80,150,120,45", False),
+    ],
+)
+def test_units(scratch, arguments, works):
+    expected = pytest.approx(134.7954, abs=1e-9) if works else "#VALUE!"
+    assert scratch.spill(f'XCL_HB_LOSS_VALUE("M",{arguments})') == [[expected]]
+
+
+def test_units_that_may_not_be_assumed(scratch, tmp_path):
+    assert scratch.spill("XCL_CALCIUM_RATIO(2.2,1.1)") == [["#VALUE!"]]
+    assert scratch.spill('XCL_CALCIUM_RATIO("n/a",1.1,,"mmol/L")') == [["#N/A"]]
+    write_functions_workbook(tmp_path / "pounds.xlsx", parse_site('[units]\nweight = "lb"'))
+    pounds = Scratch(tmp_path / "pounds.xlsx")
+    assert pounds.spill('XCL_NADLER("M",180,80)') == [["#VALUE!"]]
+    assert pounds.spill('XCL_NADLER("M",180,80/0.45359237,"site")') == [[pytest.approx(5319.1, abs=0.05)]]
+
+
+def unprefixed(formula):
+    """What Excel would not know in a file, though IronCalc would."""
+    code = re.sub(r'"(?:[^"]|"")*"|#VALUE!', "", formula)
+    words = set(re.findall(r"(?<![\w.])[A-Za-z_][\w.]*", code))
+    return {
+        w for w in words - set(CLASSIC.split()) if not w.startswith(("_xlfn.", "_xlpm.", "_xlop.", "XCP_"))
+    }
+
+
+def test_every_name_is_stored_as_excel_needs_it(path):
+    assert unprefixed("_xlfn.LAMBDA(x,LET(_xlpm.y,1,2))") == {"x", "LET"}
+    for name, defined in openpyxl.load_workbook(path).defined_names.items():
+        assert name.startswith(("XCL_", "XCP_")) and defined.value.startswith("_xlfn.LAMBDA(")
+        assert not unprefixed(defined.value), name
+        assert re.fullmatch(r"_xlfn\.LAMBDA\((_xl(pm|op)\.\w+,)*((?!_xlop).)*", defined.value), name
+
+
+def test_a_long_list_is_split_over_names():
+    names = Names()
+    names.array("long", [f"procedure {number}" for number in range(2000)])
+    assert len(names.formulas) > 2 and max(map(len, names.formulas.values())) <= 8192
+    assert sum(formula.count("procedure") for formula in names.formulas.values()) == 2000
+
+
+def test_the_same_bytes_each_time(path, tmp_path):
+    write_functions_workbook(tmp_path / "again.xlsx", parity.SITE)
+    assert (tmp_path / "again.xlsx").read_bytes() == path.read_bytes()
