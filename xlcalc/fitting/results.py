@@ -1,58 +1,12 @@
 """What a study found, as plain text, tables and charts. The report and the JSON file are made from this."""
 
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Any, Literal, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any
 
-import numpy as np
+from xlcalc.sheets.document import Column, Item, Plot, Section, Series, Table, Values, plain
 
-Values: TypeAlias = Sequence[Any] | np.ndarray
-
-
-@dataclass(frozen=True)
-class Column:
-    header: str
-    values: Values  # a Score among them is shown with its interval
-    decimals: int | None = None  # None for text
-    percent: bool = False
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    columns: Sequence[Column]
-    note: str = ""
-
-
-@dataclass(frozen=True)
-class Series:
-    name: str  # with none, it is left out of the legend
-    x: Values  # for bars, their labels
-    y: Values
-    kind: Literal["points", "line", "dashed", "bars"] = "line"
-
-
-@dataclass(frozen=True)
-class Plot:
-    title: str
-    x_axis: str
-    y_axis: str
-    series: Sequence[Series]
-    x_range: tuple[float, float] | None = None
-    y_range: tuple[float, float] | None = None
-
-
-Item: TypeAlias = Table | Plot | str
-
-
-@dataclass(frozen=True)
-class Section:
-    """One sheet of the report."""
-
-    name: str
-    subtitle: str
-    items: Sequence[Item]
+__all__ = ["Column", "Item", "Plot", "Results", "Section", "Series", "Table", "Values"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +33,7 @@ class Results:
             for item in section.items
             if isinstance(item, Table)
         ]
-        return _plain(
+        return plain(
             {
                 "title": self.title,
                 "simulated": self.simulated,
@@ -91,17 +45,3 @@ class Results:
                 "tables": tables,
             }
         )
-
-
-def _plain(value: Any) -> Any:
-    if is_dataclass(value):
-        value = {part.name: getattr(value, part.name) for part in fields(value)}
-    elif isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return value if value is None or isinstance(value, int | float) else str(value)

@@ -24,8 +24,8 @@ UNNAMED = "Not a group: never flagged."
 ALONE = "No other group to compare with."
 INSEPARABLE = "Cannot be separated from its case mix."
 NO_VARIATION = "The cases do not vary enough to set limits."
-RESTS_ON_ONE = "Outside the limits, but only against one other group: not flagged."
-WARNING = "Outside the 95% limits, as 1 group in 20 is by chance."
+RESTS_ON_ONE = "Not flagged: rests on one other group."
+WARNING = "Outside the 95% limits only."
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,7 @@ class Benchmark:
     curves: Floats = field(
         repr=False
     )  # rows: cases, then the lower 99.8%, lower 95%, upper 95%, upper 99.8% limit
-    residuals: Floats = field(repr=False)  # one a case
-    variances: Floats = field(repr=False)
+    residuals: Floats = field(repr=False)  # one a case, in SDs
 
 
 def benchmark(
@@ -79,7 +78,6 @@ def benchmark(
         found.between_sd,
         np.vstack([found.curve_cases, found.curves]),
         found.residuals,
-        found.variances,
     )
 
 

@@ -1,18 +1,13 @@
 """The report's sheets: a summary, one for each section, and the numbers behind the charts."""
 
-from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Mapping
 
 from xlcalc.core.files import PathLike
 from xlcalc.fitting.results import Results
-from xlcalc.reports.model.plots import ChartData
-from xlcalc.reports.model.section import write_section
+from xlcalc.reports.layout.page import write_section
+from xlcalc.reports.layout.plots import ChartData
+from xlcalc.reports.layout.summary import SIMULATED, Entries, write_summary
 from xlcalc.sheets.book import Book, new_book
-from xlcalc.sheets.sheet import Sheet
-
-Entries: TypeAlias = Sequence[tuple[str | int, str]]
-
-SIMULATED = "SIMULATED DATA: these figures are no evidence about patients."
 
 
 def write_report(results: Results, path: PathLike, identity: Mapping[str, str] | None = None) -> None:
@@ -28,9 +23,6 @@ def write_report(results: Results, path: PathLike, identity: Mapping[str, str] |
 
 
 def _write_summary(book: Book, results: Results, caution: str, identity: Mapping[str, str]) -> None:
-    sheet = book.sheet("Summary", [26, 96], landscape=False)
-    sheet.title(results.title, "Model report")
-    sheet.put(2, 0, caution, "warning", indent=1)
     blocks: dict[str, Entries] = {
         "Findings": list(enumerate(results.findings, start=1)),
         "Rows used and left out": [(count, step) for step, count in results.flow],
@@ -38,15 +30,4 @@ def _write_summary(book: Book, results: Results, caution: str, identity: Mapping
         "Limits": list(enumerate(results.limits, start=1)),
         "Sheets": [(section.name, section.subtitle) for section in results.sections],
     }
-    row = 3
-    for heading, entries in blocks.items():
-        if entries:
-            row = _write_entries(sheet, sheet.heading(row, heading), entries) + 1
-
-
-def _write_entries(sheet: Sheet, top: int, entries: Entries) -> int:
-    for row, (key, text) in enumerate(entries, start=top):
-        look = {} if isinstance(key, str) else {"num_format": "#,##0", "align": "right", "indent": 2}
-        sheet.put(row, 0, key, "wrapped", bold=True, **look)
-        sheet.put(row, 1, text, "wrapped")
-    return top + len(entries)
+    write_summary(book.sheet("Summary", landscape=False), results.title, "Model report", caution, blocks)

@@ -1,0 +1,157 @@
+"""One section on one sheet: paragraphs, tables and charts down the page, none split between pages."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from xlcalc.reports.layout.plots import ChartData, draw
+from xlcalc.sheets.document import Column, Item, Plot, Section, Table
+from xlcalc.sheets.sheet import Area, Sheet
+from xlcalc.sheets.styles import number_format
+from xlcalc.stats.scores import Score
+
+# Widths are in characters, and heights in points.
+_NARROWEST, _WIDEST = 9, 46
+_CHARACTER_PIXELS = 7
+_ROW_POINTS = 15
+_CHART_ROWS, _WIDE_CHART_ROWS = 16, 21
+# The width, and printable A4's height over its width, less a reserve for programs that measure differently.
+_PORTRAIT, _LANDSCAPE = (126, 1.36), (170, 0.61)
+
+
+def write_section(sheet: Sheet, section: Section, caution: str, chart_data: ChartData) -> None:
+    page = Page(sheet, section, caution, chart_data)
+    page.add(section.items)
+    page.finish()
+
+
+class Page:
+    def __init__(self, sheet: Sheet, section: Section, caution: str, chart_data: ChartData) -> None:
+        """Sets the sheet up for the section's items, which are yet to be added."""
+        self.sheet, self.row, self._chart_data = sheet, 3, chart_data
+        self._block_top = self._page_top = 0
+        self._breaks: list[int] = []
+        width, shape = _LANDSCAPE if section.landscape else _PORTRAIT
+        tables = [item for item in section.items if isinstance(item, Table)]
+        self._last_table = tables[-1] if tables else None
+        (sheet.raw.set_landscape if section.landscape else sheet.raw.set_portrait)()
+        sheet.set_widths(_widths(tables, width))
+        self._pixels = sum(int(width * _CHARACTER_PIXELS) + 5 for width in sheet.widths)
+        self._page_points = self._pixels * 0.75 * shape
+        sheet.title(section.name, section.subtitle)
+        sheet.put(2, 0, caution, "warning", indent=1)
+
+    def add(self, items: Sequence[Item]) -> None:
+        for narrow_plots, run in groupby(items, lambda item: isinstance(item, Plot) and not item.wide):
+            alike: list[Any] = list(run)
+            for first in range(0, len(alike), 2 if narrow_plots else 1):
+                if isinstance(item := alike[first], Plot):
+                    self._add_charts(alike[first : first + 2] if narrow_plots else [item])
+                elif isinstance(item, Table):
+                    self.add_table(item)
+                else:
+                    self.add_text(item, "plain")
+                    self.end_block()
+
+    def finish(self) -> None:
+        self.sheet.raw.set_h_pagebreaks(self._breaks)
+        self.sheet.raw.print_area(0, 0, self.row - 2, len(self.sheet.widths) - 1)
+
+    def _points(self, top: int) -> float:
+        return sum(self.sheet.height(row) for row in range(top, self.row))
+
+    def end_block(self, may_split: bool = False) -> None:
+        """Start a new page before what was just written, if it would not fit."""
+        if self._points(self._page_top) > self._page_points and self._block_top > self._page_top:
+            room = self._page_points - self._points(self._page_top) + self._points(self._block_top)
+            if not may_split or room < self._page_points / 3:
+                self._breaks.append(self._block_top)
+                self._page_top = self._block_top
+        self.row += 1
+        self._block_top = self.row
+
+    def add_text(self, text: str, style: str) -> None:
+        """A line to a row, since wrapping across columns would take merged cells."""
+        for line in textwrap.wrap(text, int(sum(self.sheet.widths) * (1.2 if style == "quiet" else 1.08))):
+            self.sheet.put(self.row, 0, line, style)
+            self.row += 1
+
+    def add_table(self, table: Table) -> list[Area]:
+        """Returns where each column's values are."""
+        top = self.sheet.heading(self.row, table.title)
+        areas = [self._add_column(top, place, column) for place, column in enumerate(table.columns)]
+        self.row = top + 1 + max(len(column.values) for column in table.columns)
+        self.add_text(table.note, "quiet")
+        long = self._points(top) > self._page_points
+        if long and table is self._last_table:
+            self.sheet.raw.repeat_rows(top)
+        self.end_block(may_split=long)
+        return areas
+
+    def _add_column(self, top: int, place: int, column: Column) -> Area:
+        side = {"align": "left", "indent": int(place > 0)} if column.decimals is None else {"align": "right"}
+        self.sheet.put(top, place, column.header, "header", **side)
+        look = {**side, "num_format": _format(column)}
+        for row, value in enumerate(column.values, start=top + 1):
+            shown = _shown(value, column)
+            wraps = isinstance(shown, str) and len(shown) + 2 > self.sheet.widths[place]
+            self.sheet.put(row, place, shown, "cell", text_wrap=wraps, **look)
+        area = self.sheet.area(top + 1, place, top + len(column.values))
+        if column.colours and len(column.values):
+            self.sheet.colour_words(area, dict(column.colours))
+        return area
+
+    def _add_charts(self, plots: Sequence[Plot]) -> None:
+        across = plots[0].wide or (len(plots) == 1 and plots[0].series[0].kind == "bars")
+        width, rows = self._pixels // (1 if across else 2), _WIDE_CHART_ROWS if plots[0].wide else _CHART_ROWS
+        for place, plot in enumerate(plots):
+            chart = draw(self.sheet, plot, self._chart_data)
+            chart.place(self.row, 0, width - 10, rows * 20 - 2, x_offset=place * width + 2)
+        for row in range(self.row, self.row + rows):
+            self.sheet.set_height(row, _ROW_POINTS)
+        self.row += rows
+        self.end_block()
+
+
+def _format(column: Column) -> str:
+    if column.decimals is None:
+        return "General"
+    plain = number_format(column.decimals, column.percent)
+    return f"+{plain};-{plain};{plain}" if column.signed else plain
+
+
+def _text(value: float, column: Column) -> str:
+    decimals = 3 if column.decimals is None else column.decimals
+    return f"{value:z,.{decimals}{'%' if column.percent else 'f'}}"
+
+
+def _shown(value: Any, column: Column) -> Any:
+    if not isinstance(value, Score):
+        return value
+    if not math.isfinite(value.low + value.high):
+        return value.value
+    low, high = (_text(limit, column).rstrip("%") for limit in (value.low, value.high))
+    return f"{_text(value.value, column)} ({low} to {high})"
+
+
+def _length(value: Any, column: Column) -> int:
+    shown = _shown(value, column)
+    if shown is None or isinstance(shown, str) or column.decimals is None:
+        return len(str(shown or ""))
+    return len(_text(shown, column))
+
+
+def _widths(tables: Sequence[Table], page: int) -> list[float]:
+    """Wide enough for every table, and together at least a page."""
+    widths = [_NARROWEST] * max((len(table.columns) for table in tables), default=0)
+    for table in tables:
+        for place, column in enumerate(table.columns):
+            lengths = [_length(value, column) for value in column.values]
+            header = max([len(column.header) // 2 + 2, *map(len, column.header.split())])
+            widths[place] = max(widths[place], min(max(header, *lengths, 0) + 2, _WIDEST))
+    spare = max(page - sum(widths), 0)
+    shared = min(spare // max(len(widths), 1), _NARROWEST)
+    rest = spare - shared * len(widths)
+    return [width + shared for width in widths] + ([rest] if rest > _NARROWEST else [])

@@ -1,0 +1,159 @@
+"""A plot as a native chart. Its numbers go on a sheet of their own."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from xlcalc.sheets.book import Book
+from xlcalc.sheets.charts import Chart
+from xlcalc.sheets.document import Plot, Series, Values
+from xlcalc.sheets.sheet import Area, Sheet
+from xlcalc.sheets.styles import GREY, INK
+
+_MOST_POINTS = {"points": 1000, "line": 300, "dashed": 300, "dotted": 300, "bars": 60}
+_HEADER_ROW = 4
+_EPOCH = np.datetime64("1899-12-30")
+_MONTH_DAYS = 365.25 / 12
+
+
+class ChartData:
+    def __init__(self, book: Book, caution: str) -> None:
+        self._book, self._caution, self._next = book, caution, 0
+
+    @cached_property
+    def _sheet(self) -> Sheet:
+        sheet = self._book.sheet("Chart data", [18] * 8)
+        sheet.title("Chart data", "The numbers that the charts draw. Long series are thinned evenly.")
+        sheet.put(2, 0, self._caution, "warning", indent=1)
+        sheet.raw.set_column(8, 500, 18)
+        sheet.raw.freeze_panes(_HEADER_ROW + 1, 0)
+        sheet.raw.print_area(0, 0, 2, 7)
+        sheet.raw.set_tab_color(GREY)
+        sheet.set_height(_HEADER_ROW - 1, 64)
+        sheet.set_height(_HEADER_ROW, 50)
+        return sheet
+
+    def add(self, title: str, header: str, values: Values, **look: Any) -> Area:
+        sheet, column, self._next = self._sheet, self._next, self._next + 1
+        sheet.put(_HEADER_ROW - 1, column, title, "quiet", font_size=9, text_wrap=True, valign="bottom")
+        sheet.put(_HEADER_ROW, column, header, "header")
+        style = self._book.format("plain", **look)
+        for row, value in enumerate(values, start=_HEADER_ROW + 1):
+            if isinstance(value, str):
+                sheet.put(row, column, value)
+            elif math.isfinite(value):
+                sheet.raw.write_number(row, column, value, style)
+        return sheet.area(_HEADER_ROW + 1, column, _HEADER_ROW + max(len(values), 1))
+
+
+def draw(sheet: Sheet, plot: Plot, chart_data: ChartData) -> Chart:
+    bars, dated = plot.series[0].kind == "bars", np.asarray(plot.series[0].x).dtype.kind == "M"
+    xs, ys = [series.x for series in plot.series], [series.y for series in plot.series]
+    along = (
+        {} if bars else _date_axis(xs) if dated else _log_axis(xs) if plot.x_log else _axis(plot.x_range, xs)
+    )
+    across = _axis(plot.y_range, [[0] if bars else [], *ys]) | {"num_format": plot.y_format or "General"}
+    edge = {} if bars else {"crossing": "min"}
+    kind = "bar" if bars else "scatter"
+    chart = Chart(
+        sheet, kind, plot.title, plot.x_axis, plot.y_axis, x_options=along | edge, y_options=across | edge
+    )
+    references = 0
+    for series in plot.series:
+        title = f"{plot.title}: {series.name}" if series.name else plot.title
+        kept_x, kept_y = _thinned(series)
+        x = chart_data.add(title, plot.x_axis, kept_x, num_format="yyyy-mm-dd" if dated else "General")
+        y = chart_data.add(title, plot.y_axis, kept_y)
+        if bars:
+            chart.bars(series.name, x, y, series.colour)
+        elif series.kind == "points":
+            size = 3 if len(kept_x) > 250 else 5 if len(kept_x) > 50 else 7
+            chart.points(series.name, x, y, series.colour, size, **_labels(series, title, chart_data))
+        elif series.kind == "line":
+            chart.line(series.name, x, y, series.colour)
+        elif series.kind == "dotted" or series.colour:
+            chart.line(
+                series.name, x, y, series.colour or GREY, "square_dot" if series.kind == "dotted" else "dash"
+            )
+        else:
+            chart.line(series.name, x, y, GREY, ("dash", "round_dot", "dash_dot")[references % 3])
+            references += 1
+    return chart
+
+
+def _labels(series: Series, title: str, chart_data: ChartData) -> dict[str, Any]:
+    if not any(series.labels):
+        return {}
+    chart_data.add(title, "Label", series.labels)
+    # XlsxWriter reads a label that starts with "=" as a formula.
+    texts = [f"\u200b{label}" if label.startswith("=") or "!" in label else label for label in series.labels]
+    custom = [{"value": text.replace("!", "!\u200b")} if text else {"delete": True} for text in texts]
+    return {
+        "data_labels": {
+            "value": True,
+            "position": "above",
+            "font": {"size": 9, "color": INK},
+            "custom": custom,
+        }
+    }
+
+
+def _numbers(values: Values) -> np.ndarray:
+    array = np.asarray(values)
+    return (array.astype("datetime64[D]") - _EPOCH if array.dtype.kind == "M" else array).astype(float)
+
+
+def _thinned(series: Series) -> tuple[list[Any], list[Any]]:
+    y, most = np.asarray(series.y, float), _MOST_POINTS[series.kind]
+    if series.kind == "bars":
+        return np.asarray(series.x)[:most].tolist(), y[:most].tolist()
+    x = _numbers(series.x)
+    if series.labels or not len(x):
+        return x.tolist(), y.tolist()
+    kept = np.linspace(0, len(x) - 1, min(len(x), most)).round().astype(int)
+    if series.kind == "points":
+        # Sorted, so that no row of the sheet can be traced to a row of the data.
+        order = np.lexsort([y, x])
+        x, y = x[order], y[order]
+    if len(x) > most:
+        # Outliers and peaks always stay.
+        kept = np.union1d(kept, np.argsort(y)[np.r_[:10, -10:0]])
+    return x[kept].tolist(), y[kept].tolist()
+
+
+def _finite(series: list[Values]) -> np.ndarray:
+    values = np.concatenate([_numbers(values) for values in series])
+    return values[np.isfinite(values)]
+
+
+def _axis(span: tuple[float, float] | None, series: list[Values]) -> dict[str, Any]:
+    """Round ends close to the data. Left alone, Excel starts most axes at 0."""
+    if span:
+        return {"min": span[0], "max": span[1]}
+    values = _finite(series)
+    if not len(values) or np.ptp(values) < 1e-9:
+        return {}
+    power = 10.0 ** math.floor(math.log10(np.ptp(values) / 7))
+    step = next(power * factor for factor in (1, 2, 5, 10) if np.ptp(values) / (power * factor) <= 7.01)
+    low, high = math.floor(values.min() / step) * step, math.ceil(values.max() / step) * step
+    return {"min": round(low, 12), "max": round(high, 12), "major_unit": step}
+
+
+def _log_axis(series: list[Values]) -> dict[str, Any]:
+    powers = np.log2(_finite(series))
+    return {"log_base": 2, "min": 2.0 ** math.floor(powers.min()), "max": 2.0 ** math.ceil(powers.max())}
+
+
+def _date_axis(series: list[Values]) -> dict[str, Any]:
+    """Ticks a whole number of months apart, each a few days into its month so that none drifts out of it."""
+    days = np.concatenate([np.asarray(values, "datetime64[D]") for values in series])
+    first, last = (int(day.astype("datetime64[M]").astype(int)) for day in (days.min(), days.max()))
+    step = next(
+        (months for months in (1, 2, 3, 6) if last - first < 9 * months), 12 * ((last - first) // 108 + 1)
+    )
+    start = _numbers(np.array([first // step * step], "datetime64[M]"))[0]
+    low = start + 3 if start + 3 <= _numbers(days).min() else start + 3 - step * _MONTH_DAYS
+    high = max(_numbers(days).max(), low + _MONTH_DAYS) + 2
+    return {"min": low, "max": high, "major_unit": step * _MONTH_DAYS, "num_format": "mmm yyyy"}

@@ -1,0 +1,83 @@
+"""A report's content as plain text, tables and plots, before it is laid out."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+Values: TypeAlias = Sequence[Any] | np.ndarray
+
+
+@dataclass(frozen=True)
+class Column:
+    header: str
+    values: Values  # a Score among them is shown with its interval
+    decimals: int | None = None  # None for text
+    percent: bool = False
+    signed: bool = False
+    colours: Mapping[str, str] | None = None  # for cells that begin with these words
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[Column]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str  # with none, it is left out of the legend
+    x: Values  # numbers or datetime64 days; for bars, their labels
+    y: Values
+    kind: Literal["points", "line", "dashed", "dotted", "bars"] = "line"
+    colour: str = ""
+    labels: Sequence[str] = ()  # one for each point, or "" for none
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    x_axis: str
+    y_axis: str
+    series: Sequence[Series]
+    x_range: tuple[float, float] | None = None
+    y_range: tuple[float, float] | None = None
+    wide: bool = False  # across the page
+    x_log: bool = False
+    y_format: str = ""
+
+
+Item: TypeAlias = Table | Plot | str
+
+
+@dataclass(frozen=True)
+class Section:
+    """One sheet of the report."""
+
+    name: str
+    subtitle: str
+    items: Sequence[Item]
+    landscape: bool = False
+
+
+def plain(value: Any) -> Any:
+    """As JSON can hold it. Fields kept out of a dataclass's `repr` hold single cases, and are left out."""
+    if is_dataclass(value):
+        value = {part.name: getattr(value, part.name) for part in fields(value) if part.repr}
+    elif isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value if value is None or isinstance(value, int | float) else str(value)
+
+
+def json_text(value: Any) -> str:
+    return json.dumps(plain(value), indent=1) + "\n"
