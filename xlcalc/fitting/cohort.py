@@ -1,7 +1,6 @@
 """Whose each case is, and when it was."""
 
 import logging
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,13 +9,9 @@ from numpy.typing import NDArray
 
 from xlcalc.core.errors import XlcalcError
 from xlcalc.fitting.data import patient_codes
-from xlcalc.intake.columns import find_column
+from xlcalc.intake.columns import find_column, find_role
 from xlcalc.intake.reading import Reading
 from xlcalc.intake.values import read_dates
-
-_PATIENT_HEADER = re.compile(
-    r"(patient|patienten|subject|donor)[ _-]?(id|nr|no|number)?|pat[ _-]?(id|nr)|mrn"
-)
 
 
 def patients_of(
@@ -26,10 +21,9 @@ def patients_of(
 
     Without such a column each row is a patient, but rows that repeat each other are the same one.
     """
-    usual = [header for header in table.columns if _PATIENT_HEADER.fullmatch(str(header).strip().lower())]
-    if named is None and not usual:
+    header = find_role(map(str, table.columns), "patient") if named is None else find_column(table, named)
+    if header is None:
         return pd.factorize(pd.util.hash_pandas_object(table.astype(str), index=False))[0], None
-    header = usual[0] if named is None else find_column(table, named)
     if str(header).casefold() in map(str.casefold, features):
         raise XlcalcError(
             f"{header} identifies patients, so it cannot be a feature. Leave it out of --features."

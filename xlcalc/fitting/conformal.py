@@ -15,8 +15,8 @@ from xlcalc.core.operands import maximum
 from xlcalc.fitting.data import Data
 from xlcalc.fitting.family import ESTIMATE
 from xlcalc.fitting.folds import Split
-from xlcalc.models import Affine, coefficient, formula, ref
-from xlcalc.stats.least_squares import independent_columns, with_intercept
+from xlcalc.models import Affine, Formula, coefficient, formula, predict, ref
+from xlcalc.stats.least_squares import independent_columns
 from xlcalc.stats.quantile import quantile_regression
 
 LEVEL = 0.9
@@ -24,23 +24,23 @@ LOW, HIGH = "low", "high"
 METHOD = "Conformalised quantile regression of the out-of-fold errors, on each side of the estimate"
 
 _SIDE = (1 + LEVEL) / 2
-_PATIENTS_PER_TERM = 60  # of whom three lie beyond each limit
+# For one term in the margins, two, and so on. Only one patient in twenty says anything about a limit.
+_PATIENTS_FOR_TERMS = (80, 160, 500, 1000, 2000, 4000)
+_SMALLEST_GROUP = 40
 _NARROWEST = 0.25  # of the typical margin, where a line would fall to nothing
 
 
 @dataclass(frozen=True, eq=False)
 class Limits:
     terms: tuple[str, ...]
-    middle: float
+    derived: tuple[Formula, ...]  # the terms that are neither the estimate nor a feature
     lines: Floats  # the margin below and above: an intercept, and a slope for each term
     floors: Floats
 
     def parts(self) -> list[Any]:
         """What gives `low` and `high` from `estimate` and the features."""
         estimate, names = ref(ESTIMATE), ("margin below", "margin above")
-        parts: list[Any] = []
-        if (excess := _excess(self.middle)) in self.terms:
-            parts.append(formula(excess, maximum(0, estimate - coefficient("Median estimate", self.middle))))
+        parts: list[Any] = [*self.derived]
         if self.terms:
             parts.append(Affine(self.terms, names, self.lines[:, 1:], self.lines[:, 0]))
         else:
@@ -57,22 +57,33 @@ class Limits:
 
 def fit_limits(data: Data, estimates: Floats, splits: Sequence[Split], groups: Sequence[str] = ()) -> Limits:
     """From out-of-fold `estimates`. Coverage should also hold within `groups`: 0/1 features, never blank."""
+    sizable = [
+        name
+        for name in groups
+        if min(np.sum(data.column(name) == side) for side in (0, 1)) >= _SMALLEST_GROUP
+    ]
     middle = float(f"{np.median(estimates):.3g}")
-    offered = {ESTIMATE: estimates}
-    for name in groups:
-        if min(np.count_nonzero(data.column(name) == side) for side in (0, 1)) >= _PATIENTS_PER_TERM / 2:
-            offered[name] = data.column(name)
-    offered[_excess(middle)] = np.maximum(0, estimates - middle)
-    x = np.column_stack(list(offered.values()))
-    used = independent_columns(x)[: data.patient_count // _PATIENTS_PER_TERM]
-    design, errors = with_intercept(x[:, used]), data.y - estimates
+    derived = [
+        formula(
+            f"the estimate's part above {middle:g}",
+            maximum(0, ref(ESTIMATE) - coefficient("Median estimate", middle)),
+        ),
+        *(formula(f"{name} × estimate", ref(name) * ref(ESTIMATE)) for name in sizable),
+    ]
+    offered = {ESTIMATE: estimates, **{name: data.column(name) for name in sizable}}
+    offered |= predict(derived, offered, [part.gives[0] for part in derived])
+    affordable = np.searchsorted(_PATIENTS_FOR_TERMS, data.patient_count, "right")
+    names = list(offered)
+    terms = tuple(
+        names[place] for place in independent_columns(np.column_stack(list(offered.values())))[:affordable]
+    )
+    design, errors = (
+        np.column_stack([np.ones(len(data)), *(offered[term] for term in terms)]),
+        data.y - estimates,
+    )
     lines = np.array([_margin(design, side * errors, splits) for side in (-1, 1)])
     floors = np.maximum(0, _NARROWEST * np.median(design @ lines.T, axis=0))
-    return Limits(tuple(list(offered)[place] for place in used), middle, lines, floors)
-
-
-def _excess(middle: float) -> str:
-    return f"the estimate's part above {middle:g}"
+    return Limits(terms, tuple(part for part in derived if part.gives[0] in terms), lines, floors)
 
 
 def _margin(design: Floats, errors: Floats, splits: Sequence[Split]) -> Floats:

@@ -13,7 +13,7 @@ from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.fitting.data import Data
 from xlcalc.fitting.preparing import Prepared, Recipe
-from xlcalc.models import Affine, Scale, predict
+from xlcalc.models import Affine, predict
 from xlcalc.stats.calibration import expit
 
 Settings: TypeAlias = Mapping[str, Any]
@@ -110,13 +110,11 @@ class FittedEstimator:
     prepared: Prepared
     data: Data
     seed: int
-    centre: float = 0  # it was fitted on (y − centre) / spread
-    spread: float = 1
 
     def predict(self, x: Floats) -> Floats:
         columns = self.prepared.transform(x)
         if not self.data.classes:
-            return self.estimator.predict(columns) * self.spread + self.centre
+            return self.estimator.predict(columns)
         if not hasattr(self.estimator, "predict_proba"):
             return to_probabilities(self.estimator.decision_function(columns))
         probabilities = self.estimator.predict_proba(columns).astype(float)
@@ -131,8 +129,6 @@ class FittedEstimator:
                 scores, heads, np.eye(count), np.zeros(count), "softmax" if count > 1 else "logistic"
             )
             parts = [*self._converted(scores, score=True), squash]
-        elif (self.centre, self.spread) != (0, 1):
-            parts = [*self._converted(["z"]), Scale(["z"], heads, [self.spread], [self.centre])]
         else:
             parts = self._converted(heads)
         return Form.of(self.data, parts, heads)
@@ -146,7 +142,7 @@ class FittedEstimator:
             reads=self.prepared.names,
             gives=list(gives),
             patients=self.data.patients,
-            outcome=(self.data.y - self.centre) / self.spread,
+            outcome=self.data.y,
             seed=self.seed,
             score=score,
         )
@@ -160,24 +156,22 @@ def from_estimator(
     grid: Sequence[Settings] = ({},),
     prepare: Recipe | None = None,
     *,
-    standard_outcome: bool = False,
     most_rows: int | None = None,
 ) -> Family:
     """`make` builds the estimator from settings and a seed. With more than `most_rows`, it sees a sample."""
 
     def fit_together(data: Data, tried: Sequence[Settings], seed: int) -> list[Fitted]:
+        from sklearn import config_context
+
         data = sample(data, most_rows, seed)
         if data.classes and len(np.unique(data.y)) < data.classes:
             raise XlcalcError(
                 "An outcome is so rare that a training fold has no case of it. Collect more cases."
             )
         prepared = (prepare or Recipe()).fit(data)
-        centre, spread = (float(data.y.mean()), float(data.y.std()) or 1) if standard_outcome else (0, 1)
-        x, y = prepared.transform(data.x), data.y.astype(int) if data.classes else (data.y - centre) / spread
-        return [
-            FittedEstimator(make(settings, seed).fit(x, y), prepared, data, seed, centre, spread)
-            for settings in tried
-        ]
+        x, y = prepared.transform(data.x), data.y.astype(int) if data.classes else data.y
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            return [FittedEstimator(make(one, seed).fit(x, y), prepared, data, seed) for one in tried]
 
     return together(name, label, fit_together, grid)
 

@@ -12,10 +12,9 @@ from typing import TYPE_CHECKING
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.core.site import TASK_SECTIONS
 from xlcalc.fitting.results import Results
-from xlcalc.intake.reading import Reading
+from xlcalc.intake.reading import Reading, Source
 
 if TYPE_CHECKING:
-    from xlcalc.intake.tables import Source
     from xlcalc.models import Model
 
 LARGEST_SEED = 2**31 - 1

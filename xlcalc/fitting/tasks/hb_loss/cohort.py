@@ -1,0 +1,171 @@
+"""From a file of operations with a measured loss to the cases that a model learns from."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from xlcalc.calculators import hb_loss
+from xlcalc.calculators.blood_loss import case
+from xlcalc.calculators.blood_loss.estimate import Estimate
+from xlcalc.calculators.quantities import HB_PRE
+from xlcalc.core.calculator import Calculator
+from xlcalc.core.cells import Floats
+from xlcalc.core.errors import XlcalcError
+from xlcalc.core.evaluate import Evaluation, evaluate
+from xlcalc.core.site import load_site
+from xlcalc.core.steps import Step
+from xlcalc.fitting.cohort import dates_of, patients_of
+from xlcalc.fitting.data import Data, Rows
+from xlcalc.fitting.size import require
+from xlcalc.fitting.task import Request
+from xlcalc.fitting.tasks.hb_loss.features import PUBLISHED, Offered, offer
+from xlcalc.intake.cases import Cases, read_cases
+from xlcalc.intake.reading import Reading
+
+FEWEST_TO_RECALIBRATE = 30
+FEWEST_TO_FIT = 100
+
+_OUTCOMES = (case.MEASURED_HB_LOSS, case.MEASURED_LOSS)
+_IN_VOLUME = re.compile(r"(?<![a-z])(ml|cc|l)\W*$", re.IGNORECASE)
+# The measured loss over the published estimate. Millilitres taken for grams give about 7.
+_BELIEVABLE = (0.1, 4)
+_STAND_INS = tuple(Step(f"fitted_{head}", 0) for head in ("estimate", "low", "high"))
+
+
+class Losses(NamedTuple):
+    """As the calculator shows them: with red cells given added, and cut at 0."""
+
+    estimate: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    cases: Cases
+    rows: Rows  # those of the file that are used
+    data: Data  # its outcome is the measured loss less the Hb given, which the calculator adds back
+    offered: Offered
+    measured: Floats
+    published: Losses
+    settings: Calculator  # the published calculator, with the site's constants
+    flow: list[tuple[str, int]]
+    outcome: str  # in words
+    patient_column: str | None
+
+    @cached_property
+    def _calculator(self) -> Calculator:
+        loss, low, high = _STAND_INS
+        estimate = Estimate(
+            loss=loss,
+            low=low,
+            high=high,
+            label="",
+            equation="",
+            source="",
+            interval_method="",
+            studied_range=(0, 0),
+        )
+        return hb_loss.build(estimate).with_settings(self.settings.settings)
+
+    def as_shown(self, estimate: Floats, low: Floats | None = None, high: Floats | None = None) -> Losses:
+        """A model's results for every case, after what the calculator does to them."""
+        fixed = {}
+        for step, values in zip(_STAND_INS, (estimate, low, high), strict=True):
+            fixed[step.name] = np.zeros(len(self.cases.table))
+            fixed[step.name][self.rows] = estimate if values is None else values
+        found = evaluate(self._calculator, self.cases.cells, fixed=fixed, rows=len(self.cases.table))
+        return _losses(found, self.rows)
+
+
+def read_cohort(request: Request) -> Cohort:
+    calculator = load_site(request.reading.get("site")).applied_to(hb_loss.CALCULATOR)
+    cases = read_cases(request.source, calculator.inputs, **_reading(request))
+    found = evaluate(calculator, cases.cells, steps=[case.GIVEN_HB.name], rows=len(cases.table))
+    measured, outcome = _measured(cases, found)
+    rows, flow = _usable(found, measured)
+    patients, patient_column = patients_of(cases.table, request.patient, request.features)
+    left_out = "".join(f" {step}: {count:,}." for step, count in flow[1:-1])
+    require(
+        len(np.unique(patients[rows])),
+        FEWEST_TO_RECALIBRATE,
+        "patients with a measured loss",
+        f"That many recalibrate the published formula, and {FEWEST_TO_FIT} fit a model of your own. "
+        f"Until then, use the published formula.{left_out}",
+    )
+    measured, published = measured[rows], _losses(found, rows)
+    _check_outcome(measured, published.estimate, outcome)
+    offered = offer(cases, rows, request, patients[rows], measured)
+    dates = dates_of(cases.table, request.date, request.reading)
+    data = Data(
+        np.column_stack([*offered.values.values(), offered.published]),
+        (*offered.values, PUBLISHED),
+        measured - found.values[case.GIVEN_HB.name][rows],
+        patients[rows],
+        dates=None if dates is None else dates[rows],
+    )
+    return Cohort(cases, rows, data, offered, measured, published, calculator, flow, outcome, patient_column)
+
+
+def _reading(request: Request) -> Reading:
+    """`--outcome` names grams of Hb, unless its header or `--unit` says that it is a volume."""
+    if request.outcome is None:
+        return request.reading
+    units = request.reading.get("units", {})
+    volume = _IN_VOLUME.search(request.outcome) or case.MEASURED_LOSS.name in {request.outcome, *units}
+    wanted = case.MEASURED_LOSS if volume else case.MEASURED_HB_LOSS
+    reading = request.reading.copy()
+    reading["columns"] = {**reading.get("columns", {}), wanted.name: request.outcome}
+    return reading
+
+
+def _measured(cases: Cases, found: Evaluation) -> tuple[Floats, str]:
+    """Grams where they are given, and otherwise from the volume."""
+    measured, words = np.full(len(found), np.nan), []
+    if grams := cases.cells.get(case.MEASURED_HB_LOSS.name):
+        measured[:] = grams.values
+        words.append(f"{grams.origin}, in g of Hb")
+    if volume := cases.cells.get(case.MEASURED_LOSS.name):
+        from_volume = volume.values * cases.cells[HB_PRE.name].values / 1000
+        doubtful = found.raised[f"{case.MEASURED_LOSS.name}_small"]
+        measured = np.where(np.isnan(measured) & ~doubtful, from_volume, measured)
+        words.append(f"{volume.origin} × Hb before surgery")
+    if not words:
+        raise XlcalcError(
+            "A model needs the loss that was really measured. Add a column "
+            f"{' or '.join(wanted.column for wanted in _OUTCOMES)}, or name yours with --outcome."
+        )
+    return measured, "; where that is blank, ".join(words)
+
+
+def _usable(found: Evaluation, measured: Floats) -> tuple[Rows, list[tuple[str, int]]]:
+    unmeasured = np.isnan(measured) & ~found.refused
+    rows = np.flatnonzero(~found.refused & ~unmeasured)
+    reasons = "; ".join(f"{reason} ({count:,})" for reason, count in found.refusals().most_common(6))
+    left_out = [
+        (f"Left out, as {reasons}", int(found.refused.sum())),
+        ("Left out, as the measured loss is blank or an implausibly small volume", int(unmeasured.sum())),
+    ]
+    return rows, [
+        ("Rows read", len(found)),
+        *(step for step in left_out if step[1]),
+        ("Cases used", len(rows)),
+    ]
+
+
+def _check_outcome(measured: Floats, published: Floats, outcome: str) -> None:
+    if not np.ptp(measured):
+        raise XlcalcError(f"The outcome ({outcome}) is the same in every case, so there is nothing to fit.")
+    typical, expected = float(np.median(measured)), float(np.median(published))
+    if not _BELIEVABLE[0] * expected <= typical <= _BELIEVABLE[1] * expected:
+        raise XlcalcError(
+            f"The outcome ({outcome}) is typically {typical:,.1f} g, where the fall in Hb suggests "
+            f"{expected:,.0f} g. Check its unit: a volume is given as --column {case.MEASURED_LOSS.name}=COLUMN."
+        )
+
+
+def _losses(found: Evaluation, rows: Rows) -> Losses:
+    return Losses(*(found.values[name][rows] for name in ("hb_loss_g", "hb_loss_low_g", "hb_loss_high_g")))

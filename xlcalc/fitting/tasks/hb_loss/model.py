@@ -1,0 +1,69 @@
+"""The study's model as a model file, with its provenance and the cohort's ranges."""
+
+from xlcalc.fitting.conformal import HIGH, LOW, METHOD
+from xlcalc.fitting.export import cohort_range
+from xlcalc.fitting.family import ESTIMATE
+from xlcalc.fitting.sections.common import settings_text
+from xlcalc.fitting.tasks.hb_loss.study import QUARTERS, Study
+from xlcalc.fitting.tasks.hb_loss.verdict import beats_published, verdict
+from xlcalc.models import Model, Range, features_of
+from xlcalc.stats import scores
+
+LIMITS = (
+    "It was fitted and validated at one site, and not on independent data.",
+    "It is only as good as the measured losses that it learnt from.",
+    "It holds for patients and sampling times like the cohort's. Those outside its ranges get a note.",
+)
+
+
+def provenance(study: Study) -> dict[str, str]:
+    data, developed = study.cohort.data, study.developed
+    settings = settings_text(developed.settings)
+    return {
+        "Fitted on": f"{len(data):,} cases of {data.patient_count:,} patients",
+        "Outcome": f"{study.cohort.outcome}; less any Hb transfused, which the calculator adds back",
+        "Model": developed.family.label + (f" ({settings})" if settings else ""),
+        "Validation": f"Each of {QUARTERS} random quarters of the patients was the test set in turn. "
+        "Preprocessing, elimination, five-fold tuning, the choice of family and the intervals "
+        "used the other three alone. The model is that same procedure, run on all cases.",
+        "Seed": str(study.seed),
+    }
+
+
+def as_model(study: Study) -> Model:
+    cohort, form, tested = study.cohort, study.developed.form, study.tested
+    measured, used = cohort.measured, features_of(form.parts)
+    losses = cohort_range("loss", measured, cohort.data.patients)
+    return Model(
+        task="hb-loss",
+        family=study.developed.family.label,
+        parts=form.parts,
+        heads=(ESTIMATE, LOW, HIGH),
+        inputs=[wanted for wanted in cohort.offered.inputs if wanted.name in used],
+        ranges=_ranges(study, used),
+        simulated=cohort.cases.simulated,
+        facts=provenance(study),
+        validation={
+            "Mean absolute error, g": scores.mean_absolute_error(measured, tested.estimate),
+            "The same for the published formula, g": scores.mean_absolute_error(
+                measured, cohort.published.estimate
+            ),
+            "Bias, g": scores.bias(measured, tested.estimate),
+            "R²": scores.r_squared(measured, tested.estimate),
+            "Coverage of the 90% interval": scores.coverage(measured, tested.low, tested.high),
+            "Interval score": scores.interval_score(measured, tested.low, tested.high),
+        },
+        extras={"studied_range": [losses.low, losses.high], "interval_method": METHOD},
+        limits=(*([] if beats_published(study) else verdict(study)), *LIMITS),
+    )
+
+
+def _ranges(study: Study, used: tuple[str, ...]) -> list[Range]:
+    """Of the calculator's own features too where the model ignores them: it was not tested beyond them."""
+    data, offered = study.cohort.data, study.cohort.offered
+    found = (
+        cohort_range(feature.name, values, data.patients, feature.label)
+        for feature, values in offered.values.items()
+        if not feature.levels and (feature.name in used or feature.name not in offered.further)
+    )
+    return [span for span in found if span]

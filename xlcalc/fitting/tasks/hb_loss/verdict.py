@@ -1,0 +1,68 @@
+"""What the study found, in plain words."""
+
+from xlcalc.fitting.tasks.hb_loss.study import RECALIBRATED, Study, patients_for_own_model
+from xlcalc.stats.scores import coverage, mean_absolute_error
+
+SIMULATED = "The data are simulated, so these figures are no evidence about patients."
+
+
+def has_skill(study: Study) -> bool:
+    return study.gain_over(study.no_skill).low > 0
+
+
+def beats_published(study: Study) -> bool:
+    return has_skill(study) and study.gain_over(study.cohort.published.estimate).low > 0
+
+
+def verdict(study: Study) -> list[str]:
+    """Whether to use the model."""
+    measured, published = study.cohort.measured, study.cohort.published.estimate
+    ours, theirs, guess = (
+        mean_absolute_error(measured, values) for values in (study.tested.estimate, published, study.no_skill)
+    )
+    if not has_skill(study):
+        return [
+            f"The model shows no skill: its mean absolute error is {ours:.1f} g, against {guess:.1f} g "
+            "for giving every patient the cohort's median. Do not use it. Check how the loss was measured.",
+            f"With no skill, it does not beat the published formula ({theirs:.1f} g) in any useful sense.",
+        ]
+    gain = study.gain_over(published)
+    errors = (
+        f"its mean absolute error is {ours:.1f} g against {theirs:.1f} g, "
+        f"a difference of {-gain.value:+z.1f} g (95% CI {-gain.high:+z.1f} to {-gain.low:+z.1f})."
+    )
+    if beats_published(study):
+        return [f"The local model beats the published formula on cases that it had not seen: {errors}"]
+    return [f"The local model does not beat the published formula: {errors} Keep to the published estimate."]
+
+
+def findings(study: Study, recommended: int) -> list[str]:
+    cohort, tested = study.cohort, study.tested
+    patients, family = cohort.data.patient_count, study.developed.family
+    lines = [SIMULATED] if cohort.cases.simulated else []
+    lines += verdict(study)
+    if family is RECALIBRATED and patients < (need := patients_for_own_model(cohort)):
+        lines.append(
+            f"With {patients:,} patients, the published formula was only recalibrated. "
+            f"A model of your own needs at least {need:,}."
+        )
+    else:
+        how = (
+            "as asked"
+            if len(study.families) == 1
+            else f"the simplest of {len(study.families)} families to do as well as the best"
+        )
+        lines.append(f"The model: {family.label}, {how}.")
+    lines.append(
+        f"Its 90% intervals held {coverage(cohort.measured, tested.low, tested.high):.0%} of measured losses, "
+        f"and the published formula's {coverage(cohort.measured, *cohort.published[1:]):.0%}."
+    )
+    if patients < recommended:
+        lines.append(
+            f"The cohort is small: {recommended:,} patients would give a precise model, and it has {patients:,}."
+        )
+    if left_out := cohort.flow[1:-1]:
+        lines.append(
+            " ".join(f"{step}: {count:,} of {cohort.flow[0][1]:,} rows." for step, count in left_out)
+        )
+    return lines
