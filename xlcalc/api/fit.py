@@ -12,7 +12,8 @@ from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike, check_output, replacing
 from xlcalc.fitting.progress import showing_progress
 from xlcalc.fitting.task import Fit, Request, run_task
-from xlcalc.intake.reading import Reading, Source
+from xlcalc.intake.reading import Reading
+from xlcalc.intake.tables import Source
 from xlcalc.models import SUFFIX, dumps
 
 _log = logging.getLogger("xlcalc")

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.core.site import TASK_SECTIONS
 from xlcalc.fitting.results import Results
-from xlcalc.intake.reading import Reading, Source
+from xlcalc.intake.reading import Reading
+from xlcalc.intake.tables import Source
 
 if TYPE_CHECKING:
     from xlcalc.models import Model
