@@ -8,12 +8,14 @@ from xlcalc.calculators.blood_loss.hahn_klimroth import CITATION
 from xlcalc.calculators.hb_loss import CALCULATOR
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.conformal import METHOD
+from xlcalc.fitting.data import Rows
 from xlcalc.fitting.results import Column, Item, Results, Section, Table
 from xlcalc.fitting.sections import common, regression
 from xlcalc.fitting.sections.diagnostics import diagnose
 from xlcalc.fitting.sections.equation import equation_items
 from xlcalc.fitting.size import cases_for_regression
 from xlcalc.fitting.tasks.hb_loss import verdict
+from xlcalc.fitting.tasks.hb_loss.cohort import Losses
 from xlcalc.fitting.tasks.hb_loss.features import MALE
 from xlcalc.fitting.tasks.hb_loss.minimal import minimal_model, published_form
 from xlcalc.fitting.tasks.hb_loss.model import LIMITS, provenance
@@ -191,6 +193,15 @@ def _form_table(form: dict[str, Score]) -> Table:
     )
 
 
+def _scores(measured: Floats, losses: Losses, rows: Rows | slice = slice(None)) -> dict[str, float]:
+    y, estimate, low, high = (values[rows] for values in (measured, *losses))
+    return {
+        **regression.errors(y, estimate),
+        "coverage": scores.coverage(y, low, high),
+        "interval_score": scores.interval_score(y, low, high),
+    }
+
+
 def _figures(study: Study) -> dict[str, object]:
     cohort, (estimate, low, high) = study.cohort, study.tested
     measured = cohort.measured
@@ -205,15 +216,14 @@ def _figures(study: Study) -> dict[str, object]:
         "has_skill": verdict.has_skill(study),
         "beats_published": verdict.beats_published(study),
         "gain_over_published_g": study.gain_over(cohort.published.estimate),
-        **regression.errors(measured, estimate),
-        "coverage": scores.coverage(measured, low, high),
-        "interval_score": scores.interval_score(measured, low, high),
+        **_scores(measured, study.tested),
+        "later_period": study.later and _scores(measured, study.as_shown(study.later), study.later.rows),
         "coverage_by_subgroup": {
             name: scores.coverage(measured[rows], low[rows], high[rows])
             for name, rows in subgroups.items()
             if rows.any()
         },
-        "published": regression.errors(measured, cohort.published.estimate),
+        "published": _scores(measured, cohort.published),
         "reference": regression.errors(measured, study.reference),
         "families": {name: regression.errors(measured, found) for name, found in _by_family(study).items()},
     }

@@ -78,12 +78,16 @@ def conduct(cohort: Cohort, family: str | None, seed: int) -> Study:
         cohort,
         seed,
         families,
-        develop(families, data, absolute_error, seed, groups=GROUPS),
+        develop_model(families, data, seed),
         validation,
         later and validate(families, data, absolute_error, seed, [later], groups=GROUPS, every_family=False),
         cohort.as_shown(reference).estimate,
         cohort.as_shown(medians).estimate,
     )
+
+
+def develop_model(families: list[Family], data: Data, seed: int) -> Developed:
+    return develop(families, data, absolute_error, seed, groups=GROUPS)
 
 
 def all_families(recipe: Recipe) -> list[Family]:
