@@ -32,6 +32,7 @@ def _app() -> App:
         help="Patient blood management calculations that live in the spreadsheet.",
         help_format="plaintext",
         version=__version__,
+        suppress_keyboard_interrupt=False,
         result_action="return_int_as_exit_code_else_zero",
     )
     for place, (name, summary) in enumerate(COMMANDS.items()):
