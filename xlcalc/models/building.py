@@ -10,6 +10,7 @@ from xlcalc.core.operands import Operand, Value
 from xlcalc.core.steps import Block, Step
 
 _SOURCE = "Fitted model"
+_LABELLED_NUMBERS = 12
 
 
 class Identifiers:
@@ -52,6 +53,15 @@ class Builder:
 
     def table(self, label: str, rows: Any, headers: Sequence[str], **options: Any) -> Table:
         return Table(self._name(label), rows, label, _SOURCE, headers=tuple(headers), **options)
+
+    def numbers(self, what: str, title: str, names: Sequence[str], values: Any) -> list[Operand]:
+        """One for each name: a few as labelled coefficients, many as a table."""
+        if len(names) <= _LABELLED_NUMBERS:
+            return [
+                self.constant(f"{name}: {what}", value) for name, value in zip(names, values, strict=True)
+            ]
+        table = self.table(f"{title}: {what}", values[:, None], [what], row_labels=names)
+        return [table.pick(what, row) for row in range(1, len(names) + 1)]
 
     def block(self, names: tuple[str, ...]) -> Block:
         """The values side by side: in their own cells where these are free, otherwise copied."""

@@ -94,11 +94,8 @@ class Affine(Part):
     def _tabled(self, builder: Builder) -> Iterable[Operand]:
         block = builder.block(tuple(self.reads))
         weights = builder.table(f"Weights of {self._title}", self.weights, self.reads, row_labels=self.gives)
-        bias = builder.table(
-            f"Intercepts of {self._title}", self.bias[:, None], ["intercept"], row_labels=self.gives
-        )
-        for row in range(len(self.gives)):
-            yield block.dot(weights.row(row)) + bias.pick("intercept", row + 1)
+        for row, bias in enumerate(builder.numbers("intercept", self._title, self.gives, self.bias)):
+            yield block.dot(weights.row(row)) + bias
 
     def _softmax(self, builder: Builder, sums: Iterable[Operand]) -> Iterable[Operand]:
         scores = Block([builder.step(f"{name}: score", s) for name, s in zip(self.gives, sums, strict=True)])
@@ -124,10 +121,10 @@ class Scale(Part):
         settle(self, factor=numbers(self.factor, "factor", size), offset=numbers(self.offset, "offset", size))
 
     def build(self, builder: Builder) -> Iterable[Operand]:
-        rows = np.column_stack([self.factor, self.offset])
-        table = builder.table(f"Scaling of {self._title}", rows, ["factor", "offset"], row_labels=self.reads)
-        for row, name in enumerate(self.reads, start=1):
-            yield builder.values[name] * table.pick("factor", row) + table.pick("offset", row)
+        factors = builder.numbers("factor", self._title, self.gives, self.factor)
+        offsets = builder.numbers("offset", self._title, self.gives, self.offset)
+        for name, factor, offset in zip(self.reads, factors, offsets, strict=True):
+            yield builder.values[name] * factor + offset
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,11 +139,9 @@ class Impute(Part):
         settle(self, fill=numbers(self.fill, "fill", len(self.reads)))
 
     def build(self, builder: Builder) -> Iterable[Operand]:
-        table = builder.table(
-            f"Imputation of {self._title}", self.fill[:, None], ["when blank"], row_labels=self.reads
-        )
-        for row, name in enumerate(self.reads, start=1):
-            yield builder.values[name].or_else(table.pick("when blank", row))
+        fills = builder.numbers("when blank", self._title, self.reads, self.fill)
+        for name, fill in zip(self.reads, fills, strict=True):
+            yield builder.values[name].or_else(fill)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import check_is_fitted
 
 from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
+from xlcalc.fitting.data import FEWEST_PATIENTS
 from xlcalc.fitting.export.declaring import Coded, coded
 from xlcalc.fitting.export.dispatch import find
 from xlcalc.fitting.export.encoders import RARE_LEVELS
-from xlcalc.fitting.export.privacy import LEAST_PATIENTS, enough, patient_numbers
+from xlcalc.fitting.export.privacy import enough, patient_numbers
 from xlcalc.fitting.export.translation import Column, Goal, Translation, Unsupported, as_fitted, response
 from xlcalc.models import Part, needed, predict
 
@@ -95,8 +94,8 @@ def convert(
         frame = as_fitted(estimator, X)
     numbers = patient_numbers(patients, len(frame))
     if not enough(numbers):
-        raise XlcalcError(f"A model cannot be exported from fewer than {LEAST_PATIENTS} patients.")
-    translation, names = job.translate(frame, numbers, LEAST_PATIENTS, outcome)
+        raise XlcalcError(f"A model cannot be exported from fewer than {FEWEST_PATIENTS} patients.")
+    translation, names = job.translate(frame, numbers, FEWEST_PATIENTS, outcome)
     rows = _spread(len(frame), _COMPARED_ROWS)
     answers = job.answers(frame.iloc[rows])
     differences = _differences(translation, names, rows, answers)
@@ -114,6 +113,9 @@ def convert(
 
 
 def check_usable(estimator: Any, transforms: bool = False, score: bool = False) -> None:
+    from sklearn.exceptions import NotFittedError
+    from sklearn.utils.validation import check_is_fitted
+
     find(estimator, not transforms)
     try:
         check_is_fitted(estimator)
@@ -146,7 +148,7 @@ def _all_but_a_few(translation: Translation, values: Floats) -> float | None:
     """The usual value of a column that differs from it in too few patients: a rare level in all but name."""
     usual = np.median(values[:: max(1, len(values) // 99)])
     differs = values != usual
-    few = differs.any() and not enough(translation.patients[differs], translation.least_patients)
+    few = differs.any() and not enough(translation.patients[differs], translation.fewest_patients)
     return float(usual) if few and enough(translation.patients[~differs]) else None
 
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from xlcalc.core.cells import Floats
 from xlcalc.core.inputs import YES_NO, Blank, Input, spelling_key
-from xlcalc.fitting.export.privacy import LEAST_PATIENTS, cohort_range, patient_numbers, patients_by_code
+from xlcalc.fitting.data import FEWEST_PATIENTS
+from xlcalc.fitting.export.privacy import cohort_range, patient_numbers, patients_by_code
 from xlcalc.models import Range
 from xlcalc.models.building import Identifiers
 from xlcalc.models.validity import NAME_CHARACTERS
@@ -49,7 +50,7 @@ def coded(column: pd.Series, patients: NDArray[np.intp] | None) -> Coded:
     keys = np.array([spelling_key(str(level)) or None for level in distinct], object)
     group_of, groups = pd.factorize(keys, sort=True)
     grouped = np.append(group_of, -1)[places]
-    kept = patients_by_code(grouped, patients, len(groups)) >= LEAST_PATIENTS
+    kept = patients_by_code(grouped, patients, len(groups)) >= FEWEST_PATIENTS
     rarest_first = np.argsort(np.bincount(places[places >= 0]), kind="stable")
     commonest = dict(zip(group_of[rarest_first].tolist(), distinct[rarest_first], strict=True))
     levels = tuple(commonest[group] for group in np.flatnonzero(kept))
@@ -58,7 +59,7 @@ def coded(column: pd.Series, patients: NDArray[np.intp] | None) -> Coded:
 
 
 def input_names(headers: Iterable[object]) -> list[str]:
-    names = Identifiers(["status", "notes"])
+    names = Identifiers(["status", "notes", "estimate", "low", "high"])  # the names of results
     return [names.make(str(header)) for header in headers]
 
 

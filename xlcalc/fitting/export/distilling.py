@@ -7,7 +7,6 @@ features (Rahimi and Recht, 2007) is fitted to those answers. Nothing in the res
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.export.linear import linear_regressor
@@ -16,7 +15,8 @@ from xlcalc.fitting.export.translation import Columns, Goal, Translation, as_fit
 WAVES = 160
 _MADE_UP_ROWS = 2_400
 _ROWS_PER_COLUMN = 20
-_FREQUENCIES = (0.35, 0.8, 1.8)  # in standard deviations of all the columns together
+_POOL = 800
+_FREQUENCIES = (0.4, 3.0)  # in standard deviations of all the columns together
 _JITTER = (0.1, 0.6)  # standard deviations
 _PENALTY = 0.03
 
@@ -32,7 +32,7 @@ def distilled(translation: Translation, estimator: Any, columns: Columns, goal: 
     translation.notes[f"{name} is made of training rows, so a smooth row-free form stands in for it."] = None
     columns = translation.looked_up(columns)
     matrix = translation.matrix(columns)
-    if translation.least_patients == 1:
+    if translation.fewest_patients == 1:
         answers = response(estimator, as_fitted(estimator, matrix), goal.score)
         translation.values.update(zip(goal.names, answers.T, strict=True))
         return
@@ -41,7 +41,8 @@ def distilled(translation: Translation, estimator: Any, columns: Columns, goal: 
     answers = response(estimator, as_fitted(estimator, rows), goal.score)
     centre, spread = rows.mean(axis=0), np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0), np.inf)
     standard = (rows - centre) / spread
-    directions, phases, basis = _best_waves(standard, answers, random)
+    directions, phases = _best_waves(standard, answers, random)
+    basis = np.hstack([standard, np.cos(standard @ directions.T + phases)])
     gives_odds = hasattr(estimator, "classes_") and not goal.score
     weights, bias = (_log_odds if gives_odds else _ridge)(basis, answers)
     scaled = [column.scaled(1 / s, -c / s) for column, c, s in zip(columns, centre, spread, strict=True)]
@@ -58,19 +59,33 @@ def _made_up(matrix: Floats, random: np.random.Generator) -> Floats:
     return np.where(two_valued, np.where(random.random(rows.shape) < 0.05, others, rows), rows + noise)
 
 
-def _best_waves(
-    standard: Floats, answers: Floats, random: np.random.Generator
-) -> tuple[Floats, Floats, Floats]:
-    """At the frequency that best predicts the answers for a fifth of the rows from the rest."""
-    directions = random.normal(size=(WAVES, standard.shape[1])) / np.sqrt(standard.shape[1])
-    phases, held = random.uniform(0, 2 * np.pi, WAVES), len(standard) // 5
-    trials = []
-    for frequency in _FREQUENCIES:
-        basis = np.hstack([standard, np.cos(standard @ directions.T * frequency + phases)])
-        weights, bias = _ridge(basis[held:], answers[held:])
-        trials.append((np.square(basis[:held] @ weights.T + bias - answers[:held]).sum(), frequency, basis))
-    _, frequency, basis = min(trials, key=lambda trial: trial[0])
-    return directions * frequency, phases, basis
+def _best_waves(standard: Floats, answers: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
+    """The directions and phases that explain most, from a larger random pool of mixed frequencies."""
+    width = standard.shape[1]
+    frequencies = np.geomspace(*_FREQUENCIES, _POOL)[:, None]
+    directions = random.normal(size=(_POOL, width)) * frequencies / np.sqrt(width)
+    phases = random.uniform(0, 2 * np.pi, _POOL)
+    # Single precision is enough for choosing, and many times faster.
+    pool = np.cos((standard @ directions.T + phases).astype(np.float32))
+    line = np.linalg.qr(np.column_stack([np.ones(len(standard)), standard]))[0].astype(np.float32)
+    pool -= line @ (line.T @ pool)
+    chosen = _forward_selection(pool.T @ pool + _PENALTY * np.eye(_POOL), pool.T @ answers)
+    return directions[chosen], phases[chosen]
+
+
+def _forward_selection(gram: Floats, overlaps: Floats) -> list[int]:
+    """Adds the column that most lowers the squared error, keeping a Cholesky factor of those chosen."""
+    factor, unexplained = np.zeros((WAVES, len(gram))), gram.diagonal().copy()
+    chosen: list[int] = []
+    for count in range(WAVES):
+        gains = np.square(overlaps).sum(axis=1) / np.maximum(unexplained, _PENALTY)
+        gains[chosen] = -1
+        chosen.append(best := int(gains.argmax()))
+        length = np.sqrt(max(unexplained[best], _PENALTY))
+        factor[count] = (gram[best] - factor[:count, best] @ factor[:count]) / length
+        overlaps = overlaps - np.outer(factor[count], overlaps[best] / length)
+        unexplained -= factor[count] ** 2
+    return sorted(chosen)
 
 
 def _ridge(basis: Floats, answers: Floats) -> tuple[Floats, Floats]:
@@ -81,6 +96,8 @@ def _ridge(basis: Floats, answers: Floats) -> tuple[Floats, Floats]:
 
 def _log_odds(basis: Floats, shares: Floats) -> tuple[Floats, Floats]:
     """Logistic regression in which each row counts for every class, by its probability."""
+    from sklearn.linear_model import LogisticRegression
+
     shares = np.hstack([1 - shares, shares]) if shares.shape[1] == 1 else shares
     count, classes = shares.shape
     fitted = LogisticRegression(C=1 / _PENALTY, solver="newton-cholesky").fit(

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from xlcalc.core.cells import Floats
-from xlcalc.fitting.export.privacy import LEAST_PATIENTS, patients_by_code
+from xlcalc.fitting.data import FEWEST_PATIENTS
+from xlcalc.fitting.export.privacy import patients_by_code
 from xlcalc.fitting.export.translation import Category, Column, Columns, Translation
 from xlcalc.models import Impute
 from xlcalc.models.validity import NAME_CHARACTERS
 
-RARE_LEVELS = f"Levels on fewer than {LEAST_PATIENTS} patients are treated as unseen."
+RARE_LEVELS = f"Levels on fewer than {FEWEST_PATIENTS} patients are treated as unseen."
 _UNSEEN = -987654321.0
 _BLANK_KEY = -999999999.0
 
@@ -57,7 +58,7 @@ def _category(translation: Translation, column: Column, known: Any) -> tuple[Cat
     keys = np.array(sorted(level_of))
     places = pd.Index(keys.round(9)).get_indexer(translation.matrix([Column(name, name)])[:, 0].round(9))
     counts = patients_by_code(places, translation.patients, len(keys))
-    kept = counts >= translation.least_patients
+    kept = counts >= translation.fewest_patients
     if not kept.all():
         translation.notes[RARE_LEVELS] = None
     levels = [level_of[key] for key in keys[kept]]

@@ -32,7 +32,7 @@ def forest(translation: Translation, estimator: Any, columns: Columns, goal: Goa
     """Or a single tree."""
     columns, members = tree_columns(translation, columns), getattr(estimator, "estimators_", [estimator])
     samples: Sequence[Rows | None] = [None] * len(members)
-    if translation.least_patients > 1 and getattr(estimator, "_n_samples", 0) == len(translation.patients):
+    if translation.fewest_patients > 1 and getattr(estimator, "_n_samples", 0) == len(translation.patients):
         samples = estimator.estimators_samples_
     trees = [_tree(member, 1 / len(members), rows) for member, rows in zip(members, samples, strict=True)]
     trees = [replace(tree, value=tree.value[:, -len(goal.names) :]) for tree in trees]
@@ -57,7 +57,7 @@ def adaboost_classifier(translation: Translation, estimator: Any, columns: Colum
 def adaboost_regressor(translation: Translation, estimator: Any, columns: Columns, goal: Goal) -> None:
     columns, trees = tree_columns(translation, columns), list(map(_tree, estimator.estimators_))
     matrix, weights = translation.matrix(columns), estimator.estimator_weights_[: len(trees)]
-    if translation.least_patients > 1:
+    if translation.fewest_patients > 1:
         draws = _replayed_draws(translation, estimator, trees, matrix)
         trees = [replace(tree, rows=rows) for tree, rows in zip(trees, draws, strict=True)]
     add_trees(
@@ -108,20 +108,22 @@ def gradient_boosting(translation: Translation, estimator: Any, columns: Columns
 def histogram_boosting(translation: Translation, estimator: Any, columns: Columns, goal: Goal) -> None:
     if estimator.is_categorical_ is not None:
         raise Unsupported(estimator, "it splits on categories. Put a OneHotEncoder before it")
-    groups = [
-        [_histogram_tree(member.nodes) for member in group]
-        for group in zip(*estimator._predictors, strict=True)
-    ]
+    columns = tree_columns(translation, columns)
+    ordered = np.sort(translation.matrix(columns), axis=0)
+    members = zip(*estimator._predictors, strict=True)
+    groups = [[_histogram_tree(member.nodes, ordered) for member in group] for group in members]
     _boosted(translation, estimator, columns, goal, groups, log_link=estimator.loss in _LOG_LINKS)
 
 
-def _histogram_tree(nodes: Any) -> Tree:
-    # A cut may be a training value itself, which must stay on the left once the cut is rounded.
-    cuts = nodes["num_threshold"] + np.abs(nodes["num_threshold"]) * 10.0 ** (3 - CUT_DIGITS)
+def _histogram_tree(nodes: Any, ordered: Floats) -> Tree:
+    """Its cuts are doubles. One that is a training value is raised, lest rounding send that value right."""
+    cuts, features = nodes["num_threshold"].copy(), nodes["feature_idx"]
+    for node in np.flatnonzero(np.isfinite(cuts) & (nodes["is_leaf"] == 0)):
+        room = abs(cuts[node]) * 10.0 ** (3 - CUT_DIGITS)
+        first, last = np.searchsorted(ordered[:, features[node]], [cuts[node] - room, cuts[node] + room])
+        cuts[node] += room * (last > first)
     left = np.where(nodes["is_leaf"], -1, nodes["left"].astype(int))
-    return Tree(
-        nodes["feature_idx"], cuts, left, nodes["right"], nodes["missing_go_to_left"], nodes["value"][:, None]
-    )
+    return Tree(features, cuts, left, nodes["right"], nodes["missing_go_to_left"], nodes["value"][:, None])
 
 
 def xgboost(translation: Translation, estimator: Any, columns: Columns, goal: Goal) -> None:

@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from xlcalc.core.errors import XlcalcError
+from xlcalc.fitting.data import FEWEST_PATIENTS
 from xlcalc.models import Range
 
-LEAST_PATIENTS = 5
 _MARGIN = 0.1  # of the range, so that few patients like the cohort are flagged
 
 
@@ -24,7 +24,7 @@ def patient_numbers(patients: Any, rows: int) -> NDArray[np.intp]:
     return numbers
 
 
-def enough(patients: NDArray[np.intp], least: int = LEAST_PATIENTS) -> bool:
+def enough(patients: NDArray[np.intp], least: int = FEWEST_PATIENTS) -> bool:
     spread = patients[:: max(1, len(patients) // 32)]  # nearly always settles it, without sorting
     return len(set(spread.tolist())) >= least or len(np.unique(patients)) >= least
 
@@ -49,8 +49,8 @@ def cohort_range(
     ends = [
         values[rows[np.sort(np.unique(numbers[rows], return_index=True)[1])]] for rows in (order, order[::-1])
     ]
-    low, high = sorted(float(end[LEAST_PATIENTS - 1]) for end in ends)
-    shared = [end[0] == end[LEAST_PATIENTS - 1] for end in ends]  # as 0 and 1 are in a yes-or-no column
+    low, high = sorted(float(end[FEWEST_PATIENTS - 1]) for end in ends)
+    shared = [end[0] == end[FEWEST_PATIENTS - 1] for end in ends]  # as 0 and 1 are in a yes-or-no column
     width = high - low or (0 if enough(numbers[values == low]) else abs(low))
     if width:
         step = 10.0 ** math.floor(math.log10(width) - 1)

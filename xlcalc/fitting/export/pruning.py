@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xlcalc.core.cells import Floats
-from xlcalc.fitting.export.privacy import LEAST_PATIENTS, enough
+from xlcalc.fitting.data import FEWEST_PATIENTS
+from xlcalc.fitting.export.privacy import enough
 from xlcalc.fitting.export.translation import Column, Columns, Translation
 from xlcalc.models import Affine, Impute, Trees
 
-SMALL_LEAVES = f"Tree leaves on fewer than {LEAST_PATIENTS} patients were merged with their neighbours."
+SMALL_LEAVES = f"Tree leaves on fewer than {FEWEST_PATIENTS} patients were merged with their neighbours."
 CUT_DIGITS = 12  # a workbook keeps 15, so these survive being saved
 _BEYOND_ANY_CUT = 1e38
 
@@ -103,7 +104,7 @@ def _append_pruned(translation: Translation, tree: Tree, matrix: Floats, nodes: 
         if tree.left[node] >= 0:
             left = tree.goes_left(node, matrix[:, tree.feature[node]][rows])
             sides = (rows[left], rows[~left])
-            large = [enough(translation.patients[side], translation.least_patients) for side in sides]
+            large = [enough(translation.patients[side], translation.fewest_patients) for side in sides]
             if not all(large):
                 translation.notes[SMALL_LEAVES] = None
                 take_left = large[0] or (not large[1] and len(sides[0]) > len(sides[1]))

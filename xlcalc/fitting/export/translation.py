@@ -63,7 +63,7 @@ class Translation:
     prefix: str
     values: dict[str, Floats]  # the features of the training rows
     patients: NDArray[np.intp]
-    least_patients: int  # 1 gives a faithful copy, which is only ever compared with the estimator
+    fewest_patients: int  # 1 gives a faithful copy, which is only ever compared with the estimator
     seed: int
     find: Callable[[Any, bool], Any]  # the translator of a transformer (False) or a predictor (True)
     outcome: Any = None
