@@ -1,0 +1,159 @@
+"""`python -m scripts.fit_starter clinical_data.csv` refits the starter transfusion model on VitalDB."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from xlcalc.calculators.quantities import SEX, WEIGHT
+from xlcalc.calculators.transfusion import STARTER
+from xlcalc.calculators.transfusion.inputs import PROCEDURE, PROCEDURE_GROUP, SPECIALTY
+from xlcalc.calculators.transfusion.ordering import SENSITIVITY
+from xlcalc.core.inputs import YES_NO, Blank, Input
+from xlcalc.core.site import Site
+from xlcalc.core.units import ALBUMIN_G_L, PER_NL
+from xlcalc.fitting.task import Request
+from xlcalc.fitting.tasks.transfusion.cohort import read_cohort
+from xlcalc.fitting.tasks.transfusion.developing import Plan, develop
+from xlcalc.fitting.tasks.transfusion.hybrid import LOGISTIC
+from xlcalc.fitting.tasks.transfusion.report import described
+from xlcalc.models import save_model
+from xlcalc.stats.discrimination import auroc
+
+CREDIT = "VitalDB: Lee et al., Sci Data 9:279 (2022), doi 10.13026/czw8-9p62. Licence CC BY 4.0."
+REPEATS = 5
+
+
+def _grade(number, roman):
+    spellings = (roman, f"{number}.0", f"asa {number}", f"asa {roman}", f"{number}e", f"{roman}e")
+    return str(number), spellings
+
+
+def _planned(name, label, choices):
+    return Input(name, label, blank=Blank.IMPUTE, choices=choices, accepts_other=True, help="As planned.")
+
+
+INPUTS = (
+    _planned(
+        "approach",
+        "Approach",
+        {
+            "Open": ("offen", "laparotomy", "thoracotomy"),
+            "Videoscopic": ("laparoscopic", "laparoscopy", "thoracoscopic", "vats", "laparoskopisch"),
+            "Robotic": ("robot", "robot-assisted", "robotisch"),
+        },
+    ),
+    _planned(
+        "anaesthesia",
+        "Anaesthesia",
+        {"General": ("ga",), "Spinal": (), "Sedation": ("sedationalgesia",)},
+    ),
+    Input(
+        "emergency",
+        "Emergency",
+        blank=Blank.IMPUTE,
+        choices={"no": (*YES_NO["no"], "0.0", "elective"), "yes": (*YES_NO["yes"], "1.0", "emergency")},
+    ),
+    Input(
+        "asa",
+        "ASA class",
+        blank=Blank.IMPUTE,
+        choices=dict(map(_grade, range(1, 7), ("i", "ii", "iii", "iv", "v", "vi"))),
+    ),
+    replace(SEX, blank=Blank.IMPUTE),
+    replace(WEIGHT, blank=Blank.IMPUTE),
+    Input(
+        "platelets", "Platelets", PER_NL, (1, 3000), blank=Blank.IMPUTE, help="The last count before surgery."
+    ),
+    Input("albumin", "Albumin", ALBUMIN_G_L, (6, 70), blank=Blank.IMPUTE, help="The last before surgery."),
+)
+ORDER = (
+    "specialty", "procedure_group", "procedure", "approach", "anaesthesia", "emergency", "asa",
+    "age", "sex", "weight", "hb_pre", "platelets", "albumin",
+)  # fmt: skip
+SPECIALTIES = {
+    "General surgery": ("general", "visceral surgery", "allgemeinchirurgie", "viszeralchirurgie"),
+    "Gynecology": ("gynaecology", "gynäkologie"),
+    "Thoracic surgery": ("thoracic", "thoraxchirurgie"),
+    "Urology": ("urologie",),
+}
+
+# The inputs and these settings were chosen with all of the sample in view.
+PLAN = Plan(
+    replace(
+        LOGISTIC,
+        numeric=("asa",),
+        highest={"platelets": 200},
+        fallbacks=(PROCEDURE.name, PROCEDURE_GROUP.name),
+    ),
+    choose=lambda data: dict.fromkeys(data.places, 1.0),
+    seed=0,
+    sensitivity=SENSITIVITY.value,
+    site=Site(),
+)
+
+_MADE_UP = "specialty=General surgery; anaesthesia=General; emergency=no; weight=68; antibodies=no"
+EXAMPLES = (
+    f"Made-up liver resection; {_MADE_UP}; procedure_group=Hepatic; procedure=Hemihepatectomy; "
+    "approach=Open; asa=2; age=67; sex=female; hb_pre=112; platelets=170; albumin=37",
+    f"Made-up cholecystectomy; {_MADE_UP}; procedure_group=Biliary/Pancreas; procedure=Cholecystectomy; "
+    "approach=Videoscopic; asa=1; age=44; sex=male; hb_pre=148; platelets=250; albumin=44",
+    f"Made-up liver transplant; {_MADE_UP}; procedure_group=Transplantation; procedure=Liver "
+    "transplantation; approach=Open; asa=3; age=58; sex=male; hb_pre=92; platelets=60; albumin=28",
+    "Cardiac surgery, which it never saw; specialty=Cardiac surgery; hb_pre=130",
+)
+LIMITS = (
+    "This starter model comes from one hospital's non-cardiac surgery in adults. It has seen no orthopaedic, "
+    "obstetric or cardiac surgery, and has not been tested at any other hospital.",
+    "Set the local transfusion rate to recalibrate it. With your own history, `xlcalc fit transfusion` is "
+    "better.",
+    "It learnt from the procedure, approach and anaesthesia as recorded, which may differ from those "
+    "planned.",
+)
+
+
+def read(source):
+    """The cohort, with inputs that are named for a pre-assessment clinic and not after VitalDB's headers."""
+    cohort, _ = read_cohort(Request(source=source, outcome="intraop_rbc", patient="subjectid"), INPUTS)
+    inputs = {name: cohort.inputs[name] for name in ORDER}
+    for role in (SPECIALTY, PROCEDURE_GROUP, PROCEDURE):
+        choices = {level: SPECIALTIES.get(level, ()) for level in inputs[role.name].choices}
+        inputs[role.name] = replace(role, choices=choices)
+    return replace(cohort, inputs=inputs)
+
+
+def fit(source):
+    cohort = read(source)
+    repeats = [develop(cohort, replace(PLAN, seed=seed)) for seed in range(REPEATS)]
+    model = repeats[0].model
+    area = np.mean([auroc(cohort.data.y > 0, repeat.held_out["p_any"]) for repeat in repeats])
+    return replace(
+        model,
+        name="VitalDB starter model",
+        facts={
+            "Fitted on": described(cohort),
+            "Data": f"A sample, by patient, of {CREDIT} Only coefficients are kept.",
+            "Validated by": f"{REPEATS} repeats of five folds by patient. Its inputs and settings were "
+            "chosen on the same sample, which flatters the figure a little.",
+        },
+        validation={"AUROC for any red cells, out of fold": round(area, 3)},
+        limits=LIMITS,
+        extras={
+            **model.extras,
+            # One split's thresholds rest on its dozen lowest-risk transfused patients, so they are averaged.
+            "thresholds": np.mean([repeat.model.numbers("thresholds") for repeat in repeats], axis=0).round(
+                4
+            ),
+            "caution": "From one hospital's non-cardiac surgery (VitalDB). For red cells given in theatre.",
+            "examples": EXAMPLES,
+        },
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", type=Path)
+    parser.add_argument("--output", type=Path, default=STARTER)
+    arguments = parser.parse_args()
+    save_model(fit(arguments.source), arguments.output)

@@ -1,0 +1,80 @@
+"""From the chosen columns, which may hold anything, to inputs that a model file declares."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from xlcalc.core.cells import DASHES, MISSING_WORDS, Floats
+from xlcalc.core.inputs import Blank, Input
+from xlcalc.fitting.export import declare_inputs
+from xlcalc.fitting.tasks.transfusion.basis import sole_value
+from xlcalc.fitting.tasks.transfusion.screen import Reason, reason_by_values
+from xlcalc.intake.headers import spelling
+from xlcalc.intake.values import read_labels, read_numbers
+from xlcalc.models.validity import NAME_CHARACTERS
+
+_CODES = re.compile(r"\b(code|id|cpt|icd|ops|opcs)( \d+)?$")  # digits, but no quantity
+_TEXT_AMONG_NUMBERS = 0.2  # as "<5" or "haemolysed" is
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Each by header."""
+
+    inputs: dict[str, Input]
+    values: dict[str, Floats]
+    left_out: dict[str, Reason]
+
+
+def declare(
+    table: pd.DataFrame, headers: Sequence[str], roles: Mapping[str, Input], patients: NDArray[np.intp]
+) -> Columns:
+    """`roles` are the categories that the order rules know, by header. Their names and rules are kept."""
+    typed = {header: read_labels(table[header]) for header in roles}
+    left_out = {}
+    for header in headers:
+        if header not in roles:
+            column = _typed(table[header], header)
+            if reason := reason_by_values(column):
+                left_out[header] = reason
+            else:
+                typed[header] = column
+    # A header may be long or hold line breaks; a role's name comes first, so that no other column takes it.
+    titles = {h: roles[h].name if h in roles else _title(h) for h in typed}
+    frame = (
+        pd.concat(typed.values(), axis=1).set_axis(list(titles.values()), axis=1) if typed else pd.DataFrame()
+    )
+    declared = declare_inputs(frame, patients)
+    by_title = {wanted.label: wanted for wanted in declared.inputs}
+    inputs, values = {}, {}
+    for header, title in titles.items():
+        wanted = by_title.pop(title, None)
+        if wanted is None or np.isnan(declared.values[wanted.name]).all():
+            left_out[header] = Reason.UNINFORMATIVE
+            continue
+        if (role := roles.get(header)) is not None:
+            wanted = replace(role, label=_title(header), choices=wanted.choices)
+        elif sole_value(declared.values[wanted.name]) is not None:
+            wanted = replace(wanted, blank=Blank.NONE_GIVEN)
+        inputs[header], values[header] = wanted, declared.values[wanted.name]
+    return Columns(inputs, values, left_out)
+
+
+def _title(header: str) -> str:
+    return " ".join(header.split())[:NAME_CHARACTERS]
+
+
+def _typed(column: pd.Series, header: str) -> pd.Series:
+    """Numbers where nearly every cell holds one, and otherwise text."""
+    if pd.api.types.is_datetime64_any_dtype(column) or _CODES.search(spelling(header)):
+        return read_labels(column)
+    numbers = read_numbers(column)
+    if numbers.count() == column.count():
+        return numbers
+    labels = read_labels(column)
+    labels = labels.mask(labels.str.lower().isin((*MISSING_WORDS, *DASHES)))
+    return numbers if numbers.count() >= (1 - _TEXT_AMONG_NUMBERS) * labels.count() else labels
