@@ -31,6 +31,9 @@ class Term:
     columns: sparse.csr_array
     codes: Codes | None = None  # each case's level, for categories
 
+    def among(self, cases: NDArray[np.bool_]) -> "Term":
+        return Term(self.name, self.columns[cases], None if self.codes is None else self.codes[cases])
+
 
 def coded(labels: Sequence[str] | NDArray[Any]) -> tuple[list[str], Codes]:
     """The different labels in natural order, so "Ward 2" before "Ward 10", and each case's place."""
@@ -99,6 +102,10 @@ class CaseMix:
 
     def fitted(self, values: Floats) -> Floats:
         return self.design @ (self.inverse @ (self.design.T @ values))
+
+    def leverages(self) -> Floats:
+        chunks = (self.design[start : start + 1000] for start in range(0, self.design.shape[0], 1000))
+        return np.concatenate([chunk.multiply(chunk @ self.inverse).sum(axis=1) for chunk in chunks])
 
     def risks(self, events: Floats) -> Floats:
         """Each case's chance of the event, by logistic regression."""

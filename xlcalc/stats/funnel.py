@@ -46,8 +46,7 @@ class Funnel:
     positions: Floats  # the number of typical cases that would have the group's limits
     curve_cases: Floats
     curves: Floats
-    residuals: Floats  # one a case, from the reference groups' expectation
-    variances: Floats  # one a case
+    residuals: Floats  # one a case, in SDs from the reference groups' expectation
 
 
 def funnel(values: Floats, codes: Codes, terms: Sequence[Term], eligible: Mask, events: bool) -> Funnel:
@@ -90,8 +89,7 @@ def funnel(values: Floats, codes: Codes, terms: Sequence[Term], eligible: Mask, 
         positions=positions,
         curve_cases=cases,
         curves=_all_widened(_typical_limits(noise, cases), tau2),
-        residuals=reference.residuals(),
-        variances=noise.variance,
+        residuals=np.nan_to_num(reference.residuals() / np.sqrt(noise.variance)),
     )
 
 

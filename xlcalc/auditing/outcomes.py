@@ -1,0 +1,102 @@
+"""The loss on which groups are compared: what each formula would have given without transfusion.
+
+Adding red cells back suits one patient. Between groups it would score a surgeon who transfuses
+early higher for the same bleeding, because the published formula shrinks the fall but not the add-back.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from xlcalc.calculators.blood_loss import case
+from xlcalc.calculators.blood_loss.blood_volume import BLOOD_VOLUME
+from xlcalc.calculators.quantities import HB_LIMITS
+from xlcalc.core.calculator import Calculator
+from xlcalc.core.cells import Floats
+from xlcalc.core.errors import XlcalcError, unknown_name
+from xlcalc.core.evaluate import Evaluation, screen
+from xlcalc.core.operands import Operand, walk
+from xlcalc.core.program import compute
+from xlcalc.core.steps import Output
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    label: str
+    unit: str
+    decimals: int  # for a mean
+    equation: str
+    source: str
+    follows_estimate: bool  # it is the main estimate, or a conversion of it
+
+
+def choose_outcome(calculator: Calculator, name: str | None) -> Output:
+    """Any output that rests on the second sample, other than the interval's limits."""
+    limits = (calculator.interval.low, calculator.interval.high) if calculator.interval else ()
+    losses = {
+        output.name: output
+        for output in calculator.outputs
+        if output not in limits and case.HB_POST in set(walk([output]))
+    }
+    if name is not None and name not in losses:
+        raise unknown_name("outcome", name, losses)
+    return losses[name] if name else calculator.headline[0]
+
+
+def describe(calculator: Calculator, output: Output) -> Outcome:
+    estimate, follows = calculator.headline[0], _rests_on_estimate(calculator, output)
+    label, equation, source = output.label, output.equation, output.source
+    if follows and output is not estimate:
+        label = f"{estimate.label}, {label[0].lower()}{label[1:]}"
+        equation, source = f"{equation}, where Hb lost is: {estimate.equation}", estimate.source
+    elif output.function and output.unit != estimate.unit:
+        label = f"Loss by {label}"
+    decimals = output.decimals if output.unit.startswith("mL") else output.decimals + 1
+    return Outcome(output.name, label, output.unit, decimals, equation, source, follows)
+
+
+def _rests_on_estimate(calculator: Calculator, output: Output) -> bool:
+    return calculator.headline[0] in set(walk([output]))
+
+
+def case_values(
+    evaluation: Evaluation, *operands: Operand, instead: dict[Operand, Any] | None = None
+) -> list[Floats]:
+    """Any inputs or steps for every row, refused ones too."""
+    calculator, rows = evaluation.calculator, len(evaluation)
+    known, _ = screen(calculator, evaluation.cells, rows)
+    return compute(calculator, operands, known | (instead or {}), rows)
+
+
+def untransfused(evaluation: Evaluation, output: Output) -> Floats:
+    """The output for the second sample that each patient would have had with no red cells given."""
+    if output.only_with and output.only_with.name not in evaluation.cells:
+        raise XlcalcError(
+            f"{output.name} needs a column {output.only_with.column} ({output.only_with.label})."
+        )
+    hb, hct, fall, given, as_cells, volume = case_values(
+        evaluation,
+        case.HB_POST,
+        case.HCT_POST,
+        case.HB_FALL,
+        case.GIVEN_HB,
+        case.GIVEN_RED_CELLS,
+        BLOOD_VOLUME,
+    )
+    with np.errstate(all="ignore"):
+        rise = 1000 * given / volume
+        # Formulas that divide by the second sample fail as it nears 0, as after massive transfusion.
+        # It is lowered only as far as a possible Hb, and the remaining red cells are added back.
+        share = np.where(rise > 0, np.clip((hb - HB_LIMITS[0]) / rise, 0, 1), 1)
+        lowered = hb - share * rise
+        instead: dict[Operand, Any] = {
+            case.HB_POST: lowered,
+            case.HCT_POST: np.maximum(hct - 100 * share * as_cells / volume, hct * lowered / hb / 2),
+            case.GIVEN_HB: (1 - share) * given,
+        }
+    if _rests_on_estimate(evaluation.calculator, output):
+        instead |= {case.HB_FALL: fall + rise, case.GIVEN_HB: np.float64(0)}
+    (values,) = case_values(evaluation, output, instead=instead)
+    return np.where(evaluation.refused, np.nan, values)

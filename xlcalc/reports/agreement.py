@@ -1,0 +1,77 @@
+"""The report on two columns' agreement."""
+
+import numpy as np
+
+from xlcalc.auditing.agreement_plot import bland_altman_plot
+from xlcalc.auditing.two_columns import TwoColumns
+from xlcalc.auditing.words import counted, span
+from xlcalc.core.files import PathLike
+from xlcalc.reports.figures import figure_columns
+from xlcalc.reports.layout.page import write_section
+from xlcalc.reports.layout.plots import ChartData
+from xlcalc.reports.layout.summary import SIMULATED
+from xlcalc.sheets.book import new_book
+from xlcalc.sheets.document import Column, Item, Plot, Section, Series, Table
+from xlcalc.sheets.styles import GREY, TEAL
+
+_SIZES = 5
+
+
+def write_report(result: TwoColumns, path: PathLike) -> None:
+    caution = SIMULATED if result.simulated else ""
+    subtitle = f"{result.a} against {result.b}, in {counted(result.n, 'pair')}."
+    x, y = f"Mean of {result.a} and {result.b}", f"{result.a} minus {result.b}"
+    if result.log:
+        x, y = f"Geometric m{x[1:]}", f"{result.a} over {result.b}"
+    plot = bland_altman_plot(result, "Bland-Altman plot", x, y, wide=True)
+    sections = [
+        Section("Agreement", subtitle, [*result.findings, _limits(result, y), plot, _scatter(result)])
+    ]
+    if result.trend.slope.known:
+        plot = bland_altman_plot(result, "Regression-based limits", x, y, regression=True, wide=True)
+        sections.append(Section("By size", subtitle, [plot, *_by_size(result, x)]))
+    with new_book(path, "Agreement") as book:
+        sheets, chart_data = [book.sheet(section.name) for section in sections], ChartData(book, caution)
+        for sheet, section in zip(sheets, sections, strict=True):
+            write_section(sheet, section, caution, chart_data)
+
+
+def _shown(result: TwoColumns, values: object) -> np.ndarray:
+    return np.exp(np.asarray(values)) if result.log else np.asarray(values)
+
+
+def _limits(result: TwoColumns, title: str) -> Table:
+    approximate = (result.lower_ci_1986, result.upper_ci_1986)
+    spans = [span(*_shown(result, interval).tolist()[:2], "", result.decimals) for interval in approximate]
+    columns = [
+        Column("Figure", ["Bias", "Lower limit of agreement", "Upper limit of agreement"]),
+        *figure_columns("Value", list(result.estimates.values()), result.decimals),
+        Column("95% CI, Bland and Altman's approximation", ["", *spans]),
+    ]
+    note = (
+        f"The limits lie {result.sds:g} SD from the bias. They assume roughly normal differences and one pair "
+        "for each subject. Whether they are narrow enough is a clinical judgement."
+    )
+    return Table(title, columns, note)
+
+
+def _scatter(result: TwoColumns) -> Plot:
+    a, b = (_shown(result, result.means + side * result.differences / 2) for side in (1, -1))
+    ends = [min(a.min(), b.min()), max(a.max(), b.max())]
+    series = [Series("Pairs", b, a, "points", TEAL), Series("Equality", ends, ends, "line", GREY)]
+    title = f"Correlation {result.correlation.value:.3f}" if result.correlation.known else "The two columns"
+    return Plot(title, result.b, result.a, series, wide=True)
+
+
+def _by_size(result: TwoColumns, size: str) -> list[Item]:
+    sizes = np.linspace(result.means.min(), result.means.max(), _SIZES)
+    values = (sizes, result.trend.at(sizes), *result.regression_limits(sizes))
+    columns = [
+        Column(header, _shown(result, column), result.decimals)
+        for header, column in zip((size, "Bias", "Lower limit", "Upper limit"), values, strict=True)
+    ]
+    trend, spread = result.trend, result.spread
+    note = f"Difference = {trend.intercept:.4g} {trend.slope.value:+.4g} × mean, with a residual SD of {trend.residual_sd:.4g}."
+    if spread.slope.excludes_zero:
+        note += f" The limits follow the absolute residual = {spread.intercept:.4g} {spread.slope.value:+.4g} × mean."
+    return [Table("Limits at five sizes", columns, f"On natural logarithms. {note}" if result.log else note)]
