@@ -8,6 +8,7 @@ from xlcalc.core.errors import XlcalcError, unknown_name
 # Each module holds a CALCULATOR, and is imported only when asked for.
 MODULES = {
     "hb-loss": "xlcalc.calculators.hb_loss",
+    "transfusion": "xlcalc.calculators.transfusion",
     "bypass": "xlcalc.calculators.bypass",
     "citrate": "xlcalc.calculators.citrate",
 }

@@ -90,6 +90,7 @@ def build(estimate: Estimate) -> Calculator:
             "The formulas on one scale",
             "Haemoglobin lost (g)",
             (Step("estimate_as_g", loss, estimate.label, "g"), *(formula.as_hb for formula in COMPARISONS)),
+            (loss, *(formula.output for formula in COMPARISONS)),
         ),
         symbols="H is height in m, W weight in kg, BV blood volume in mL, Hb in g/L, Hct a fraction. "
         "Without both haematocrits, Hct = Hb × red-cell volume per g / 1000. "

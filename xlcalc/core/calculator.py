@@ -30,6 +30,7 @@ class Bars:
     title: str
     axis: str
     bars: tuple[Step, ...]
+    outputs: tuple[Output, ...] = ()  # if the bars are outputs converted to that scale, each bar's
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,13 @@ from xlcalc.sheets.calculator.results import look_of, warning
 from xlcalc.sheets.calculator.stored import BULLET, Stored
 from xlcalc.sheets.calculator.workings import FIRST_ROW, Source, Workings
 from xlcalc.sheets.sheet import Formula, Sheet
-from xlcalc.sheets.styles import GREY, STATUS_COLOURS
+from xlcalc.sheets.styles import GREY, STATUS_COLOURS, number_format
 
 _LABEL, _ENTRY, _UNIT, _RESULT, _VALUE, _RESULT_UNIT, _SCALED, _CHART = 0, 1, 2, 4, 5, 6, 7, 9
 _CAPTIONS, _FIGURES, _BODY = 3, 4, 6
 _NOTE_LINES = 6
 _CHART_ROWS = 16
+_EXPECTED = (Blank.REFUSE, Blank.IMPUTE)
 
 
 class PatientSheet:
@@ -27,8 +28,10 @@ class PatientSheet:
         self.sheet, self.calculator, self.workings, self._spare_row = sheet, calculator, workings, spare_row
         self.inputs = sorted(
             (wanted for wanted in calculator.inputs if not wanted.cohort_only),
-            key=lambda wanted: wanted.blank is not Blank.REFUSE,
+            key=lambda wanted: wanted.blank not in _EXPECTED,
         )
+        chart = calculator.chart
+        self._compared = list(zip(chart.bars, chart.outputs, strict=False)) if isinstance(chart, Bars) else []
         self.example = _example(calculator)
         self.stored = Stored(calculator, self.example, 1)
 
@@ -39,7 +42,7 @@ class PatientSheet:
         results = max(22, *(len(output.label) + 1 for output in outputs))
         words = max([10, *(len(word) + 1 for output in outputs for word in output.choices)])
         units = max(8, *(len(output.unit) + 2 for output in outputs))
-        scaled = 10 if isinstance(self.calculator.chart, Bars) else 1
+        scaled = 10 if self._compared else 1
         sheet.set_widths([min(labels, 44), min(entries, 34), 9, 2, results, words, units, scaled, 2, 58])
         sheet.title(self.calculator.title, self.calculator.purpose)
         sheet.put(2, 0, warning(self.calculator), "warning", indent=1)
@@ -61,7 +64,7 @@ class PatientSheet:
 
     def _write_inputs(self) -> int:
         sheet, rows, row = self.sheet, {}, _BODY
-        required = [wanted for wanted in self.inputs if wanted.blank is Blank.REFUSE]
+        required = [wanted for wanted in self.inputs if wanted.blank in _EXPECTED]
         optional = self.inputs[len(required) :]
         for heading, group in (("Patient", required), ("Optional" if required else "Patient", optional)):
             row = sheet.heading(row, heading, _LABEL, _UNIT) if group else row
@@ -111,7 +114,8 @@ class PatientSheet:
             value = low.value and f"{low.value} to {high.value}{unit}"
             self._write_figure(_RESULT, interval.label, Formula(text, value), None)
         elif len(self.calculator.headline) > 1:
-            second = self.calculator.headline[1]
+            # A verdict in words says more than a second number.
+            second = max(self.calculator.headline[1:], key=lambda output: bool(output.choices))
             self._write_figure(_RESULT, second.label, self._shown(second), second)
 
     def _as_text(self, output: Output) -> Formula:
@@ -151,24 +155,22 @@ class PatientSheet:
         self.sheet.book.define("result_status", status)
 
     def _write_results(self) -> int:
-        sheet, chart = self.sheet, self.calculator.chart
-        bars = chart.bars if isinstance(chart, Bars) else ()
-        by_label = {output.label: output for output in self.calculator.outputs}
+        sheet, charted = self.sheet, {output for _, output in self._compared} - set(self.calculator.headline)
         row = sheet.heading(_BODY, "Results", _RESULT, _SCALED)
         for output in self.calculator.outputs:
-            if output.label not in {bar.label for bar in bars}:
+            if output not in charted:
                 self._write_result(row, output.label, output)
                 sheet.book.define(f"result_{output.name}", str(sheet.area(row, _VALUE)))
                 row += 1
-        if not bars:
+        if not self._compared:
             return row
         row = sheet.heading(row, "Compared", _RESULT, _SCALED)
-        sheet.put(row - 1, _SCALED, f"in {bars[0].unit}", "heading", align="right")
-        for bar in bars:
-            self._write_result(row, bar.label, by_label.get(bar.label, self.calculator.headline[0]))
-            if bar.label in by_label:
-                sheet.book.define(f"result_{by_label[bar.label].name}", str(sheet.area(row, _VALUE)))
-            sheet.put(row, _SCALED, self._shown(bar), "cell", **look_of(self.calculator.headline[0]))
+        sheet.put(row - 1, _SCALED, f"in {self._compared[0][0].unit}", "heading", align="right")
+        for bar, output in self._compared:
+            self._write_result(row, bar.label, output)
+            if output in charted:
+                sheet.book.define(f"result_{output.name}", str(sheet.area(row, _VALUE)))
+            sheet.put(row, _SCALED, self._shown(bar), "cell", num_format=number_format())
             row += 1
         return row
 
@@ -207,7 +209,7 @@ def _example(calculator: Calculator) -> Entries:
     """Only required inputs: an optional value could stay behind unnoticed."""
     given = calculator.known_answers[0].inputs if calculator.known_answers else {}
     inputs = {calculator.input(name): value for name, value in given.items()}
-    if any(wanted.unit_must_be_stated for wanted in inputs):
+    if any(wanted.unit_must_be_stated or wanted.blank is Blank.IMPUTE for wanted in calculator.inputs):
         return Entries()
     return Entries({wanted.name: [value] for wanted, value in inputs.items() if wanted.blank is Blank.REFUSE})
 

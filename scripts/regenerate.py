@@ -1,0 +1,27 @@
+"""`python -m scripts.regenerate` rewrites workbooks/, the templates' workbooks and docs/reference.md."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from scripts.reference import write_reference
+from xlcalc.addin.lambdas.workbook import write_functions_workbook
+from xlcalc.addin.self_check import write_self_check
+from xlcalc.calculators.catalogue import calculators
+from xlcalc.sheets.calculator.workbook import write_workbook
+from xlcalc.sheets.template import write_template
+
+ROOT = Path(__file__).parents[1]
+
+WRITERS: dict[str, Callable[[Path], object]] = {
+    **{f"workbooks/{each.name}.xlsx": partial(write_workbook, each) for each in calculators()},
+    **{f"templates/{each.name}-cases.xlsx": partial(write_template, each) for each in calculators()},
+    "workbooks/functions.xlsx": write_functions_workbook,
+    "workbooks/addin-self-check.xlsx": write_self_check,
+    "docs/reference.md": write_reference,
+}
+
+if __name__ == "__main__":
+    for name, write in WRITERS.items():
+        write(ROOT / name)
+        print(name)
