@@ -1,6 +1,7 @@
 """The options of every command that reads cases."""
 
 import logging
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -14,6 +15,8 @@ from xlcalc.intake.reading import Reading
 Repeatable = Annotated[list[str], Parameter(negative=(), show_default=False)]
 OutputPath = Annotated[Path, Parameter(name=["--output", "-o"])]
 OptionalOutputPath = Annotated[Path | None, Parameter(name=["--output", "-o"])]
+_COMMA_BETWEEN_CODES = r",(?! )"  # not that in "Hemoglobin, blood"
+_LISTS = Parameter(group="Lab and transfusion lists")
 
 
 @Parameter(name="*", group="Reading the cases")
@@ -25,18 +28,51 @@ class CaseOptions:
     """An input's unit, as hb_pre=g/dL."""
     set: Repeatable = field(default_factory=list)
     """One value for all rows, as prime_ml=1200."""
+    code: Repeatable = field(default_factory=list)
+    """What an input's codes stand for, as sex="1=male,2=female"."""
+    date_order: str | None = None
+    """dmy, mdy or ymd, where the dates do not show it."""
+    decimal: str | None = None
+    """point or comma, where the file does not show whether 1.200 is 1200."""
+    encoding: str | None = None
+    """Of a text file that is not UTF-8, UTF-16 or Windows-1252, as cp1250."""
     sheet: str | None = None
     """The sheet that holds the cases."""
     site: Path | None = None
     """The hospital's settings file. By default, the one in your configuration folder."""
+    save_site: Path | None = None
+    """Add the columns understood and these options to a settings file, for next time."""
+    labs: Annotated[Path | None, _LISTS] = None
+    """A long list of lab results, from which each operation's Hb is picked."""
+    lab_code: Annotated[Repeatable, _LISTS] = field(default_factory=list)
+    """A test's or product's code or name in a list, as hb=51222 or rbc=225168."""
+    lab_column: Annotated[Repeatable, _LISTS] = field(default_factory=list)
+    """The lab list's patient, time, code, label, value or unit, as time=Drawn."""
+    post_sample: Annotated[str | None, _LISTS] = None
+    """Which later Hb to pick: 24h (the default), nadir, or as in day3 or nadir7."""
+    transfusions: Annotated[Path | None, _LISTS] = None
+    """A timed list of transfusions. Red cells given between the two samples count."""
+    transfusion_column: Annotated[Repeatable, _LISTS] = field(default_factory=list)
+    """As --lab-column, for the transfusion list."""
 
     def reading(self) -> Reading:
         return Reading(
             columns=pairs("--column", self.column),
             units=pairs("--unit", self.unit),
             values=pairs("--set", self.set),
+            codes={name: pairs("--code", texts) for name, texts in _listed("--code", self.code).items()},
             sheet=self.sheet,
+            date_order=self.date_order,
+            decimal=self.decimal,
+            encoding=self.encoding,
+            labs=self.labs,
+            transfusions=self.transfusions,
+            lab_codes=_listed("--lab-code", self.lab_code, _COMMA_BETWEEN_CODES),
+            lab_columns=pairs("--lab-column", self.lab_column),
+            transfusion_columns=pairs("--transfusion-column", self.transfusion_column),
+            post_sample=self.post_sample,
             site=self.site or default_site(),
+            save_site=self.save_site,
         )
 
 
@@ -47,6 +83,15 @@ def default_site() -> Path | None:
         return None
     logging.getLogger("xlcalc").info("Using the site file %s.", path)
     return path
+
+
+def _listed(option: str, texts: list[str], separator: str = ",") -> dict[str, list[str]]:
+    """NAME=A,B and a repeated NAME both add to that name's list."""
+    lists: dict[str, list[str]] = {}
+    for text in texts:
+        for name, value in pairs(option, [text]).items():
+            lists.setdefault(name, []).extend(re.split(separator, value))
+    return lists
 
 
 def pairs(option: str, texts: list[str]) -> dict[str, str]:

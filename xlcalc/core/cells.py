@@ -25,8 +25,8 @@ MISSING_WORDS = (
     *(error.lower() for error in ERROR_VALUES),
 )  # fmt: skip
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,3})?", re.ASCII)
-_PERHAPS_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,3})?", re.ASCII)
+PERHAPS_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _TOP_CODED_AGE = re.compile(r"> ?(\d{2,3})")
 
 
@@ -83,8 +83,7 @@ def _read_each(array: NDArray[Any], wanted: Input, factor: float, problems: dict
 
 def _distinct(array: NDArray[Any]) -> tuple[list[Any], NDArray[Any]]:
     """The different cells, and the place of each row's among them."""
-    if array.dtype == "U1" and len(array):
-        letters = np.ascontiguousarray(array).view(np.uint32)
+    if (letters := _single_letters(array)) is not None:
         seen = np.bincount(letters) > 0
         return [chr(code).strip("\0") for code in np.flatnonzero(seen)], (np.cumsum(seen) - 1)[letters]
     cells = array.astype(str).tolist() if array.dtype.kind in "Mm" else array.tolist()
@@ -93,6 +92,20 @@ def _distinct(array: NDArray[Any]) -> tuple[list[Any], NDArray[Any]]:
         cells = [cell if isinstance(cell, str) else _hashable(cell) for cell in cells]
     place_of = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
     return list(place_of), np.fromiter(map(place_of.__getitem__, cells), np.intp, len(cells))
+
+
+def _single_letters(array: NDArray[Any]) -> NDArray[Any] | None:
+    """The code points, where every cell is one character, as in a column of M and F."""
+    if array.dtype == "U1" and len(array):
+        return np.ascontiguousarray(array).view(np.uint32)
+    if array.dtype != object or not len(array) or not isinstance(array[0], str) or len(array[0]) != 1:
+        return None
+    try:
+        joined = np.frombuffer("\0".join(array.tolist()).encode("latin-1"), np.uint8)
+    except (TypeError, UnicodeEncodeError):
+        return None
+    letters = joined[::2]
+    return letters if len(joined) == 2 * len(array) - 1 and letters.all() else None
 
 
 def _hashable(cell: object) -> float | str | None:
@@ -123,10 +136,10 @@ def read_cell(cell: float | str | None, wanted: Input, factor: float = 1.0) -> f
 def _read_number(cell: str, text: str, wanted: Input, factor: float) -> float | Problem:
     if wanted.unit == YEARS and (top_coded := _TOP_CODED_AGE.fullmatch(text)):
         return float(top_coded[1]) + 1
-    if not _NUMBER.fullmatch(text):
+    if not NUMBER.fullmatch(text):
         return Problem(cell, "is not a number")
     number = float(text.replace(",", "."))
-    if _PERHAPS_THOUSANDS.fullmatch(text) and (
+    if PERHAPS_THOUSANDS.fullmatch(text) and (
         not wanted.limits or number * 1000 * factor <= wanted.limits[1]
     ):
         return Problem(cell, f"could be {number:g} or {number * 1000:.0f}")

@@ -1,30 +1,100 @@
 """From a table to the checked cells of a calculator's inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any, Unpack
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from xlcalc.core.cells import Cells, read_cells
-from xlcalc.core.inputs import Input
+from xlcalc.core.cells import Cells
+from xlcalc.core.evaluate import Evaluation
+from xlcalc.core.inputs import YES_NO, Blank, Input
+from xlcalc.core.steps import Status
+from xlcalc.intake.columns import columns_called
+from xlcalc.intake.labs import Joining, supplied_by_lists
+from xlcalc.intake.matching import Headers
 from xlcalc.intake.reading import Reading
-from xlcalc.intake.tables import Source, read_table
+from xlcalc.intake.settings import Settings
+from xlcalc.intake.tables import Source, name_of, table_of
+from xlcalc.intake.understanding import Understanding
+from xlcalc.intake.values import read_labels
 
 
 @dataclass(frozen=True)
 class Cases:
-    table: pd.DataFrame  # every row and column of the source
+    table: pd.DataFrame  # every row and column of the source, then what was picked from lists
     cells: dict[str, Cells]  # by input name, one value a row; an input's `origin` is its header
     simulated: bool = False  # the source says that it is simulated
+    notes: NDArray[np.object_] | None = None  # for each row, doubts about how it was put together, or ""
 
 
 def read_cases(source: Source, inputs: Sequence[Input], **reading: Unpack[Reading]) -> Cases:
-    table = read_table(source, reading.get("sheet"))
-    cells = {}
-    for wanted in inputs:
-        for unit in wanted.unit.convertible if wanted.unit else (None,):
-            header = reading.get("columns", {}).get(wanted.name, wanted.column_in(unit))
-            if header in table and wanted.name not in cells:
-                cells[wanted.name] = read_cells(table[header], wanted, unit, header)
-    return Cases(table, cells, "simulated" in table)
+    """Logs how each column was understood. Raises one error with everything that is missing or unclear."""
+    settings = Settings(reading)
+    settings.check_names(inputs)
+    from_lists = supplied_by_lists(inputs, reading)
+    table = table_of(source, settings, lambda headers: _fitness(headers, inputs, settings))
+    understanding = Understanding(table, inputs, settings, from_lists)
+    joining = Joining(table, inputs, reading)
+    if from_lists:
+        understanding.questions |= joining.questions()
+    understanding.report(name_of(source))
+    cases = Cases(table, understanding.cells, is_simulated(table))
+    if from_lists:
+        joining.join()
+        cases = Cases(
+            appended(table, joining.columns), cases.cells | joining.cells, cases.simulated, joining.notes
+        )
+    if path := reading.get("save_site"):
+        from xlcalc.intake.saving import save_reading
+
+        save_reading(path, reading, understanding.recognised)
+    return cases
+
+
+def _fitness(headers: Sequence[str], inputs: Sequence[Input], settings: Settings) -> int:
+    """How many required or named inputs a sheet has, then whether it has others."""
+    index = Headers(headers, inputs)
+    named = sum(
+        bool(columns_called(headers, str(entry.value))) for entry in settings.entries("columns").values()
+    )
+    found = [wanted.blank is Blank.REFUSE for wanted in inputs if index.fitting(wanted)]
+    return 2 * (named + sum(found)) + bool(found)
+
+
+def is_simulated(table: pd.DataFrame) -> bool:
+    return any(
+        not read_labels(table[header]).dropna().str.lower().isin(["no", *YES_NO["no"]]).all()
+        for header in table.columns
+        if header.casefold() == "simulated"
+    )
+
+
+def appended(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
+    """With further columns. One that already bears such a name is kept with the suffix `_input`."""
+    names = {}
+    for name in columns.keys() & set(table.columns):
+        names[name] = f"{name}_input"
+        while names[name] in table:
+            names[name] += "_input"
+    joined = pd.concat([table.rename(columns=names), pd.DataFrame(columns, table.index)], axis=1)
+    joined.attrs = table.attrs
+    return joined
+
+
+def with_results(cases: Cases, evaluation: Evaluation) -> pd.DataFrame:
+    """The table, then the outputs, `status` and `notes`. A note from the reading makes the status `check`."""
+    results = evaluation.columns()
+    if cases.notes is not None:
+        doubted = (cases.notes != "") & ~evaluation.refused
+        results["status"] = np.where(doubted, Status.CHECK.word, results["status"])
+        results["notes"] = _joined(cases.notes, results["notes"])
+    if caution := evaluation.calculator.caution:
+        results["notes"] = _joined(results["notes"], np.where(evaluation.refused, "", caution).astype(object))
+    return appended(cases.table, results)
+
+
+def _joined(first: NDArray[np.object_], second: NDArray[np.object_]) -> NDArray[np.object_]:
+    return first + np.where((first != "") & (second != ""), " ", "").astype(object) + second

@@ -1,23 +1,80 @@
 """Columns that are no declared input: dates, numbers and labels."""
 
+from collections import Counter
 from typing import Unpack
 
+import numpy as np
 import pandas as pd
 
+from xlcalc.core.cells import DASHES, MISSING_WORDS
+from xlcalc.core.units import UNITS
+from xlcalc.intake.dates import parse_dates
+from xlcalc.intake.headers import words
+from xlcalc.intake.numerals import Numerals, distinct_cells, read_numerals
 from xlcalc.intake.reading import Reading
+from xlcalc.intake.settings import Settings
+from xlcalc.intake.tables import ALL_TEXT, DECIMAL
+
+# No sign but a minus, no leading zero, and no more whole digits than a spreadsheet keeps.
+_PLAIN_NUMBER = r"-?(0|[1-9][0-9]{0,14})([.,][0-9]+(e-?[0-9]+)?)?"
+_IDENTIFYING = {"id", "case", "patient", "code", "icd", "ops", "mrn", "fall"}
 
 
 def read_dates(column: pd.Series, **reading: Unpack[Reading]) -> pd.Series:
-    """Dates and times, with NaT for a cell that holds none."""
-    return pd.to_datetime(column, errors="coerce", format="mixed")
+    """Dates and times, with NaT for a cell that holds none. Asks where day and month could be swapped."""
+    return parse_dates(column, Settings(reading).date_order)
 
 
 def read_numbers(column: pd.Series, **reading: Unpack[Reading]) -> pd.Series:
-    """Floats, with NaN for a cell that holds none."""
-    return pd.to_numeric(column, errors="coerce").astype(float)
+    """Floats, with NaN for a cell that holds none or is in another unit than its column."""
+    read = read_numerals(column, Settings(reading).decimal if reading else None, column.attrs.get(DECIMAL))
+    if read.doubtful:
+        raise read.doubt(str(column.name), read.doubtful[0])
+    read.values[_in_other_units(read, str(column.name))] = np.nan
+    values = read.values[read.places]
+    return pd.Series(np.where(np.isfinite(values), values, np.nan), column.index, name=column.name)
+
+
+def _in_other_units(read: Numerals, header: str) -> list[int]:
+    if not read.units:
+        return []
+    usual, count = Counter(read.units.values()).most_common(1)[0]
+    units = [unit for unit in UNITS if unit.find(usual) == unit]
+    mostly = 2 * count > np.isfinite(read.values).sum()
+    accepted = any(mostly or unit.named_in(header) == unit for unit in units)
+    return [place for place, unit in read.units.items() if not accepted or unit != usual]
 
 
 def read_labels(column: pd.Series) -> pd.Series:
-    """Text without surrounding spaces, missing for a blank cell."""
-    labels = column.astype("str").str.strip()
-    return labels.mask(labels == "")
+    """Text without surrounding spaces, missing for a blank cell. The number 7.0 is "7"."""
+    cells, places = distinct_cells(column)
+    labels = cells.str.strip()
+    return labels.mask(labels == "").take(places).set_axis(column.index).rename(column.name)
+
+
+def typed_table(table: pd.DataFrame) -> pd.DataFrame:
+    """With a text file's columns of numbers as numbers. Whatever would lose its spelling stays text."""
+    if not table.attrs.get(ALL_TEXT):
+        return table
+    mark = table.attrs.get(DECIMAL)
+    return pd.DataFrame({name: _typed(column, mark) for name, column in table.items()})
+
+
+def _typed(column: pd.Series, mark: str | None) -> pd.Series:
+    if not isinstance(column.dtype, pd.StringDtype):
+        return column
+    cells, places = distinct_cells(column)
+    numeric = cells.str.fullmatch(_PLAIN_NUMBER)
+    texts = cells[~numeric].dropna().str.strip().str.lower()
+    if not numeric.any() or not (texts.isin([*DASHES, *MISSING_WORDS, ""]) | texts.str.match("[<>]")).all():
+        return column
+    read = read_numerals(cells.where(numeric), None, mark)
+    values = read.values[read.places]
+    fractions = cells[numeric].str.contains("[.,]").any()
+    if read.doubtful or (fractions and words(str(column.name)) & _IDENTIFYING):
+        return column
+    if len(texts):
+        mixed = np.where(numeric, values.astype(object), cells.to_numpy(object))
+        return pd.Series(mixed[places], column.index, dtype=object)
+    numbers = pd.Series(values[places], column.index)
+    return numbers if fractions else numbers.astype("Int64" if numbers.hasnans else "int64")

@@ -12,6 +12,7 @@ from xlcalc.core.files import replacing
 from xlcalc.sheets import bulk
 from xlcalc.sheets.book import Book
 from xlcalc.sheets.csv_output import has_times
+from xlcalc.sheets.sheet import Sheet
 from xlcalc.sheets.styles import STATUS_COLOURS, number_format
 
 _MEASURED_ROWS = 500
@@ -22,24 +23,31 @@ _FILTER_BUTTON = 4  # in characters
 def write(frame: pd.DataFrame, path: Path, decimals: Mapping[str, int]) -> None:
     package = BytesIO()
     book = Book(Workbook(package, {"in_memory": True}), path.stem, None)
-    looks = [_look(column, decimals.get(header)) for header, column in frame.items()]
-    widths = [_width(column, look) for (_, column), look in zip(frame.items(), looks, strict=True)]
-    sheet = book.sheet("Results", widths)
-    dates = book.format("plain", num_format="yyyy-mm-dd")
-    rows = bulk.reserve(sheet.raw, 1, frame, [book.format("plain", **look) for look in looks], dates)
-    for place, header in enumerate(frame.columns):
-        sheet.put(0, place, str(header), "header")
-        if header == "status" and len(frame):
-            sheet.colour_words(sheet.area(1, place, len(frame)), STATUS_COLOURS)
+    sheet = book.sheet("Results")
+    rows = add_table(sheet, 0, frame, decimals)
     sheet.raw.hide_gridlines(0)
-    sheet.raw.freeze_panes(1, 1)
-    sheet.raw.autofilter(0, 0, len(frame), frame.shape[1] - 1)
-    sheet.raw.fit_to_pages(0, 0)
-    sheet.raw.repeat_rows(0)
-    sheet.raw.repeat_columns(0)
     book.raw.close()
     with replacing(path) as temporary:
         bulk.splice(package, [rows], temporary)
+
+
+def add_table(sheet: Sheet, top: int, frame: pd.DataFrame, decimals: Mapping[str, int]) -> bulk.Rows:
+    """The header in row `top`, and the rows under it reserved for `bulk.splice`."""
+    book, bottom = sheet.book, top + len(frame)
+    looks = [_look(column, decimals.get(header)) for header, column in frame.items()]
+    dates = book.format("plain", num_format="yyyy-mm-dd")
+    rows = bulk.reserve(sheet.raw, top + 1, frame, [book.format("plain", **look) for look in looks], dates)
+    sheet.set_widths([_width(column, look) for (_, column), look in zip(frame.items(), looks, strict=True)])
+    for place, header in enumerate(frame.columns):
+        sheet.put(top, place, str(header), "header")
+        if header == "status" and len(frame):
+            sheet.colour_words(sheet.area(top + 1, place, bottom), STATUS_COLOURS)
+    sheet.raw.freeze_panes(top + 1, 1)
+    sheet.raw.autofilter(top, 0, bottom, frame.shape[1] - 1)
+    sheet.raw.fit_to_pages(0, 0)
+    sheet.raw.repeat_rows(top)
+    sheet.raw.repeat_columns(0)
+    return rows
 
 
 def _look(column: pd.Series, decimals: int | None) -> dict[str, Any]:

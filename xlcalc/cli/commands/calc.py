@@ -28,9 +28,6 @@ def calc(
         A model file from `xlcalc fit`, in place of a calculator.
     """
     from xlcalc.api.calc import calc as calculate
-    from xlcalc.sheets.tables import write_table
 
     reading = (options or CaseOptions()).reading()
-    table = calculate(cases, output, calculator=calculator, model=model, **reading)
-    if output is None:
-        write_table(table, None)
+    calculate(cases, output or "-", calculator=calculator, model=model, **reading)

@@ -1,0 +1,234 @@
+"""Long lists with one row for each result or event: patient, time, code, value, unit."""
+
+import logging
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from xlcalc.core.errors import XlcalcError, unknown_name
+from xlcalc.core.inputs import Input
+from xlcalc.intake import limits
+from xlcalc.intake.columns import find_column, find_role, listed, option
+from xlcalc.intake.dates import parse_clock, parse_dates
+from xlcalc.intake.headers import meaning, phrases, words
+from xlcalc.intake.numerals import read_numerals
+from xlcalc.intake.quantities import Quantity, infer_units
+from xlcalc.intake.reading import Reading
+from xlcalc.intake.settings import Settings
+from xlcalc.intake.tables import Source, name_of, pieces_of
+from xlcalc.intake.values import read_labels
+from xlcalc.intake.vocabulary import INPUT_WORDS, LIST_WORDS, OTHER_THINGS
+
+logger = logging.getLogger("xlcalc")
+
+_MOST_TESTS_LISTED = 12
+_OPTIONS = {"lab_columns": "--lab-column", "transfusion_columns": "--transfusion-column"}
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A test to take from a list, by `--lab-code NAME=CODE` or else by its name there."""
+
+    input: Input
+    names: tuple[str, ...] = ()  # beside the input's own and the vocabulary's
+    required: bool = True
+
+    def is_named(self, label: str) -> bool:
+        """Further words are allowed, as in "Hemoglobin, blood gas", unless they make it another test."""
+        names = self.names or (self.input.name, *phrases(INPUT_WORDS.get(self.input.name, "")))
+        return any(meaning(name) <= words(label) for name in names) and not words(label) & OTHER_THINGS
+
+
+def roles_in(headers: Sequence[str]) -> dict[str, str]:
+    roles: dict[str, str] = {}
+    for role in LIST_WORDS:
+        if header := find_role(
+            (header for header in headers if header not in roles.values()), role, LIST_WORDS
+        ):
+            roles[role] = header
+    return roles
+
+
+def is_long_list(table: pd.DataFrame, **reading: Unpack[Reading]) -> bool:
+    named = Settings(reading).entries("lab_columns").items()
+    roles = {*roles_in(list(table.columns)), *(role for role, entry in named if entry.value in table)}
+    return (
+        {"time", "value"} <= roles and bool(roles & {"patient", "case"}) and bool(roles & {"code", "label"})
+    )
+
+
+class LongList:
+    def __init__(self, source: Source, reading: Reading, keyword: str = "lab_columns") -> None:
+        self.name, self.settings, self._option = name_of(source), Settings(reading), _OPTIONS[keyword]
+        self._pieces = pieces_of(source, reading, lambda headers: len(roles_in(headers)))
+        self.headers = self._pieces.headers
+        self.roles = roles_in(self.headers)
+        for role, entry in self.settings.entries(keyword).items():
+            if role not in LIST_WORDS:
+                raise unknown_name("column of a list", role, LIST_WORDS)
+            if not entry.value:
+                self.roles.pop(role, None)
+            elif not entry.from_site or entry.value in self.headers:
+                header = find_column(pd.DataFrame(columns=self.headers), str(entry.value))
+                self.roles = {other: name for other, name in self.roles.items() if name != header} | {
+                    role: header
+                }
+
+    def require(self, *roles: str) -> None:
+        if missing := [role for role in roles if role not in self.roles]:
+            offers = " and ".join(f'{self._option} {role}="HEADER"' for role in missing)
+            raise XlcalcError(
+                f"{self.name} has no column that is clearly its {' or '.join(missing)}. Give {offers}. "
+                f"Its columns are {listed(self.headers)}."
+            )
+
+    @property
+    def names_tests(self) -> bool:
+        return "code" in self.roles or "label" in self.roles
+
+    def _batches(self, roles: Collection[str]) -> Iterator[pd.DataFrame]:
+        headers, count = {role: self.roles[role] for role in roles if role in self.roles}, 0
+        for batch in self._pieces.batches(list(dict.fromkeys(headers.values()))):
+            part = pd.DataFrame({role: batch[header] for role, header in headers.items()})
+            yield part.set_axis(pd.RangeIndex(count, count + len(part)))
+            count += len(part)
+            limits.check(Path(self.name), count, limits.LIST_ROWS, "rows")
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """Each code, label and unit, with its number of rows, commonest first."""
+        keys = ["code", "label", "unit"]
+        counts = pd.concat(
+            batch.apply(read_labels).reindex(columns=keys).fillna("").astype("str").value_counts()
+            for batch in self._batches(keys)
+        )
+        return counts.groupby(keys).sum().sort_values(ascending=False).rename("rows").reset_index()
+
+    def rows(self, kinds: Mapping[str, Sequence[str]], identifier: str = "patient") -> pd.DataFrame:
+        """Those with one of each kind's codes or labels; all, in a list that names no tests."""
+        self.require(identifier, "time")
+        kind_of = {code.strip().casefold(): kind for kind, codes in kinds.items() for code in codes}
+        parts = []
+        for batch in self._batches((identifier, "time", "clock", "code", "label", "value", "unit")):
+            kind = self._kinds(batch, kind_of) if self.names_tests else next(iter(kinds))
+            batch = batch.assign(kind=kind)
+            parts.append(batch[batch["kind"].notna()])
+        rows = pd.concat(parts)
+        rows["patient"] = read_labels(rows[identifier])
+        rows["code"] = read_labels(rows.get("code", rows.get("label", rows["kind"])))
+        rows["unit"] = read_labels(rows["unit"]).fillna("") if "unit" in rows else ""
+        rows["time"] = read_times(rows["time"].rename(self.roles["time"]), rows.get("clock"), self.settings)
+        rows["timed"] = rows["time"] != rows["time"].dt.normalize()
+        shown = ", ".join(
+            f"{role} “{self.roles[role]}”" for role in LIST_WORDS if role in self.roles and role in rows
+        )
+        logger.info("Columns of %s: %s.", self.name, shown)
+        return rows
+
+    @staticmethod
+    def _kinds(batch: pd.DataFrame, kind_of: Mapping[str, str]) -> pd.Series:
+        kinds = pd.Series(None, batch.index, dtype="str")
+        for role in {"code", "label"} & set(batch.columns):
+            places, names = pd.factorize(batch[role])
+            meant = (
+                read_labels(pd.Series([*names, None], dtype=object)).str.casefold().map(kind_of).astype("str")
+            )
+            kinds = kinds.fillna(meant.take(places).set_axis(batch.index))
+        return kinds
+
+    def codes_of(self, name: str, kind: Kind) -> list[str]:
+        """Those given, else the one test that bears the name."""
+        if (given := self.settings.lab_codes(name)) or not self.names_tests:
+            return given
+        found = self.tests[
+            np.array(
+                [
+                    kind.is_named(f"{code} {label}")
+                    for code, label in self.tests[["code", "label"]].to_numpy()
+                ],
+                bool,
+            )
+        ]
+        codes = list(dict.fromkeys(found["code"].mask(found["code"] == "", found["label"])))
+        if len(codes) == 1:
+            logger.info("In %s, taking “%s” as %s.", self.name, codes[0], name)
+        if len(codes) == 1 or not (codes or kind.required):
+            return codes
+        if not codes and kind.input.unit:
+            found = self.tests[self.tests["unit"].map(kind.input.unit.find).notna()]
+            found = found.sort_values("unit", key=lambda units: units.str.contains("mol"), kind="stable")
+        raise self.which_test(
+            name,
+            found if len(found) else self.tests,
+            "Several tests could be" if codes else "No test is named as",
+        )
+
+    def which_test(self, name: str, tests: pd.DataFrame, cause: str) -> XlcalcError:
+        shown = tests.head(_MOST_TESTS_LISTED)
+        lines = [f"  {'  '.join(filter(None, texts))}  ({rows:,} rows)" for *texts, rows in shown.to_numpy()]
+        lines += [f"  and {len(tests) - len(shown):,} more"] * (len(tests) > len(shown))
+        ask = f"Give {option('--lab-code', name, 'CODE')} with a code or name; repeat it for several."
+        return XlcalcError("\n".join([f"{cause} {name} in {self.name}. The candidates:", *lines, ask]))
+
+    def measured(self, rows: pd.DataFrame, name: str, wanted: Input) -> pd.Series:
+        """The rows' values in the input's unit. NaN where a value or its unit cannot be read."""
+        values = pd.Series(np.nan, rows.index)
+        said = self.settings.entries("units")
+        for (code, unit), group in rows.groupby(["code", "unit"]):
+            numerals = read_numerals(group["value"], self.settings.decimal, self._pieces.decimal)
+            if unit and wanted.unit and not wanted.unit.find(unit):
+                logger.warning(
+                    "In %s, %s is no unit of %s: %d rows left out.", self.name, unit, name, len(group)
+                )
+                continue
+            header = f"{code} ({unit})" if unit else f"{self.roles['value']}: {code}"
+            quantity = Quantity(
+                wanted,
+                header if self.names_tests or unit else self.roles["value"],
+                numerals,
+                option_name=name,
+            )
+            quantity.take_stated_unit(None if unit else said.get(name) or said.get(wanted.name))
+            quantity.settle_thousands()
+            for question in infer_units([quantity]).values():
+                raise question
+            values[group.index] = quantity.cells({}).values
+        return values
+
+    def read(self, kinds: Mapping[str, Kind], identifier: str = "patient") -> pd.DataFrame:
+        self.require(identifier, "time", "value")
+        codes = {name: self.codes_of(name, kind) for name, kind in kinds.items()}
+        rows = self.rows(codes, identifier)
+        values = pd.Series(np.nan, rows.index)
+        for name, kind in kinds.items():
+            own = rows[rows["kind"] == name]
+            if own.empty and kind.required:
+                raise self.which_test(
+                    name, self.tests, f"No row has the code {listed(codes[name])} given for"
+                )
+            values[own.index] = self.measured(own, name, kind.input)
+        typed = rows.assign(typed=read_labels(rows["value"]), value=values)
+        return typed[["patient", "time", "timed", "kind", "code", "value", "unit", "typed"]]
+
+
+def read_long_list(source: Source, kinds: Mapping[str, Kind], **reading: Unpack[Reading]) -> pd.DataFrame:
+    """The wanted kinds' rows, indexed by their place in the list. `value` is in the input's own unit."""
+    long_list = LongList(source, reading)
+    if not long_list.names_tests:
+        long_list.require("code")
+    return long_list.read(
+        kinds, "case" if {"case"} == {"patient", "case"} & set(long_list.roles) else "patient"
+    )
+
+
+def read_times(dates: pd.Series, clock: pd.Series | None, settings: Settings) -> pd.Series:
+    """With the time of day from a column of its own, where a date has none."""
+    times = parse_dates(dates, settings.date_order)
+    if clock is None:
+        return times
+    return times.mask(times == times.dt.normalize(), times + parse_clock(clock).fillna(pd.Timedelta(0)))

@@ -1,0 +1,142 @@
+"""The user's options laid over the site file, checked once."""
+
+import codecs
+import difflib
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from xlcalc.calculators import catalogue
+from xlcalc.core.errors import XlcalcError, unknown_name
+from xlcalc.core.inputs import Input
+from xlcalc.core.site import Site, load_site
+from xlcalc.intake.reading import Reading
+from xlcalc.intake.vocabulary import INPUT_WORDS, LIST_KINDS, ROLE_WORDS
+
+logger = logging.getLogger("xlcalc")
+
+# Where the site file keeps each keyword.
+BY_INPUT = {"columns": "columns", "units": "units", "values": "set", "codes": "codes"}
+IN_READ = ("sheet", "date_order", "decimal", "encoding")
+IN_LABS = {
+    "lab_codes": "codes",
+    "lab_columns": "columns",
+    "transfusion_columns": "transfusion_columns",
+    "post_sample": "post_sample",
+}
+DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+_OPTIONS = {"columns": "--column", "units": "--unit", "values": "--set", "codes": "--code"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One thing said about an input. A site file's entry gives way to what a file says itself."""
+
+    key: str  # as typed, perhaps with a unit: prime_ml
+    value: Any
+    from_site: bool
+
+
+class Settings:
+    def __init__(self, reading: Reading) -> None:
+        for keyword in reading.keys() - Reading.__annotations__.keys():
+            raise unknown_name("option", keyword, Reading.__annotations__)
+        self.given: Mapping[str, Any] = reading
+        self.site = load_site(reading.get("site"))
+        _check_site(self.site)
+        self.date_order = self._choice("date_order", DATE_ORDERS)
+        self.decimal = DECIMAL_MARKS.get(self._choice("decimal", DECIMAL_MARKS) or "")
+        self.encoding = self.single("encoding")
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise XlcalcError(f"{self.encoding!r} is not an encoding, as cp1250 and mac_roman are.") from None
+
+    def single(self, keyword: str) -> str | None:
+        value = self.given.get(keyword) or self.site.section("read" if keyword in IN_READ else "labs").get(
+            keyword
+        )
+        return None if value is None else str(value)
+
+    def _choice(self, keyword: str, choices: Collection[str]) -> str | None:
+        value = self.single(keyword)
+        if value is not None and value.lower() not in choices:
+            raise unknown_name(keyword.replace("_", " "), value, filter(str.isalpha, choices))
+        return value and value.lower()
+
+    def entries(self, keyword: str) -> dict[str, Entry]:
+        """By key, the site's first."""
+        own = self.site.section(BY_INPUT[keyword]) if keyword in BY_INPUT else None
+        layers = (
+            self.site.section("labs").get(IN_LABS[keyword]) if own is None else own,
+            self.given.get(keyword),
+        )
+        merged: dict[str, Entry] = {}
+        for layer, from_site in zip(layers, (True, False), strict=True):
+            for key, value in (layer or {}).items():
+                merged.pop(key, None)
+                merged[key] = Entry(key, value, from_site)
+        return merged
+
+    def by_input(self, keyword: str, inputs: Sequence[Input]) -> dict[str, Entry]:
+        """By input name, whether the key is that name or the input's column in some unit."""
+        entries = self.entries(keyword)
+        names = _names_of(inputs) if entries else {}
+        return {names[key]: entry for key, entry in entries.items() if key in names}
+
+    def lab_codes(self, name: str) -> list[str]:
+        entry = self.entries("lab_codes").get(name)
+        if entry is None:
+            return []
+        codes = entry.value if isinstance(entry.value, list | tuple | set) else [entry.value]
+        return [str(code) for code in codes]
+
+    def check_names(self, inputs: Sequence[Input]) -> None:
+        """Refuse a mistyped name. One site file serves every calculator, so their names all pass."""
+        own = _names_of(inputs)
+        for keyword, option in _OPTIONS.items():
+            listed = ROLE_WORDS if keyword == "columns" else LIST_KINDS if keyword == "units" else ()
+            for entry in self.entries(keyword).values():
+                if entry.key not in own and entry.key not in listed:
+                    place = f"[{BY_INPUT[keyword]}] of {self.site.origin}" if entry.from_site else option
+                    _check_stranger(entry, place, inputs)
+        for key in self.entries("lab_codes"):
+            if key not in LIST_KINDS and key not in own and key not in INPUT_WORDS:
+                raise unknown_name("lab code", key, LIST_KINDS)
+
+
+def _names_of(inputs: Sequence[Input]) -> dict[str, str]:
+    columns = {
+        wanted.column_in(unit): wanted.name
+        for wanted in inputs
+        for unit in (wanted.unit.convertible if wanted.unit else ())
+    }
+    return columns | {wanted.name: wanted.name for wanted in inputs}
+
+
+def _check_stranger(entry: Entry, place: str, inputs: Sequence[Input]) -> None:
+    shipped = [wanted for calculator in catalogue.calculators() for wanted in calculator.inputs]
+    known = [*_names_of([*inputs, *shipped]), *INPUT_WORDS, *ROLE_WORDS]
+    if entry.key in known:
+        if not entry.from_site:
+            logger.warning("%s %s is not used here.", place, entry.key)
+    elif close := difflib.get_close_matches(entry.key.lower(), known, 1, 0.75):
+        raise XlcalcError(f"In {place}, there is no input called {entry.key!r}. Did you mean {close[0]}?")
+    elif entry.from_site:
+        logger.warning("In %s, %r is no input of a built-in calculator or of this one.", place, entry.key)
+    else:
+        raise unknown_name("input", entry.key, (wanted.name for wanted in inputs[:40]))
+
+
+def _check_site(site: Site) -> None:
+    for section, keys in (("read", IN_READ), ("labs", tuple(IN_LABS.values()))):
+        for key in site.section(section):
+            if key not in keys:
+                raise XlcalcError(f"In {site.origin}, [{section}] takes {', '.join(keys)}; not {key!r}.")
+    tables = {f"labs.{key}": value for key, value in site.section("labs").items() if key != "post_sample"}
+    tables |= {f"codes.{key}": value for key, value in site.section("codes").items()}
+    for key, value in tables.items():
+        if not isinstance(value, dict):
+            raise XlcalcError(f'In {site.origin}, {key} must be a table, as in {{ name = "value" }}.')

@@ -1,0 +1,161 @@
+"""The words that hospitals use in headers, in English and German.
+
+A header is reduced to a set of words (headers.py), so order, case and punctuation do not matter.
+Umlauts are written ae, oe and ue here. Phrases are separated by commas.
+"""
+
+# One word for each idea: a pattern for everything that means it.
+SYNONYMS = {
+    "hb": r"hgb|ha?emoglobin[e]?( (level|concentration|konzentration))?|hbwert",
+    "hct": r"hkt|hk|pcv|ha?emato[ck]rit|packed cell volume",
+    "pre": r"(pre|prae|pra)( ?(op|operativ(e[rsnm]?|ely)?|surgery|surgical|partal|partum))?"
+    r"|(before|prior to|vor)( (the|der|dem))?( (surgery|operation|op|eingriff))?|vorher|baseline|ausgangs?",
+    "post": r"(post ?op(erative)? )?(pod|day|tag|d) 0?1( post ?op(erativ(e)?)?)?"
+    r"|1 (pod|post ?op(erativer)? tag)"
+    r"|24 (h|hr|hrs|hours|std)|next day|folgetag|nachher"
+    r"|post( ?(op|operativ(e[rsnm]?|ely)?|surgery|surgical|partal|partum))?"
+    r"|(after|nach)( (the|der|dem))?( (surgery|operation|op|eingriff))?",
+    "postfilter": r"(post|after( the)?|nach( dem)?) filter|circuit",
+    "intraop": r"intra ?op(erativ(e[rs]?)?)?|in theatre|theat(re|er)",
+    "surgery": r"op|operation|operations",
+    "height": r"ht|hgt|stature|(koerper ?)?(groesse|grosse|laenge)|korpergrosse|body (height|length)",
+    "weight": r"wt|wgt|(koerper ?|korper)?gewicht|gew|body ?(weight|wt)",
+    "rbc": r"rbcs|red (blood )?cells?|erythrocytes|erythrozyten",
+    "prbc": r"prbcs|prcs?|rccs?|eks?|packed (red )?(blood )?cells|packed rbcs?|red cell concentrates?"
+    r"|ery(throzyten)? ?konzentrate?|(blut)?konserven",
+    "units": r"unit|einheiten|bags|anzahl|number of|no of",
+    "given": r"transfused|transfusions?|transfusionen|transfundiert(e)?|gegeben(e)?|administered",
+    "salvaged": r"(cell )?salvage[d]?|cell ?saver|mat|auto ?transfusion|autologous|re ?transfusion",
+    "loss": r"lost|verlust",
+    "bloodloss": r"blood ?loss|blutverlust",
+    "drain": r"drains|drainage[n]?|redon",
+    "prime": r"priming|primingvolumen",
+    "volume": r"vol|volumen|menge",
+    "cpb": r"(on )?(cardiopulmonary )?bypass|on pump|hlm|ekz",
+    "ca": r"[ck]al[cz]ium",
+    "ica": r"i ca|(ioni[sz]ed|ionisiertes|free|freies|ion) ([ck]al[cz]ium|ca)"
+    r"|([ck]al[cz]ium|ca) (ioni[sz]ed|ionisiert|ion)",
+    "total": r"gesamt|non ioni[sz]ed",
+    "patient": r"pat|pt|patients|patienten|patientin",
+    "id": r"no|nr|number|nummer|identifier",
+}
+
+# Words that change nothing about what a quantity is.
+FILLERS = frozenset(
+    {"the", "of", "in", "at", "der", "des", "am", "patient", "s", "value", "wert", "level", "result"}
+)
+
+# By input name. An input's own name, column and label need not be repeated.
+INPUT_WORDS = {
+    "sex": "gender, geschlecht, geschl, biological sex, sex at birth, m f, m w",
+    "age": "alter, age at surgery, alter bei op, op alter, lebensalter, maternal age",
+    "height": "height pre, admission height",
+    "weight": "weight pre, admission weight, actual weight",
+    "hb_pre": "hb pre, ausgangs hb, hb pre cpb",
+    "hb_post": "hb post",
+    "hct_pre": "hct pre",
+    "hct_post": "hct post",
+    "pregnant": "pregnancy, schwanger, schwangerschaft",
+    "hours_post": "hours post, hours to hb post, stunden post, hours to sample",
+    "rbc_units": "rbc units, rbc units given, rbc given, prbc, prbc units, prbc given, prbc units given, "
+    "units given, blood units, blood units given",
+    "donor_red_cells": "prbc ml, prbc given ml, prbc volume, rbc ml, rbc given ml, allogeneic rbc ml",
+    "salvaged": "salvaged, salvaged blood, salvaged volume, salvaged returned, salvaged given, salvaged rbc",
+    "visible_loss": "ebl, ebl intraop, estimated bloodloss, bloodloss intraop, visible bloodloss, "
+    "estimated bloodloss intraop, geschaetzter bloodloss",
+    "drain": "drain loss, drain output, drain volume, drainageverlust, drainagemenge, drain post",
+    "measured_loss": "mbl, qbl, measured bloodloss, quantified bloodloss, gemessener bloodloss",
+    "measured_hb_loss": "gemessener hb loss",
+    "hb_lowest": "lowest acceptable hb, given trigger, given threshold, transfusionstrigger",
+    "prime": "prime volume, cpb prime, cpb prime volume, pump prime, fuellvolumen",
+    "other_fluid": "other fluids, fluid pre cpb, fluids pre cpb, zusatzvolumen",
+    "hb_cpb": "hb cpb, first hb cpb, hb start cpb, hb an der hlm, hb an hlm",
+    "total_ca": "ca total, tca, gesamtcalcium, gesamtkalzium",
+    "systemic_ica": "ica systemic, ica systemisch, systemisches ica, ica arterial",
+    "post_filter_ica": "ica postfilter",
+    "calcium_product": "ca solution, ca preparation, calciumloesung, calciumpraeparat",
+    "specialty": "department, speciality, service, surgical specialty, fachabteilung, fachgebiet, abteilung",
+    "procedure_group": "optype, surgery type, type of surgery, eingriffsart",
+    "procedure": "opname, surgery, surgery name, procedure name, eingriff, prozedur",
+    "approach": "surgical approach, zugang",
+    "anaesthesia": "ane type, anesthesia, anaesthesia type, anesthesia type, anaesthetic, "
+    "anaesthesie, narkose",
+    "emergency": "emop, emergency surgery, notfall",
+    "asa": "asa class, asa grade, asa status, asa score, asa ps, asa klasse",
+    "platelets": "plt, plt pre, platelets pre, platelet count, platelet count pre, "
+    "thrombozyten, thrombozyten pre",
+    "albumin": "alb, alb pre, albumin pre, serum albumin",
+    "antibodies": "rbc antibodies, alloantibodies, antibody screen, antikoerper",
+    "theatre_loss": "ebl, ebl intraop, estimated bloodloss, bloodloss intraop",
+    "crossmatched_units": "units crossmatched, crossmatched, gekreuzte prbc",
+}
+
+# What these name is clear only where a calculator asks for no second sample.
+WORDS_WITHOUT_HB_POST = {"hb_pre": "hb", "rbc_units": "rbc intraop, prbc intraop"}
+
+# A header with one of these words may be the input: it is offered, but never taken.
+HINTS = {
+    "sex": "sex gender geschlecht male female",
+    "age": "age alter",
+    "height": "height",
+    "weight": "weight",
+    "hb_pre": "hb",
+    "hb_post": "hb",
+    "hb_cpb": "hb",
+    "hct_pre": "hct",
+    "hct_post": "hct",
+    "visible_loss": "bloodloss ebl",
+    "drain": "drain",
+    "prime": "prime",
+    "total_ca": "ca",
+    "systemic_ica": "ica",
+    "post_filter_ica": "ica",
+    "platelets": "plt platelets thrombozyten",
+    "albumin": "alb albumin",
+    "rbc_units": "rbc prbc ec given bluttransfusion fremdblut",
+    "salvaged": "salvaged",
+}
+
+# With one of these words, a header is about something else.
+_OTHER_THINGS = """a1c a2 glycated glykiertes met carboxy co oxy fetal fet free freies plasma urine urin reticulocyte
+    mch mchc corpuscular birth geburt neonatal baby gestational ideal delta drop fall abfall change balance
+    date datum time zeit loss mercuriali count trigger threshold ffp platelet platelets plt cryo tk txa
+    fluid fluids dose antibodies crossmatched ordered consent history previous"""
+OTHER_THINGS = frozenset(_OTHER_THINGS.split())
+
+# The columns that tie lists together. The first phrase that a table has is taken.
+ROLE_WORDS = {
+    "patient": "patient id, patient, patientid, patid, subject id, subjectid, subject, mrn, pid, "
+    "patientennummer, hospital id, nhs id, medical record id, person id",
+    "case": "case, case id, caseid, fall, fall id, fallnummer, fallnr, encounter id, hadm id, id",
+    "surgery_date": "surgery datetime, surgery date time, surgery date, opdatum, surgery datum, opdate, "
+    "procedure date, eingriffsdatum, operationsdatum, surgery start, surgery beginn, incision, schnitt, "
+    "surgery time, date, datum",
+    "surgery_time": "surgery time, surgery start, surgery start time, start time, incision, incision time, "
+    "surgery beginn, surgery zeit, schnitt, schnittzeit, uhrzeit, time",
+    "surgery_end": "surgery end, surgery end time, end time, surgery ende, closure, naht, nahtzeit",
+    "hb_pre_time": "hb pre time, hb pre date, hb pre zeit, hb pre datum",
+    "hb_post_time": "hb post time, hb post date, hb post zeit, hb post datum",
+}
+
+LIST_WORDS = {
+    "patient": ROLE_WORDS["patient"],
+    "case": ROLE_WORDS["case"],
+    "time": "charttime, chart time, collected, collection datetime, collection date time, collection date, "
+    "collection time, sample datetime, sample date, sample time, specimen date, specimen time, drawn, taken, "
+    "abnahme, abnahmedatum, abnahmezeit, abnahmezeitpunkt, entnahme, entnahmedatum, entnahmezeit, "
+    "starttime, start time, start, given, given date, given time, transfusionsdatum, datetime, date time, "
+    "timestamp, zeitpunkt, lab date, test date, result date, date, datum, time, lab time, result time, zeit",
+    "clock": "collection time, sample time, specimen time, abnahmezeit, entnahmezeit, given time, start time, "
+    "lab time, result time, time, uhrzeit, zeit",
+    "code": "itemid, item id, code, test code, lab code, loinc, loinc code, test id, product code, kuerzel",
+    "label": "label, test, test name, lab test, analyte, analyt, parameter, component, component name, "
+    "untersuchung, bezeichnung, item, lab, lab name, product, blood product, produkt, "
+    "praeparat, blutprodukt",
+    "value": "valuenum, value, result, result value, wert, messwert, ergebnis, resultat, amount, volume, "
+    "quantity, units given, rbc units, prbc units",
+    "unit": "valueuom, amountuom, uom, einheit, result units, units",
+}
+
+# The names in `--lab-code NAME=CODE`.
+LIST_KINDS = ("hb", "rbc", "salvaged", "total_ca", "systemic_ica", "post_filter_ica")
