@@ -1,0 +1,66 @@
+"""`xlcalc.forecast`."""
+
+import datetime
+import logging
+from dataclasses import replace
+from typing import Unpack
+
+from xlcalc.core.errors import XlcalcError
+from xlcalc.core.files import PathLike, check_output
+from xlcalc.core.site import load_site
+from xlcalc.fitting.tasks.platelets.forecasting import Forecast, make_forecast
+from xlcalc.fitting.tasks.platelets.stored import Stored
+from xlcalc.intake.events.sources import read_events
+from xlcalc.intake.reading import Reading
+from xlcalc.intake.tables import Source
+from xlcalc.models import Model, load_model
+from xlcalc.sheets.tables import SUFFIXES, write_table
+
+
+def forecast(
+    events: Source,
+    model: PathLike | Model,
+    output: PathLike | None = None,
+    *,
+    on: datetime.date | str | None = None,
+    since: datetime.date | str | None = None,
+    **reading: Unpack[Reading],
+) -> Forecast:
+    """Forecast platelet demand on the third day after `on`, by default the last whole day in the data.
+
+    `events` is a FHIR file, folder or server, or a long table. The result holds the `patients` by risk, and
+    the hospital's `expected_units` from `low` to `high`. `output` is a .csv list or an .xlsx report.
+    """
+    target = (
+        None
+        if output is None
+        else check_output(output, events, model, reading.get("site"), suffixes=SUFFIXES)
+    )
+    day, earliest = _date("--on", on), _date("--since", since)
+    fitted = model if isinstance(model, Model) else load_model(model)
+    stored = Stored.of(fitted)
+    # The site may have changed its codes since the fit. The groups are the model's features, so they stay.
+    codes = replace(stored.codes.with_site(load_site(reading.get("site"))), groups=stored.codes.groups)
+    result = make_forecast(read_events(events, codes, reading, earliest), fitted, stored, day)
+    if target and target.suffix.lower() == ".xlsx":
+        from xlcalc.reports.forecast import write_forecast
+
+        write_forecast(result, target)
+    elif target:
+        write_table(result.patients, target)
+    logger = logging.getLogger("xlcalc")
+    logger.info("%s", result.summary)
+    for caution in result.cautions:
+        logger.warning("%s", caution)
+    return result
+
+
+def _date(option: str, value: datetime.date | str | None) -> datetime.date | None:
+    try:
+        if isinstance(value, datetime.date):
+            return datetime.date(value.year, value.month, value.day)
+        return None if value is None else datetime.date.fromisoformat(str(value))
+    except (ValueError, TypeError) as error:
+        raise XlcalcError(
+            f"{option} is {value!r}. Give a date as year-month-day, such as 2026-03-31."
+        ) from error

@@ -1,0 +1,1 @@
+"""Platelet counts, transfusions and stays, from FHIR or from a long table."""
