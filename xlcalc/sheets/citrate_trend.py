@@ -8,6 +8,7 @@ from xlcalc.calculators.citrate.schedule import NEXT_CHECK, SCHEDULE
 from xlcalc.core.formula import quoted
 from xlcalc.core.inputs import Input
 from xlcalc.core.steps import Output
+from xlcalc.intake.reading import Reading
 from xlcalc.sheets.calculator.cohort import STATUS, Cohort
 from xlcalc.sheets.calculator.entry import CASE, PlainColumn
 from xlcalc.sheets.calculator.extras import Extras
@@ -103,7 +104,8 @@ class _Trend:
         found = f'IF(COUNT({keys})>={rank},MATCH(LARGE({keys},{rank}),{keys},0),"")'
         self._fill(_PLACE, "Cohort row", found, [row + 1 for row in self.places], "quiet")
         times = [self.timed[row] for row in self.places]
-        self._fill(0, "Time", f"INDEX({keys},{place})", times, "cell", num_format=_TIME_FORMAT)
+        checks = self._fill(0, "Time", f"INDEX({keys},{place})", times, "cell", num_format=_TIME_FORMAT)
+        sheet.book.define("trend_checks", str(checks))
         columns = {}
         for column, item in enumerate(_SHOWN, start=1):
             if isinstance(item, Output):
@@ -200,6 +202,20 @@ def _key(time: Any, row: int) -> float | str:
     return time + row * _TIE_BREAK if isinstance(time, int | float) and time >= _EARLIEST_DAY else "no time"
 
 
-EXTRAS = Extras(
-    (PlainColumn(TIME, 18, _TIME_FORMAT),), "Trend", lambda sheet, cohort: _Trend(sheet, cohort).write()
-)
+def _arrange(columns: Any, reading: Reading) -> Any:
+    """The patient first, then the time as a date. Without a patient column, the rows have no name."""
+    import pandas as pd
+
+    from xlcalc.intake.charts import patient_and_time
+
+    when = patient_and_time(columns, reading, {}).set_axis(columns.index)
+    rest = columns.drop(columns=list(when.attrs.values()))
+    first = when.reindex(columns=["patient", TIME]).rename(columns={"patient": CASE})
+    return pd.concat([first, rest], axis=1)
+
+
+def _write(sheet: Sheet, cohort: Cohort) -> None:
+    _Trend(sheet, cohort).write()
+
+
+EXTRAS = Extras((PlainColumn(TIME, 18, _TIME_FORMAT, leads=True),), "Trend", _write, _arrange)

@@ -38,6 +38,8 @@ ESTIMATE = Estimate(
     high_equation="The age formula's upper 95% limit of agreement",
 )
 
+TO_THE_EXPECTED = "The largest prime and the units bring the expected Hb to the target, not the low limit."
+
 _PATIENT: dict[str, float | str] = {"weight": 65, "hb_pre": 130, "prime": 1200, "age": 70}
 _SMALL: dict[str, float | str] = {"weight": 50, "hb_pre": 95, "prime": 1500, "age": 70}
 
@@ -52,7 +54,7 @@ CALCULATOR = replace(
         "A model fitted to your own cases replaces it.",
         "The paper left out patients who fell under 70 g/L and those with red cells in the prime, "
         "so the range is least certain where it matters most.",
-        "The largest prime and the units bring the expected Hb to the target, not the low limit.",
+        TO_THE_EXPECTED,
     ),
     known_answers=(
         KnownAnswer(

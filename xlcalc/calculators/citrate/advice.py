@@ -45,6 +45,7 @@ PAPER_STEPS = Protocol(
     headers=_CALCIUM_HEADERS,
     covers=IONISED_LIMITS,
     rising=False,
+    locked=True,
 )
 CALCIUM_STEPS = Protocol(
     "calcium_steps",
@@ -87,7 +88,7 @@ _CITRATE_STEP = Step(
 _REVIEW = ACCUMULATING | IN_DOUBT
 _CITRATE_DIRECTION = where(
     CITRATE_STEPS.entered,
-    _direction(_CITRATE_STEP < 0, _CITRATE_STEP > 0),
+    where(_CITRATE_STEP.given, _direction(_CITRATE_STEP < 0, _CITRATE_STEP > 0), MISSING),
     _direction(POST_FILTER < TARGET_LOW, POST_FILTER > TARGET_HIGH),
 )
 CITRATE_ADVICE = Output(
