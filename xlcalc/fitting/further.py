@@ -49,7 +49,8 @@ def _typed(column: pd.Series, reading: Reading) -> pd.Series:
         return labels.where(filled)
     if len(unread := labels[filled & numbers.isna()]):
         raise XlcalcError(
-            f"{column.name} holds numbers, but {len(unread):,} of its cells do not, such as “{unread.iloc[0][:40]}”. "
+            f"{column.name} holds numbers, but {len(unread):,} of its cells do not, "
+            f"such as “{unread.iloc[0][:40]}”. "
             "Correct or clear those, or leave the column out of --features."
         )
     return numbers

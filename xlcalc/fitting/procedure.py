@@ -1,7 +1,10 @@
 """From cases to an exported model, and the test of that whole procedure on cases that it never saw."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +14,8 @@ from xlcalc.fitting.conformal import HIGH, LOW, Limits, fit_limits
 from xlcalc.fitting.data import Data, Rows
 from xlcalc.fitting.family import Family, Fitted, Form, Settings, class_heads
 from xlcalc.fitting.folds import Split
-from xlcalc.fitting.progress import track
 from xlcalc.fitting.tuning import Comparison, Loss, Trial, compare, held_out
+from xlcalc.fitting.workers import run_all
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +47,7 @@ class Validation:
     low: Floats  # NaN for a classifier
     high: Floats
     by_family: Mapping[str, Floats]  # each family's tuned and exported model, by its name
-    developed: Sequence[Developed]  # one for each split
-
-    @property
-    def chosen(self) -> list[str]:
-        return [developed.family.name for developed in self.developed]
+    chosen: Sequence[str]  # the family's name, for each split
 
 
 def develop(
@@ -83,23 +82,54 @@ def validate(
     *,
     groups: Sequence[str] = (),
     count: int = 5,
-    every_family: bool = True,
 ) -> Validation:
     """Run `develop` on the training part of each split: nested cross-validation, if they are folds."""
-    developed, predictions, limits = [], [], []
-    by_family: dict[str, list[Floats]] = {}
-    for train, test in track(splits, "Validating"):
-        one, x = develop(families, data.take(train), loss, seed, groups=groups, count=count), data.x[test]
-        developed.append(one)
-        predictions.append(one.predict(x))
-        limits.append(np.full((2, len(x)), np.nan) if data.classes else one.limits(x))
-        for trial in one.comparison.trials if every_family else ():
-            form = one.form if trial.family is one.family else _runner_up(trial, one.comparison, seed)
-            by_family.setdefault(trial.family.name, []).append(form.predict(x))
-    low, high = np.concatenate(limits, axis=1)
-    rows = np.concatenate([test for _, test in splits])
-    joined = {name: np.concatenate(found) for name, found in by_family.items()}
-    return Validation(rows, np.concatenate(predictions), low, high, joined, developed)
+    procedure = partial(develop, families, loss=loss, seed=seed, groups=groups, count=count)
+    jobs = [partial(_tested, procedure, data, split, seed) for split in splits]
+    return _joined(run_all(jobs, "Validating", shared=len(families) > 1))
+
+
+def develop_and_validate(
+    families: Sequence[Family],
+    data: Data,
+    loss: Loss,
+    seed: int,
+    schemes: Sequence[Sequence[Split]],
+    *,
+    groups: Sequence[str] = (),
+    count: int = 5,
+) -> tuple[Developed, list[Validation]]:
+    """`develop`, and `validate` for each list of splits, with all of that shared among the processors."""
+    procedure = partial(develop, families, loss=loss, seed=seed, groups=groups, count=count)
+    jobs: list[Callable[[], Any]] = [partial(procedure, data)]
+    jobs += [partial(_tested, procedure, data, split, seed) for splits in schemes for split in splits]
+    found = iter(run_all(jobs, "Fitting and validating", shared=len(families) > 1))
+    return next(found), [_joined(list(islice(found, len(splits)))) for splits in schemes]
+
+
+def _tested(procedure: Callable[[Data], Developed], data: Data, split: Split, seed: int) -> Validation:
+    train, test = split
+    developed, x = procedure(data.take(train)), data.x[test]
+    predictions, comparison = developed.predict(x), developed.comparison
+    low, high = np.full((2, len(x)), np.nan) if data.classes else developed.limits(x)
+    by_family = {
+        trial.family.name: predictions
+        if trial.family is developed.family
+        else _runner_up(trial, comparison, seed).predict(x)
+        for trial in comparison.trials
+    }
+    return Validation(test, predictions, low, high, by_family, [developed.family.name])
+
+
+def _joined(parts: Sequence[Validation]) -> Validation:
+    arrays = zip(*((part.rows, part.predictions, part.low, part.high) for part in parts), strict=True)
+    rows, predictions, low, high = map(np.concatenate, arrays)
+    by_family = {
+        name: np.concatenate([part.by_family[name] for part in parts]) for name in parts[0].by_family
+    }
+    return Validation(
+        rows, predictions, low, high, by_family, [name for part in parts for name in part.chosen]
+    )
 
 
 def _runner_up(trial: Trial, comparison: Comparison, seed: int) -> Form:

@@ -13,6 +13,7 @@ from xlcalc.fitting.tuning import Comparison
 from xlcalc.stats.scores import Score
 
 CONFIDENCE_NOTE = "In brackets, 95% confidence intervals from resampling patients."
+CASE_COLOUR = "#8FA9C9"  # pale, so that lines show through a cloud of points
 
 _MOST_ROWS = 40
 _MOST_CORRELATED = 11
@@ -57,7 +58,7 @@ def correlation_table(data: Data, recipe: Recipe, outcome: str) -> Table:
     """Of the outcome and the first few terms, as the models see them."""
     prepared = recipe.fit(data)
     labels = [outcome, *(term.label for term in prepared.terms[:_MOST_CORRELATED])]
-    matrix = np.corrcoef([data.y, *prepared.unscaled(data.x).T[:_MOST_CORRELATED]])
+    matrix = np.asarray(np.corrcoef([data.y, *prepared.unscaled(data.x).T[:_MOST_CORRELATED]]))
     numbered = [f"{number}. {label}" for number, label in enumerate(labels, start=1)]
     columns = [
         Column(str(n + 1), np.where(np.arange(len(row)) > n, row, np.nan), 2) for n, row in enumerate(matrix)
@@ -68,6 +69,11 @@ def correlation_table(data: Data, recipe: Recipe, outcome: str) -> Table:
 def figure(value: float) -> str:
     """Three significant digits, or a whole number."""
     return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 9) + 0:.3g}"
+
+
+def p_value(p: float) -> float | str:
+    """For a column of three decimals."""
+    return "<0.001" if p < 0.001 else p
 
 
 def settings_text(settings: Settings) -> str:
@@ -85,10 +91,12 @@ def comparison_table(comparison: Comparison, loss_label: str, decimals: int = 3)
             Column("Behind the best by", differences, decimals),
             Column("Standard error of that", errors, decimals),
             Column("Verdict", ["chosen" if t is chosen else "lowest" if t is best else "" for t in trials]),
-            Column("Best settings", [settings_text(trial.settings) for trial in trials]),
         ],
         "Simplest first. The choice is the simplest that is within one standard error of the best. "
-        "These figures guided the choice, so they flatter it a little.",
+        "These figures guided the choice, so they flatter it a little."
+        + "".join(
+            f" {trial.family.label}: {settings_text(trial.settings)}." for trial in trials if trial.settings
+        ),
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from xlcalc.fitting.results import Column, Item, Plot, Series, Table
+from xlcalc.fitting.sections.common import CASE_COLOUR, p_value
 from xlcalc.stats.least_squares import LeastSquares
 from xlcalc.stats.robust import RobustFit, mm_regression
 
@@ -22,6 +23,7 @@ class Diagnostics:
     fit: LeastSquares
     robust: RobustFit
     labels: Sequence[str]  # of the columns, without the intercept
+    rows: np.ndarray  # each case's place in the user's file, from 0
 
     @property
     def shifts(self) -> np.ndarray:
@@ -52,8 +54,8 @@ class Diagnostics:
     def _checks(self) -> Table:
         found = self.figures()
         checks = [
-            ("Condition number, standardised", found["condition_number"], found["condition_number"] >= COLLINEAR_FROM,
-             "Terms are distinct", "Terms overlap: read no slope alone"),
+            ("Condition number, standardised", found["condition_number"], 
+             found["condition_number"] >= COLLINEAR_FROM, "Terms are distinct", "Terms overlap: read no slope alone"),
             ("Breusch-Pagan test, p", found["breusch_pagan_p"], found["breusch_pagan_p"] < SIGNIFICANT,
              "No sign of unequal spread", "Unequal spread: use the robust errors"),
             ("Jarque-Bera test, p", found["jarque_bera_p"], found["jarque_bera_p"] < SIGNIFICANT,
@@ -67,11 +69,16 @@ class Diagnostics:
             "Checks",
             [
                 Column("Check", [check[0] for check in checks]),
-                Column("Value", [check[1] for check in checks], 3),
+                Column(
+                    "Value",
+                    [p_value(value) if name.endswith(", p") else value for name, value, *_ in checks],
+                    3,
+                ),
                 Column("Reading", [bad if failed else good for _, _, failed, good, bad in checks]),
             ],
             f"Cases with over three times the mean leverage: {found['high_leverage_cases']}. "
             f"Outliers, with an MM weight under {OUTLIER_WEIGHT}: {found['outliers']}. "
+            f"The most influential is case {self.rows[self.fit.cooks_distance.argmax()] + 1:,} of the file. "
             "The model's 90% intervals assume neither equal spread nor normal residuals.",
         )
 
@@ -83,12 +90,13 @@ class Diagnostics:
                 Column("Term", ["Intercept", *self.labels]),
                 Column("Least squares", fit.coefficients, 4),
                 Column("MM regression", self.robust.coefficients, 4),
-                Column("Standard error", fit.standard_errors, 4),
-                Column("Robust standard error", fit.robust_errors, 4),
-                Column("Robust p", fit.p_values, 4),
-                Column("MM shift, standard errors", self.shifts, 2),
+                Column("SE", fit.standard_errors, 4),
+                Column("Robust SE", fit.robust_errors, 4),
+                Column("Robust p", list(map(p_value, fit.p_values)), 3),
+                Column("MM shift, SE", self.shifts, 2),
             ],
-            "Robust errors are HC3. MM regression is bisquare, with 50% breakdown and 95% efficiency. "
+            "SE is the standard error; the robust one is HC3. "
+            "MM regression is bisquare, with 50% breakdown and 95% efficiency. "
             "The terms were chosen on these cases, so their p-values are too small.",
         )
 
@@ -115,7 +123,7 @@ class Diagnostics:
             x = self.fit.x[:, place]
             ends = np.array([x.min(), x.max()])
             series = [
-                Series("", x, self.fit.partial_residuals(place), "points"),
+                Series("", x, self.fit.partial_residuals(place), "points", CASE_COLOUR),
                 Series("", ends, ends * self.fit.coefficients[place + 1]),
             ]
             plots.append(
@@ -124,5 +132,5 @@ class Diagnostics:
         return plots
 
 
-def diagnose(fit: LeastSquares, labels: Sequence[str], seed: int = 0) -> Diagnostics:
-    return Diagnostics(fit, mm_regression(fit.x, fit.y, seed), labels)
+def diagnose(fit: LeastSquares, labels: Sequence[str], rows: np.ndarray, seed: int = 0) -> Diagnostics:
+    return Diagnostics(fit, mm_regression(fit.x, fit.y, seed), labels, rows)

@@ -10,7 +10,9 @@ def equation_items(developed: Developed, unit: str) -> list[Item]:
     if isinstance(line := developed.fitted, Line):
         terms = Column("Term", ["Intercept", *(term.label for term in line.slopes)])
         coefficients = Column("Coefficient", [line.intercept, *line.slopes.values()], 5)
-        note = f"The estimate, in {unit}, is the intercept plus each coefficient times its term. Logarithms are natural."
+        note = (
+            f"The estimate ({unit}) is the intercept plus each coefficient times its term. Logs are natural."
+        )
         items.append(Table(developed.family.label, [terms, coefficients], note))
     else:
         items.append(
@@ -25,6 +27,6 @@ def equation_items(developed: Developed, unit: str) -> list[Item]:
             Column("Margin below", [*limits.lines[0], limits.floors[0]], 5),
             Column("Margin above", [*limits.lines[1], limits.floors[1]], 5),
         ]
-        note = f"Each margin, in {unit}, is its intercept plus each coefficient times its term, but no less than the least."
+        note = f"Each margin ({unit}) is worked out in the same way, but is never under its least value."
         items.append(Table("The 90% interval around the estimate", columns, note))
     return items

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.results import Plot, Series, Table
-from xlcalc.fitting.sections.common import CONFIDENCE_NOTE, score_table
+from xlcalc.fitting.sections.common import CASE_COLOUR, CONFIDENCE_NOTE, score_table
+from xlcalc.sheets.styles import NAVY, RED
 from xlcalc.stats import scores
 from xlcalc.stats.scores import Score
 
@@ -80,7 +81,7 @@ def coverage_table(
             ),
             f"Bias, {unit}": scores.mean_with_interval((predicted - y)[among], patients[among]),
             "Coverage": scores.share_with_interval(inside[among], patients[among]),
-            f"Mean width, {unit}": float((high - low)[among].mean()),
+            f"Width, {unit}": float((high - low)[among].mean()),
             "Interval score": scores.interval_score(y[among], low[among], high[among]),
         }
         for name, among in subgroups.items()
@@ -96,13 +97,13 @@ def coverage_table(
 
 def observed_plot(y: Floats, predicted: Floats, unit: str, title: str = "Measured against predicted") -> Plot:
     ends = [predicted.min(), predicted.max()]
-    series = [Series("Cases", predicted, y, "points"), Series("Equality", ends, ends, "dashed")]
+    series = [Series("Cases", predicted, y, "points", CASE_COLOUR), Series("Equality", ends, ends, "dashed")]
     return Plot(title, f"Predicted ({unit})", f"Measured ({unit})", series)
 
 
 def residual_plot(y: Floats, predicted: Floats, unit: str, title: str = "Errors against predicted") -> Plot:
     zero = Series("", [predicted.min(), predicted.max()], [0, 0], "dashed")
-    series = [Series("Cases", predicted, y - predicted, "points"), zero]
+    series = [Series("Cases", predicted, y - predicted, "points", CASE_COLOUR), zero]
     return Plot(title, f"Predicted ({unit})", f"Measured − predicted ({unit})", series)
 
 
@@ -112,8 +113,8 @@ def limits_plot(y: Floats, predicted: Floats, low: Floats, high: Floats, unit: s
     tenths = np.array_split(order, min(10, len(order)))
     x, lower, upper = ([values[rows].mean() for rows in tenths] for values in (predicted, low, high))
     series = [
-        Series("Cases", predicted, y, "points"),
-        Series("Lower limit", x, lower),
-        Series("Upper limit", x, upper),
+        Series("Cases", predicted, y, "points", CASE_COLOUR),
+        Series("Lower limit", x, lower, colour=RED),
+        Series("Upper limit", x, upper, colour=NAVY),
     ]
     return Plot(title, f"Predicted ({unit})", f"Measured ({unit})", series)

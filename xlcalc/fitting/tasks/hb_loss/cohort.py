@@ -163,7 +163,8 @@ def _check_outcome(measured: Floats, published: Floats, outcome: str) -> None:
     if not _BELIEVABLE[0] * expected <= typical <= _BELIEVABLE[1] * expected:
         raise XlcalcError(
             f"The outcome ({outcome}) is typically {typical:,.1f} g, where the fall in Hb suggests "
-            f"{expected:,.0f} g. Check its unit: a volume is given as --column {case.MEASURED_LOSS.name}=COLUMN."
+            f"{expected:,.0f} g. Check its unit. "
+            f"For a volume, use --column {case.MEASURED_LOSS.name}=COLUMN."
         )
 
 

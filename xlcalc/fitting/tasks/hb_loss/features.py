@@ -105,7 +105,8 @@ def _sorted_out(cases: Cases, named: Sequence[str]) -> tuple[list[Input], list[s
     by_name = {name: wanted for wanted in read for name in (wanted.name, wanted.column)}
     own, headers = [], []
     for name in named:
-        wanted = by_name.get(name) or by_header.get(str(header := find_column(cases.table, name)))
+        header = name if name in by_name else find_column(cases.table, name)
+        wanted = by_header.get(header, by_name.get(header))
         if wanted is None:
             headers.append(header)
         elif wanted in _BARRED:

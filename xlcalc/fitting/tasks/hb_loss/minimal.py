@@ -8,6 +8,7 @@ from xlcalc.fitting.data import Data
 from xlcalc.fitting.families.linear import SIGNIFICANCE, places_of
 from xlcalc.fitting.preparing import Recipe
 from xlcalc.fitting.results import Column, Table
+from xlcalc.fitting.sections.common import p_value
 from xlcalc.fitting.tasks.hb_loss.features import MALE, NADLER_X_FALL
 from xlcalc.fitting.tasks.hb_loss.study import KEPT
 from xlcalc.stats.least_squares import LeastSquares, eliminate, independent_columns
@@ -28,7 +29,11 @@ class Minimal:
         labels, p_values, fates = zip(*kept, *reversed(dropped), strict=True)
         return Table(
             f"The minimal data set, by elimination at {SIGNIFICANCE:.0%}",
-            [Column("Term", labels), Column("Robust p", p_values, 4), Column("Fate", fates)],
+            [
+                Column("Term", labels),
+                Column("Robust p", list(map(p_value, p_values)), 3),
+                Column("Fate", fates),
+            ],
             "Least squares on all cases. The least significant term goes until all are significant; "
             "Nadler volume × fall in Hb always stays. In validation, each fold did this for itself.",
         )

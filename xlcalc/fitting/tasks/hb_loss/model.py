@@ -1,5 +1,8 @@
 """The study's model as a model file, with its provenance and the cohort's ranges."""
 
+import numpy as np
+
+from xlcalc.calculators.blood_loss.case import HOURS_POST
 from xlcalc.fitting.conformal import HIGH, LOW, METHOD
 from xlcalc.fitting.export import cohort_range
 from xlcalc.fitting.family import ESTIMATE
@@ -12,7 +15,7 @@ from xlcalc.stats import scores
 LIMITS = (
     "It was fitted and validated at one site, and not on independent data.",
     "It is only as good as the measured losses that it learnt from.",
-    "It holds for patients and sampling times like the cohort's. Those outside its ranges get a note.",
+    "It holds only for patients, operations and sampling times like the cohort's.",
 )
 
 
@@ -34,6 +37,7 @@ def as_model(study: Study) -> Model:
     cohort, form, tested = study.cohort, study.developed.form, study.tested
     measured, used = cohort.measured, features_of(form.parts)
     losses = cohort_range("loss", measured, cohort.data.patients)
+    assert losses  # the cohort has been checked for size
     return Model(
         task="hb-loss",
         family=study.developed.family.label,
@@ -60,10 +64,15 @@ def as_model(study: Study) -> Model:
 
 def _ranges(study: Study, used: tuple[str, ...]) -> list[Range]:
     """Of the calculator's own features too where the model ignores them: it was not tested beyond them."""
-    data, offered = study.cohort.data, study.cohort.offered
+    cases, data, offered = study.cohort.cases, study.cohort.data, study.cohort.offered
     found = (
         cohort_range(feature.name, values, data.patients, feature.label)
         for feature, values in offered.values.items()
         if not feature.levels and (feature.name in used or feature.name not in offered.further)
     )
-    return [span for span in found if span]
+    spans = {span.name: span for span in found if span}
+    if hours := cases.cells.get(HOURS_POST.name):
+        values = np.broadcast_to(hours.values, len(cases.table))[study.cohort.rows]
+        if span := cohort_range(HOURS_POST.name, values, data.patients, HOURS_POST.label):
+            spans[span.name] = span
+    return list(spans.values())

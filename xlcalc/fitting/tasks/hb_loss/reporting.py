@@ -31,7 +31,7 @@ _PUBLISHED_SLOPE = 0.4505
 def results_of(study: Study) -> Results:
     cohort, data, recipe = study.cohort, study.cohort.data, study.cohort.offered.recipe
     minimal, form = minimal_model(data, recipe), published_form(data)
-    diagnostics = diagnose(minimal.fit, minimal.labels, study.seed)
+    diagnostics = diagnose(minimal.fit, minimal.labels, cohort.rows, study.seed)
     terms = 1 if study.developed.family is RECALIBRATED else len(recipe.fit(data).terms)
     recommended = cases_for_regression(terms, scores.r_squared(cohort.measured, study.tested.estimate))
     described = [
@@ -130,9 +130,10 @@ def _intervals(study: Study) -> list[Item]:
         regression.coverage_table(measured, *losses, patients, "g", sexes, title)
         for title, losses in ((_OURS, study.tested), (_PUBLISHED, study.cohort.published))
     ]
+    estimate, low, high = study.tested
     plots = [
         regression.limits_plot(
-            measured[rows], *(part[rows] for part in study.tested), "g", f"90% intervals: {sex.lower()}"
+            measured[rows], estimate[rows], low[rows], high[rows], "g", f"90% intervals: {sex.lower()}"
         )
         for sex, rows in sexes.items()
         if rows.any()
@@ -186,8 +187,8 @@ def _form_table(form: dict[str, Score]) -> Table:
         "The published formula's form, refitted by least squares",
         [
             Column("Term", labels),
-            Column("This cohort", list(form.values()), 3),
-            Column("Published", values, 3),
+            Column("This cohort", list(form.values()), 4),
+            Column("Published", values, 4),
         ],
         "In brackets, 95% confidence intervals from robust standard errors.",
     )

@@ -15,7 +15,7 @@ from xlcalc.fitting.families import regression
 from xlcalc.fitting.family import Family, pick
 from xlcalc.fitting.folds import folds, later_period
 from xlcalc.fitting.preparing import Recipe
-from xlcalc.fitting.procedure import Developed, Validation, develop, validate
+from xlcalc.fitting.procedure import Developed, Validation, develop_and_validate
 from xlcalc.fitting.size import require
 from xlcalc.fitting.tasks.hb_loss.cohort import FEWEST_TO_FIT, FEWEST_TO_RECALIBRATE, Cohort, Losses
 from xlcalc.fitting.tasks.hb_loss.features import MALE, NADLER_X_FALL, PUBLISHED
@@ -69,7 +69,10 @@ class Study:
 def conduct(cohort: Cohort, family: str | None, seed: int) -> Study:
     data, families = cohort.data, families_for(cohort, family)
     later, splits = _later_split(data), folds(data, QUARTERS, seed)
-    validation = validate(families, data, absolute_error, seed, splits, groups=GROUPS)
+    schemes = [splits, [later]] if later else [splits]
+    developed, (validation, *tested_later) = develop_and_validate(
+        families, data, absolute_error, seed, schemes, groups=GROUPS
+    )
     reference = out_of_fold(lambda train: _REFERENCE.fit(train, {}, seed), data, splits)
     medians = np.empty(len(data))
     for train, test in splits:
@@ -78,16 +81,12 @@ def conduct(cohort: Cohort, family: str | None, seed: int) -> Study:
         cohort,
         seed,
         families,
-        develop_model(families, data, seed),
+        developed,
         validation,
-        later and validate(families, data, absolute_error, seed, [later], groups=GROUPS, every_family=False),
+        tested_later[0] if later else None,
         cohort.as_shown(reference).estimate,
         cohort.as_shown(medians).estimate,
     )
-
-
-def develop_model(families: list[Family], data: Data, seed: int) -> Developed:
-    return develop(families, data, absolute_error, seed, groups=GROUPS)
 
 
 def all_families(recipe: Recipe) -> list[Family]:

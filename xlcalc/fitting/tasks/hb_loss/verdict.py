@@ -1,7 +1,7 @@
 """What the study found, in plain words."""
 
 from xlcalc.fitting.tasks.hb_loss.study import RECALIBRATED, Study, patients_for_own_model
-from xlcalc.stats.scores import coverage, mean_absolute_error
+from xlcalc.stats.scores import coverage, mean_absolute_error, mean_with_interval
 
 SIMULATED = "The data are simulated, so these figures are no evidence about patients."
 
@@ -54,12 +54,19 @@ def findings(study: Study, recommended: int) -> list[str]:
         )
         lines.append(f"The model: {family.label}, {how}.")
     lines.append(
-        f"Its 90% intervals held {coverage(cohort.measured, tested.low, tested.high):.0%} of measured losses, "
+        f"Its 90% intervals held {coverage(cohort.measured, *tested[1:]):.0%} of measured losses, "
         f"and the published formula's {coverage(cohort.measured, *cohort.published[1:]):.0%}."
     )
+    bias = mean_with_interval(tested.estimate - cohort.measured, cohort.data.patients)
+    if bias.low > 0 or bias.high < 0:
+        lines.append(
+            f"Its estimates are {abs(bias.value):.1f} g too {'high' if bias.value > 0 else 'low'} on average. "
+            "A model chosen for absolute error aims at the typical loss, not the mean. "
+            "Where a group's mean matters more, use --family linear."
+        )
     if patients < recommended:
         lines.append(
-            f"The cohort is small: {recommended:,} patients would give a precise model, and it has {patients:,}."
+            f"With {patients:,} patients the cohort is small: a precise model takes {recommended:,}."
         )
     if left_out := cohort.flow[1:-1]:
         lines.append(
