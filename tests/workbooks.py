@@ -1,9 +1,11 @@
 """Checks that hold for the workbook of any calculator."""
 
+import datetime
 import math
 
 import openpyxl
 import pytest
+from openpyxl.utils.datetime import to_excel
 
 from tests.engines import defined_names, recalculate
 from xlcalc.core.cells import read_cells
@@ -60,6 +62,8 @@ def assert_stored_values(engine, path):
 
 
 def _as_in_a_cell(value):
+    if isinstance(value, datetime.datetime):
+        value = float(to_excel(value))
     if isinstance(value, float):
         return None if math.isnan(value) else pytest.approx(value, rel=1e-9, abs=1e-9)
     return value

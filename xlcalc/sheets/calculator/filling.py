@@ -10,14 +10,16 @@ from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import MISSING_WORDS, Cells
 from xlcalc.core.inputs import Input, spelling_key
 from xlcalc.intake.cases import Cases
+from xlcalc.intake.columns import find_role
 from xlcalc.intake.reading import Reading
+from xlcalc.intake.values import typed_table
 from xlcalc.sheets.calculator.entry import CASE, Entries, PlainColumn
 from xlcalc.sheets.calculator.extras import extras_for
 from xlcalc.sheets.calculator.lists import offered_units
 
 
 def entries_of(cases: Cases, calculator: Calculator, reading: Reading) -> Entries:
-    """Inputs keep their units. A first column of identifiers names the cases; the rest follow the inputs."""
+    """Inputs keep their units. Every other column follows them, but for the one that names the case."""
     values: dict[str, list[Any]] = {}
     units = {}
     for name, cells in cases.cells.items():
@@ -28,11 +30,10 @@ def entries_of(cases: Cases, calculator: Calculator, reading: Reading) -> Entrie
         column = [_entry(wanted, cells, row, factor, cases.table) for row in range(len(cells.values))]
         values[name] = column * len(cases.table) if len(column) == 1 else column
     read = {cells.origin for cells in cases.cells.values()}
-    others = cases.table[[header for header in cases.table if header not in read]]
-    if arrange := extras_for(calculator.name).arrange:
-        others = arrange(others, reading)
-    elif cases.table.columns[0] in read or others.iloc[:, 0].duplicated().any():
-        others = pd.concat([pd.Series(range(1, len(others) + 1), others.index), others], axis=1)
+    others = typed_table(cases.table[[header for header in cases.table if header not in read]])
+    others = (extras_for(calculator.name).arrange or _identifier_first)(others, reading)
+    if cases.notes is not None:
+        others = others.assign(**{"Notes on reading": cases.notes})
     taken = {CASE, *(wanted.name for wanted in calculator.inputs), *calculator.steps, "status", "notes"}
     plain = []
     for place, (heading, cells_of) in enumerate(others.items()):
@@ -46,6 +47,12 @@ def entries_of(cases: Cases, calculator: Calculator, reading: Reading) -> Entrie
                 PlainColumn(header, min(30, 2 + max(len(str(cell)) for cell in [header, *values[header]])))
             )
     return Entries(values, units, tuple(plain))
+
+
+def _identifier_first(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    if header := find_role(table.columns, "case"):
+        return table[[header, *table.columns.drop(header)]]
+    return pd.concat([pd.Series(range(1, len(table) + 1), table.index), table], axis=1)
 
 
 def _entry(wanted: Input, cells: Cells, row: int, factor: float, table: pd.DataFrame) -> float | str | None:
