@@ -1,6 +1,7 @@
 """`xlcalc.calc`: a calculator's results beside every case."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -11,7 +12,7 @@ from xlcalc.api.choosing import choose_calculator
 from xlcalc.core.evaluate import Evaluation, evaluate
 from xlcalc.core.files import PathLike, check_output
 from xlcalc.core.steps import Status
-from xlcalc.intake.cases import read_cases, with_results
+from xlcalc.intake.cases import Cases, read_cases, with_results
 from xlcalc.intake.reading import Reading
 from xlcalc.intake.tables import Source
 from xlcalc.intake.values import typed_table
@@ -40,7 +41,7 @@ def calc(
     if path:
         check_output(path, cases, model, *map(reading.get, ("labs", "transfusions")), suffixes=SUFFIXES)
     chosen = choose_calculator(calculator, model, reading.get("site"))
-    read = read_cases(cases, chosen.inputs, **reading)
+    read = _reader(chosen.name)(cases, chosen.inputs, **reading)
     evaluation = evaluate(chosen, read.cells, rows=len(read.table))
     table = with_results(replace(read, table=typed_table(read.table)), evaluation)
     if output is not None:
@@ -48,6 +49,14 @@ def calc(
         write_table(with_results(read, evaluation) if _keeps_text(path) else table, path, decimals)
     _report(table["status"], evaluation, read.simulated, path)
     return table
+
+
+def _reader(calculator: str) -> Callable[..., Cases]:
+    if calculator != "citrate":
+        return read_cases
+    from xlcalc.intake.chart_pairs import read_checks
+
+    return read_checks
 
 
 def _keeps_text(path: Path | None) -> bool:

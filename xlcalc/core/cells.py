@@ -27,7 +27,7 @@ MISSING_WORDS = (
 
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,3})?", re.ASCII)
 PERHAPS_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_TOP_CODED_AGE = re.compile(r"> ?(\d{2,3})")
+_TOP_CODED_AGE = re.compile(r"> ?(\d{2,3})|(?:>=|≥) ?(\d{2,3})|(\d{2,3}) ?\+")
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ def read_cell(cell: float | str | None, wanted: Input, factor: float = 1.0) -> f
 
 def _read_number(cell: str, text: str, wanted: Input, factor: float) -> float | Problem:
     if wanted.unit == YEARS and (top_coded := _TOP_CODED_AGE.fullmatch(text)):
-        return float(top_coded[1]) + 1
+        return float(top_coded[1]) + 1 if top_coded[1] else float(top_coded[2] or top_coded[3])
     if not NUMBER.fullmatch(text):
         return Problem(cell, "is not a number")
     number = float(text.replace(",", "."))

@@ -9,6 +9,7 @@ from xlcalc.intake.vocabulary import FILLERS, SYNONYMS
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z][a-z])(?=[A-Z][a-z]|POD)")
 _WORD = re.compile(r"a1c|a2|[^\W\d_]+|\d+")
+_GLUED = re.compile(r"\b(hb|hgb|hct|hkt)(?=pre|prae|post|pod)|\b((?:pre|prae|post)(?:op)?)(?=hb|hgb|hct|hkt)")
 _REPEAT = re.compile(r" #\d+$")
 # "Post filter" must be tried before "post", and "red cell concentrate" before "red cell".
 _ORDER = sorted(SYNONYMS, key=lambda word: word not in ("postfilter", "prbc", "ica", "units", "salvaged"))
@@ -34,7 +35,8 @@ def spelling(header: str) -> str:
 @lru_cache(50_000)
 def words(header: str) -> frozenset[str]:
     """Its words, with one word for all that mean the same."""
-    return frozenset(_SYNONYM.sub(lambda found: found.lastgroup or "", spelling(header)).split())
+    apart = _GLUED.sub(r"\g<0> ", spelling(header))
+    return frozenset(_SYNONYM.sub(lambda found: found.lastgroup or "", apart).split())
 
 
 def meaning(header: str) -> frozenset[str]:

@@ -61,7 +61,7 @@ class Joining:
         """About the cases' own columns, so that they join the one message."""
         needed = ["surgery_date"] if self.reading.get("labs") is not None else ["hb_pre_time", "hb_post_time"]
         return {
-            role: f'The lists need {_ROLES.get(role, "the time of that sample")}. Give --column {role}="HEADER".'
+            role: f'The lists need {_ROLES.get(role, "that sample’s time")}. Give --column {role}="HEADER".'
             for role in ["patient"] * (not self._header("case")) + needed
             if not self._header(role)
         }
@@ -116,7 +116,8 @@ class Joining:
         labs = Timeline(results, patients)
         if not labs.has_events.any():
             raise XlcalcError(
-                f"No case has an Hb in {long_list.name}. The cases have {listed(patients.dropna().unique()[:3])}; "
+                f"No case has an Hb in {long_list.name}. "
+                f"The cases have {listed(patients.dropna().unique()[:3])}; "
                 f"the list has {listed(results['patient'].dropna().unique()[:3])}. "
                 'Give --column patient="HEADER" or --lab-column patient="HEADER".'
             )

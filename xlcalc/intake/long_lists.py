@@ -27,6 +27,7 @@ from xlcalc.intake.vocabulary import INPUT_WORDS, LIST_WORDS, OTHER_THINGS
 logger = logging.getLogger("xlcalc")
 
 _MOST_TESTS_LISTED = 12
+_TEST = ["code", "label", "unit"]
 _OPTIONS = {"lab_columns": "--lab-column", "transfusion_columns": "--transfusion-column"}
 
 
@@ -101,13 +102,16 @@ class LongList:
 
     @cached_property
     def tests(self) -> pd.DataFrame:
-        """Each code, label and unit, with its number of rows, commonest first."""
-        keys = ["code", "label", "unit"]
-        counts = pd.concat(
-            batch.apply(read_labels).reindex(columns=keys).fillna("").astype("str").value_counts()
-            for batch in self._batches(keys)
-        )
-        return counts.groupby(keys).sum().sort_values(ascending=False).rename("rows").reset_index()
+        """Each code, label and unit, with one of its values and its number of rows, commonest first."""
+        parts = []
+        for batch in self._batches([*_TEST, "value"]):
+            own = batch.assign(**{role: "" for role in (*_TEST, "value") if role not in batch})
+            groups = own.groupby(_TEST, dropna=False, observed=True)["value"]
+            parts.append(groups.agg(example="first", rows="size").reset_index())
+        found = pd.concat(parts, ignore_index=True)
+        found = found.assign(**{name: read_labels(found[name]).fillna("") for name in (*_TEST, "example")})
+        tests = found.groupby(_TEST).agg({"example": "first", "rows": "sum"})
+        return tests.sort_values("rows", ascending=False).reset_index()
 
     def rows(self, kinds: Mapping[str, Sequence[str]], identifier: str = "patient") -> pd.DataFrame:
         """Those with one of each kind's codes or labels; all, in a list that names no tests."""
@@ -170,7 +174,10 @@ class LongList:
 
     def which_test(self, name: str, tests: pd.DataFrame, cause: str) -> XlcalcError:
         shown = tests.head(_MOST_TESTS_LISTED)
-        lines = [f"  {'  '.join(filter(None, texts))}  ({rows:,} rows)" for *texts, rows in shown.to_numpy()]
+        lines = [
+            f"  {'  '.join(filter(None, texts))}  (rows: {rows:,}{f'; one is {example}' if example else ''})"
+            for *texts, example, rows in shown.to_numpy()
+        ]
         lines += [f"  and {len(tests) - len(shown):,} more"] * (len(tests) > len(shown))
         ask = f"Give {option('--lab-code', name, 'CODE')} with a code or name; repeat it for several."
         return XlcalcError("\n".join([f"{cause} {name} in {self.name}. The candidates:", *lines, ask]))

@@ -7,7 +7,7 @@ from functools import cached_property
 from xlcalc.core.inputs import Input
 from xlcalc.core.units import BRACKETED, Unit
 from xlcalc.intake.headers import meaning, phrases, spelling, unnumbered, words
-from xlcalc.intake.vocabulary import HINTS, INPUT_WORDS, OTHER_THINGS, WORDS_WITHOUT_HB_POST
+from xlcalc.intake.vocabulary import HINTS, INPUT_WORDS, OTHER_THINGS, WORDS_WITH_PRIME, WORDS_WITHOUT_HB_POST
 
 _OPPOSITE = {"pre": "post", "post": "pre"}
 
@@ -18,6 +18,7 @@ class Headers:
     def __init__(self, headers: Iterable[str], inputs: Sequence[Input]) -> None:
         self.headers = list(headers)
         self.two_samples = any(wanted.name == "hb_post" for wanted in inputs)
+        self._on_bypass = any(wanted.name == "prime" for wanted in inputs)
         self._places = {header: place for place, header in enumerate(self.headers)}
         self._by_meaning: dict[Unit | None, dict[frozenset[str], list[str]]] = {}
 
@@ -32,11 +33,20 @@ class Headers:
             return [wanted.label]  # a fitted model's feature, labelled with its header
         found = {header for name in own for header in self._by_spelling.get(spelling(name), ())}
         if wanted.name in INPUT_WORDS or wanted.unit:
-            extra = "" if self.two_samples else WORDS_WITHOUT_HB_POST.get(wanted.name, "")
-            names = [wanted.label, wanted.name, *phrases(INPUT_WORDS.get(wanted.name, "")), *phrases(extra)]
+            names = [wanted.label, wanted.name, *self._phrases(wanted.name)]
             index = self._index(wanted.unit)
             found.update(header for name in names for header in index.get(meaning(name), ()))
         return sorted(found, key=self._places.__getitem__)
+
+    def _phrases(self, name: str) -> list[str]:
+        if self._on_bypass and name in WORDS_WITH_PRIME:
+            return phrases(WORDS_WITH_PRIME[name])
+        extra = "" if self.two_samples else WORDS_WITHOUT_HB_POST.get(name, "")
+        return [*phrases(INPUT_WORDS.get(name, "")), *phrases(extra)]
+
+    def means_another(self, name: str, header: str) -> bool:
+        """Whether a site's column for `name` was meant for another calculator's input of that name."""
+        return self._on_bypass and name in WORDS_WITH_PRIME and "prime" not in words(header)
 
     @cached_property
     def _by_spelling(self) -> dict[str, list[str]]:

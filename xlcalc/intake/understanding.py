@@ -52,6 +52,9 @@ class Understanding:
         self._find_columns()
         self._read_columns()
         self._consider_absent()
+        listed_instead = [wanted for wanted in inputs if wanted.name in elsewhere]
+        if replaced := [header for wanted in listed_instead for header in self.headers.fitting(wanted)]:
+            self.remarks.append(f"Kept but not used, as the lists supply them: {listed(replaced)}.")
 
     @property
     def recognised(self) -> dict[str, str]:
@@ -88,6 +91,8 @@ class Understanding:
         entry = self._named[name]
         if not str(entry.value):
             return []
+        if entry.from_site and self.headers.means_another(name, str(entry.value)):
+            return None
         if entry.from_site:
             return columns_called(self.table.columns, str(entry.value)) or None
         try:
@@ -198,14 +203,14 @@ class Understanding:
             )
         return f"No column for “{wanted.label}”. Give {', or '.join(offers)}."
 
-    def table_of_lines(self) -> list[str]:
+    def _understood(self) -> list[str]:
         names = [wanted.name for wanted in self.inputs if wanted.name in self.lines]
         shown = _aligned({name: self.lines[name] for name in names[:_MOST_LINES]})
         return shown + [f"  and {len(names) - _MOST_LINES:,} more"] * (len(names) > _MOST_LINES)
 
     def report(self, source: str) -> None:
         """Say how the columns were understood, or stop with all that is unclear."""
-        understood = self.table_of_lines()
+        understood = self._understood()
         if not self.questions:
             if understood:
                 logger.info("%s", "\n".join([f"Columns of {source}:", *understood]))

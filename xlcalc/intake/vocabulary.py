@@ -17,7 +17,7 @@ SYNONYMS = {
     r"|(after|nach)( (the|der|dem))?( (surgery|operation|op|eingriff))?",
     "postfilter": r"(post|after( the)?|nach( dem)?) filter|circuit",
     "intraop": r"intra ?op(erativ(e[rs]?)?)?|in theatre|theat(re|er)",
-    "surgery": r"op|operation|operations",
+    "surgery": r"op|operations?",
     "height": r"ht|hgt|stature|(koerper ?)?(groesse|grosse|laenge)|korpergrosse|body (height|length)",
     "weight": r"wt|wgt|(koerper ?|korper)?gewicht|gew|body ?(weight|wt)",
     "rbc": r"rbcs|red (blood )?cells?|erythrocytes|erythrozyten",
@@ -74,6 +74,7 @@ INPUT_WORDS = {
     "systemic_ica": "ica systemic, ica systemisch, systemisches ica, ica arterial",
     "post_filter_ica": "ica postfilter",
     "calcium_product": "ca solution, ca preparation, calciumloesung, calciumpraeparat",
+    "citrate": "citrate rate, citratfluss",
     "specialty": "department, speciality, service, surgical specialty, fachabteilung, fachgebiet, abteilung",
     "procedure_group": "optype, surgery type, type of surgery, eingriffsart",
     "procedure": "opname, surgery, surgery name, procedure name, eingriff, prozedur",
@@ -92,6 +93,9 @@ INPUT_WORDS = {
 
 # What these name is clear only where a calculator asks for no second sample.
 WORDS_WITHOUT_HB_POST = {"hb_pre": "hb", "rbc_units": "rbc intraop, prbc intraop"}
+
+# On bypass, the red cells meant are those in the prime, not those transfused.
+WORDS_WITH_PRIME = {"rbc_units": "prbc prime, prbc units prime, rbc prime, rbc units prime, prbc im prime"}
 
 # A header with one of these words may be the input: it is offered, but never taken.
 HINTS = {
@@ -117,7 +121,8 @@ HINTS = {
 }
 
 # With one of these words, a header is about something else.
-_OTHER_THINGS = """a1c a2 glycated glykiertes met carboxy co oxy fetal fet free freies plasma urine urin reticulocyte
+_OTHER_THINGS = """a1c a2 glycated glykiertes met carboxy co oxy fetal fet free freies plasma urine urin
+    reticulocyte csf liquor electrophoresis
     mch mchc corpuscular birth geburt neonatal baby gestational ideal delta drop fall abfall change balance
     date datum time zeit loss mercuriali count trigger threshold ffp platelet platelets plt cryo tk txa
     fluid fluids dose antibodies crossmatched ordered consent history previous"""
@@ -146,8 +151,8 @@ LIST_WORDS = {
     "abnahme, abnahmedatum, abnahmezeit, abnahmezeitpunkt, entnahme, entnahmedatum, entnahmezeit, "
     "starttime, start time, start, given, given date, given time, transfusionsdatum, datetime, date time, "
     "timestamp, zeitpunkt, lab date, test date, result date, date, datum, time, lab time, result time, zeit",
-    "clock": "collection time, sample time, specimen time, abnahmezeit, entnahmezeit, given time, start time, "
-    "lab time, result time, time, uhrzeit, zeit",
+    "clock": "collection time, sample time, specimen time, abnahmezeit, entnahmezeit, given time, "
+    "start time, lab time, result time, time, uhrzeit, zeit",
     "code": "itemid, item id, code, test code, lab code, loinc, loinc code, test id, product code, kuerzel",
     "label": "label, test, test name, lab test, analyte, analyt, parameter, component, component name, "
     "untersuchung, bezeichnung, item, lab, lab name, product, blood product, produkt, "
@@ -158,4 +163,7 @@ LIST_WORDS = {
 }
 
 # The names in `--lab-code NAME=CODE`.
-LIST_KINDS = ("hb", "rbc", "salvaged", "total_ca", "systemic_ica", "post_filter_ica")
+LIST_KINDS = (
+    "hb", "rbc", "salvaged", "total_ca", "systemic_ica", "post_filter_ica", "calcium_product",
+    "citrate", "bicarbonate", "replacement", "replacement_ph", "temperature", "age", "sex",
+)  # fmt: skip

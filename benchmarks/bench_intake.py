@@ -1,0 +1,90 @@
+"""`calc` from file to file, beside pandas scripts that write the same columns."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+import xlcalc
+from benchmarks.baselines.calc_with_pandas import with_results
+from benchmarks.harness import SEED, XLCALC, Row, Timing, time_call, time_process
+from xlcalc.core.inputs import Input
+from xlcalc.examples.hb_loss import simulate
+from xlcalc.intake.cases import read_cases
+from xlcalc.sheets.tables import write_table
+
+BASELINES = Path(__file__).parent / "baselines"
+SCRIPT = (sys.executable, BASELINES / "calc_with_pandas.py")
+OPERATIONS, RESULTS_EACH = 20_000, 250
+
+
+def run(folder):
+    yield from workbooks(folder)
+    yield from text_files(folder)
+    yield from lab_list(folder)
+    yield from wide_table(folder)
+
+
+def workbooks(folder):
+    ours = {}
+    for rows in (1_000, 10_000, 100_000):
+        cases = folder / f"{rows}.xlsx"
+        simulate(rows, SEED).to_excel(cases, index=False, engine="xlsxwriter")
+        ours[rows] = time_process(*XLCALC, "calc", cases, "-o", folder / "ours.xlsx", repeats=2)
+        for reader, writer, target in (("openpyxl", "openpyxl", 5), ("calamine", "xlsxwriter", 2)):
+            if rows != 10_000:
+                theirs = time_process(*SCRIPT, cases, folder / "theirs.xlsx", reader, writer)
+                baseline = f"pandas with {' and '.join(dict.fromkeys((reader, writer)))}"
+                job = f"calc, {rows:,} cases, xlsx to xlsx"
+                yield Row(job, "command", ours[rows], baseline, theirs, target if rows == 100_000 else None)
+    twelvefold = Timing(12 * ours[10_000].seconds)
+    yield Row("calc, 100,000 cases, xlsx", "command", ours[100_000], "12 × 10,000 cases", twelvefold, 1)
+
+
+def text_files(folder):
+    ours = {}
+    for rows in (100_000, 1_000_000):
+        write_table(simulate(rows, SEED), folder / "cases.csv")
+        ours[rows] = time_process(*XLCALC, "calc", folder / "cases.csv", "-o", folder / "ours.csv")
+        theirs = time_process(*SCRIPT, folder / "cases.csv", folder / "theirs.csv")
+        yield Row(f"calc, {rows:,} cases, CSV to CSV", "command", ours[rows], "pandas", theirs)
+    twelvefold = Timing(12 * ours[100_000].seconds)
+    yield Row("calc, 1,000,000 cases, CSV", "command", ours[1_000_000], "12 × 100,000 cases", twelvefold, 1)
+    frame = simulate(100_000, SEED)
+    checked, unchecked = time_call(lambda: xlcalc.calc(frame)), time_call(lambda: with_results(frame))
+    yield Row("calc, 100,000 cases, DataFrame", "Python", checked, "bare formulas, no checks", unchecked)
+
+
+def lab_list(folder):
+    random, results = np.random.default_rng(SEED), OPERATIONS * RESULTS_EACH
+    cases = simulate(OPERATIONS, SEED).drop(columns=["hb_pre_g_l", "hb_post_g_l"])
+    cases = cases.assign(patient=range(OPERATIONS), surgery_date=cases["surgery_date"] + pd.Timedelta("9h"))
+    write_table(cases, folder / "operations.csv")
+    patients = random.integers(0, OPERATIONS, results)
+    offsets = random.integers(-2 * 1440, 3 * 1440, results).astype("timedelta64[m]")
+    labs = {
+        "patient": patients,
+        "time": cases["surgery_date"].to_numpy("datetime64[s]")[patients] + offsets,
+        "code": 51222 + random.integers(0, 20, results),
+        "value": random.normal(np.where(offsets.astype(int) < 0, 14, 11), 0.8).round(1),
+        "unit": pa.repeat("g/dL", results),
+    }
+    pyarrow.csv.write_csv(pa.table(labs), folder / "labs.csv")
+    files = folder / "operations.csv", folder / "labs.csv", folder / "out.csv"
+    ours = time_process(
+        *XLCALC, "calc", files[0], "--labs", files[1], "--lab-code", "hb=51222", "-o", files[2]
+    )
+    theirs = time_process(sys.executable, BASELINES / "labs_with_pandas.py", *files)
+    yield Row(f"calc --labs, {results:,} results", "command", ours, "pandas merge_asof", theirs)
+
+
+def wide_table(folder):
+    values = np.random.default_rng(SEED).normal(100, 10, (10_000, 1_000)).round(1)
+    pyarrow.csv.write_csv(pa.table({f"lab_{n}": row for n, row in enumerate(values)}), folder / "wide.csv")
+    inputs = [Input(f"lab_{n}", f"lab_{n}") for n in range(500)]
+    ours = time_call(lambda: read_cases(folder / "wide.csv", inputs), 1)
+    theirs = time_call(lambda: pd.read_csv(folder / "wide.csv"), 1)
+    yield Row("500 inputs from 1,000 × 10,000 cells", "Python", ours, "pandas.read_csv, no checks", theirs)
