@@ -93,16 +93,25 @@ PLAN = Plan(
     site=Site(),
 )
 
-_MADE_UP = "specialty=General surgery; anaesthesia=General; emergency=no; weight=68; antibodies=no"
-EXAMPLES = (
-    f"Made-up liver resection; {_MADE_UP}; procedure_group=Hepatic; procedure=Hemihepatectomy; "
-    "approach=Open; asa=2; age=67; sex=female; hb_pre=112; platelets=170; albumin=37",
-    f"Made-up cholecystectomy; {_MADE_UP}; procedure_group=Biliary/Pancreas; procedure=Cholecystectomy; "
-    "approach=Videoscopic; asa=1; age=44; sex=male; hb_pre=148; platelets=250; albumin=44",
-    f"Made-up liver transplant; {_MADE_UP}; procedure_group=Transplantation; procedure=Liver "
-    "transplantation; approach=Open; asa=3; age=58; sex=male; hb_pre=92; platelets=60; albumin=28",
-    "Cardiac surgery, which it never saw; specialty=Cardiac surgery; hb_pre=130",
-)
+# A value for each of ORDER.
+EXAMPLES = {
+    "Made-up liver resection": (
+        "General surgery", "Hepatic", "Hemihepatectomy", "Open", "General", "no", "2",
+        67, "female", 64, 112, 170, 37,
+    ),
+    "Made-up cholecystectomy": (
+        "General surgery", "Biliary/Pancreas", "Cholecystectomy", "Videoscopic", "General", "no", "1",
+        44, "male", 78, 148, 250, 44,
+    ),
+    "Made-up liver transplant": (
+        "General surgery", "Transplantation", "Liver transplantation", "Open", "General", "no", "3",
+        58, "male", 70, 92, 60, 28,
+    ),
+    "A specialty that it never saw": (
+        "Cardiac surgery", "Others", "Valve replacement", "Open", "General", "no", "3",
+        71, "female", 66, 128, 210, 40,
+    ),
+}  # fmt: skip
 LIMITS = (
     "This starter model comes from one hospital's non-cardiac surgery in adults. It has seen no orthopaedic, "
     "obstetric or cardiac surgery, and has not been tested at any other hospital.",
@@ -146,7 +155,8 @@ def fit(source):
                 4
             ),
             "caution": "From one hospital's non-cardiac surgery (VitalDB). For red cells given in theatre.",
-            "examples": EXAMPLES,
+            "examples": list(EXAMPLES),
+            **{f"example {name}": values for name, *values in zip(ORDER, *EXAMPLES.values(), strict=True)},
         },
     )
 

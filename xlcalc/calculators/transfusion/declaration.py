@@ -72,9 +72,12 @@ def from_model(model: Model) -> Calculator:
 
 
 def _examples(model: Model) -> tuple[KnownAnswer, ...]:
-    """Made-up patients, where the model file has some: each is a label, then `input=value` pairs."""
-    examples = []
-    for example in model.texts("examples") if "examples" in model.extras else ():
-        label, *pairs = example.split("; ")
-        examples.append(KnownAnswer(label, dict(pair.partition("=")[::2] for pair in pairs), {}))
-    return tuple(examples)
+    """Made-up patients, where the model file has a value of each input for each."""
+    if "examples" not in model.extras:
+        return ()
+    keys = {wanted: f"example {wanted.name}" for wanted in model.inputs}
+    columns = [model.texts(key) if w.choices else model.numbers(key).tolist() for w, key in keys.items()]
+    return tuple(
+        KnownAnswer(label, {wanted.name: value for wanted, value in zip(keys, values, strict=True)}, {})
+        for label, *values in zip(model.texts("examples"), *columns, strict=False)
+    )

@@ -92,6 +92,24 @@ def levels(data: Data, feature: Feature, rows: Rows) -> Levels | None:
     return Levels(feature, pooled, keys, cases / cases.sum())
 
 
+def one_table_each(parts: Sequence[Part]) -> list[Part]:
+    """With all of a category's effects side by side, so that a workbook finds its level once."""
+    by_category: dict[str, list[Lookup]] = {}
+    for part in parts:
+        if isinstance(part, Lookup):
+            by_category.setdefault(part.reads[0], []).append(part)
+    return [*map(_merged, by_category.values()), *(part for part in parts if not isinstance(part, Lookup))]
+
+
+def _merged(lookups: Sequence[Lookup]) -> Lookup:
+    labels = dict(sorted(pair for one in lookups for pair in zip(one.keys, one.labels, strict=True)))
+    effects = [(dict(zip(one.keys, one.rows, strict=True)), one.other) for one in lookups]
+    rows = [np.hstack([own.get(key, other) for own, other in effects]) for key in labels]
+    gives = [name for one in lookups for name in one.gives]
+    others = np.hstack([other for _, other in effects])
+    return Lookup(lookups[0].reads, gives, list(labels), np.array(rows), others, list(labels.values()))
+
+
 def sole_value(values: Floats) -> float | None:
     """Of a column that is otherwise blank. There, as in the paper, a blank means not present."""
     known = values[~np.isnan(values)]
@@ -154,7 +172,7 @@ def waves(
     groups = np.arange(count) % 2
     frequencies = np.zeros((count, width))
     for row, group in zip(frequencies, groups, strict=True):
-        size = min(group + 1, width)
+        size = min(int(group) + 1, width)
         row[random.choice(width, size, replace=False, p=chances)] = random.normal(0, size**-0.5, size)
     frequencies *= linear.factor / np.sqrt(relevance / relevance.mean())
     phases = random.uniform(0, 2 * np.pi, count) - frequencies @ linear.centre

@@ -165,8 +165,8 @@ def _read(request: Request, fixed: Sequence[Input]) -> Cases:
     reading: Reading = {**request.reading}
     if request.outcome:
         reading["columns"] = {**reading.get("columns", {}), _UNITS.name: request.outcome}
-    optional = [replace(role, blank=Blank.OPTIONAL) for role in CATEGORY_ROLES]
-    wanted = [_UNITS, *optional, HB, AGE, ANTIBODIES, _LOSS, _CROSSMATCHED, *fixed]
+    optional = [replace(role, blank=Blank.OPTIONAL) for role in ROLES]
+    wanted = [_UNITS, *optional, replace(ANTIBODIES, if_absent=""), _LOSS, _CROSSMATCHED, *fixed]
     cases = read_cases(request.source, wanted, **reading)
     if _UNITS.name not in cases.cells:
         raise XlcalcError(

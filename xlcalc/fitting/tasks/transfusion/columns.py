@@ -45,8 +45,8 @@ def declare(
                 typed[header] = column
     # A header may be long or hold line breaks; a role's name comes first, so that no other column takes it.
     titles = {h: roles[h].name if h in roles else _title(h) for h in typed}
-    frame = (
-        pd.concat(typed.values(), axis=1).set_axis(list(titles.values()), axis=1) if typed else pd.DataFrame()
+    frame = pd.DataFrame(
+        {titles[header]: column.array for header, column in typed.items()}, range(len(table))
     )
     declared = declare_inputs(frame, patients)
     by_title = {wanted.label: wanted for wanted in declared.inputs}

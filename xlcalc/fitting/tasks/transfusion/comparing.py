@@ -8,7 +8,7 @@ import numpy as np
 from xlcalc.calculators.transfusion.estimates import LARGE_UNITS
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.calibrating import calibrate
-from xlcalc.fitting.data import Data
+from xlcalc.fitting.data import Data, Rows
 from xlcalc.fitting.families import classification, regression
 from xlcalc.fitting.family import Family, sample
 from xlcalc.fitting.folds import Split
@@ -40,7 +40,7 @@ class Rivals:
     expected_units: dict[str, Floats] = field(default_factory=dict)
 
 
-def tested_rows(splits: Sequence[Split]) -> Floats:
+def tested_rows(splits: Sequence[Split]) -> Rows:
     return np.sort(np.concatenate([test for _, test in splits]))
 
 

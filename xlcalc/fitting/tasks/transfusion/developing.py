@@ -138,7 +138,7 @@ def _calibration(raw: Floats, units: Floats) -> tuple[Line, Line]:
     return _line(raw[:, 0], transfused), _line(raw[transfused, 1], units[transfused] >= LARGE_UNITS)
 
 
-def _line(log_odds: Floats, event: Floats) -> Line:
+def _line(log_odds: Floats, event: NDArray[np.bool_]) -> Line:
     if min(event.sum(), len(event) - event.sum()) < FEWEST_EVENTS:
         return 0, 1
     platt = calibrate(expit(log_odds), event.astype(float))
@@ -171,7 +171,8 @@ def _model(
     """Without its thresholds, which need its order rules."""
     parts = [*form.parts, *map(_calibrating_part, HEADS, (ANY, LARGE), lines)]
     used = {*features_of(parts), *(role.name for role in ROLES)}
-    rates = expit(np.linspace(*logit(np.array(RATE_LIMITS_PCT) / 100), 46))
+    lowest, highest = logit(np.array(RATE_LIMITS_PCT) / 100)
+    rates = expit(np.linspace(lowest, highest, 46))
     shifts = [brentq(lambda s, r=rate: expit(log_odds + s).mean() - r, -60, 60) for rate in rates]
     return Model(
         task="transfusion",

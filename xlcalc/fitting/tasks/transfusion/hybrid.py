@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import add
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from xlcalc.calculators.transfusion.estimates import HEADS, LARGE_UNITS
 from xlcalc.core.cells import Floats
@@ -68,7 +70,7 @@ def fit_hybrid(data: Data, relevance: Mapping[str, float], design: Design, seed:
     parts += _linear_parts([LARGE], blocks, large.weights[None])
     parts += _few_stage(data, [*shared, risk], design.deviations, random)
     parts.append(formula("units_large", coefficient(HEADS["units_large"], _mean_large(data))))
-    return Form.of(data, parts, RAW_HEADS)
+    return Form.of(data, basis.one_table_each(parts), RAW_HEADS)
 
 
 def _shared_blocks(
@@ -131,7 +133,9 @@ def _mean_large(data: Data) -> float:
     return float(data.y[large].mean()) if enough(data.patients[large]) else LARGE_UNITS
 
 
-def _fit(blocks: Sequence[Block], rows: Rows, y: Floats, *, binary: bool, scale: float = 1) -> Posterior:
+def _fit(
+    blocks: Sequence[Block], rows: Rows, y: NDArray[Any], *, binary: bool, scale: float = 1
+) -> Posterior:
     columns, groups, variances = [np.empty((len(rows), 0))], [np.empty(0, np.intp)], list[float]()
     for block in blocks:
         columns.append(block.basis(rows))

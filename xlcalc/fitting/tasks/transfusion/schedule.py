@@ -18,6 +18,7 @@ from xlcalc.calculators.transfusion.ordering import (
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Floats
 from xlcalc.core.inputs import Input
+from xlcalc.core.operands import Operand
 from xlcalc.core.program import compute
 from xlcalc.fitting.data import Rows
 from xlcalc.fitting.folds import Split
@@ -97,7 +98,7 @@ def schedule(cohort: Cohort, calculator: Calculator, rows: Rows) -> pd.DataFrame
     frank = (table["share"] < FRANK_SHARE) & (table["index"] < FRANK_INDEX)
     frank &= ~(table["median_loss_ml"] > FRANK_LOSS_ML)
     share, index, sampled = (Input(name, name) for name in ("share", "index", "sampled"))
-    known = {
+    known: dict[Operand, Floats] = {
         share: np.where(table.index > 0, table["share"], 0),
         index: np.where(table.index > 0, table["index"], 0),
         sampled: (~(enough & frank)).to_numpy(float),
@@ -116,7 +117,7 @@ def held_out_orders(cohort: Cohort, calculator: Calculator, splits: Sequence[Spl
         by_procedure = schedule(cohort, calculator, train)["order"]
         orders[test] = by_procedure.reindex(cohort.procedure_codes[test], fill_value=SCREEN)
     scheduled = Input("scheduled", "scheduled")
-    known = {scheduled: orders, ANTIBODIES: cohort.rules[ANTIBODIES.name]}
+    known: dict[Operand, Floats] = {scheduled: orders, ANTIBODIES: cohort.rules[ANTIBODIES.name]}
     return compute(calculator, [with_antibodies(scheduled)], known, len(orders))[0]
 
 

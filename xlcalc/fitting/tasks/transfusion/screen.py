@@ -48,7 +48,7 @@ _PHASE_BEFORE = _words(
     "planned|scheduled|booked|expected|anticipated",
 )
 _TIME = _words(
-    r"\w*date|datum|\w*time|timestamp|duration|\w*dauer|minutes|mins|year|adm|dis|dos",
+    r"\w*date|datum|\w*time|timestamp|duration|\w*dauer|minutes|mins|year|^adm$|^dis$|dos",
     r"(?:case|ane|anes|op|surgery)? ?(?:start|end|dur)(?! stage| organ| diastolic| systolic)",
     "incision|closure|length of|op length|schnitt|naht|hours|(?:hospital|inpatient) days|days in",
 )
@@ -161,6 +161,7 @@ def stop_on_leaks(data: Data, exempt: Collection[str] = ()) -> None:
 def _gives_away(x: Floats, units: Floats) -> Floats:
     # A cell that is filled only for the transfused gives them away too, so blanks rank lowest.
     blank = np.isnan(x)
+    x = x.astype(float)
     filled = np.where(blank, np.where(blank, np.inf, x).min(axis=0, initial=0) - 1e-6, x)
     ranks = rankdata(filled, axis=0)
     centred, spread = filled - filled.mean(axis=0), units - units.mean()

@@ -1,6 +1,6 @@
 """The sheets of the transfusion report."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from xlcalc.calculators.transfusion.estimates import LARGE_UNITS
 from xlcalc.calculators.transfusion.inputs import SPECIALTY
 from xlcalc.calculators.transfusion.ordering import NO_SAMPLE, ORDERS, SENSITIVITIES
 from xlcalc.fitting.export.privacy import enough
-from xlcalc.fitting.results import Column, Item, Section, Table
+from xlcalc.fitting.results import Column, Item, Plot, Section, Table
 from xlcalc.fitting.sections import classification as charts
 from xlcalc.fitting.sections.common import CONFIDENCE_NOTE, cohort_table, importance_plot, score_table
 from xlcalc.fitting.tasks.transfusion import schedule
@@ -53,11 +53,16 @@ def performance(trial: Trial, name: str, subtitle: str) -> Section:
         own = {trial.label: methods[trial.label]}
         beside = {method: p for method, p in methods.items() if method in (trial.label, SCHEDULE)}
         items += [
-            charts.roc_plot(methods, y, f"ROC curves: {event}"),
+            _schedule_dashed(charts.roc_plot(methods, y, f"ROC curves: {event}")),
             charts.calibration_plot(own, y, f"Calibration: {event}"),
             charts.decision_plot(beside, y, f"Decision curve: {event}"),
         ]
     return Section(name, subtitle, [*items, _error_table(trial), *_group_table(trial)])
+
+
+def _schedule_dashed(plot: Plot) -> Plot:
+    """There are more methods than colours."""
+    return replace(plot, series=[replace(s, kind="dashed") if s.name == SCHEDULE else s for s in plot.series])
 
 
 def _calibration_table(trial: Trial) -> Table:

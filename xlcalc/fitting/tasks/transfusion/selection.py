@@ -1,8 +1,10 @@
 """Random-forest feature selection, against shuffled copies of the features."""
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_selection import r_regression
 from sklearn.model_selection import KFold
@@ -28,7 +30,7 @@ def group_of(units: Floats) -> Floats:
     return (units > 0).astype(float) + (units >= LARGE_UNITS)
 
 
-def as_numbers(data: Data, seed: int) -> Floats:
+def as_numbers(data: Data, seed: int) -> NDArray[Any]:
     """One column a feature: a category becomes the mean outcome of its level among other cases."""
     x = data.x.astype(np.float32)
     if categories := [place for place, feature in enumerate(data.features) if feature.levels]:
