@@ -9,6 +9,7 @@ from openpyxl.utils import get_column_letter
 from tests.addin import parity
 from xlcalc.addin import examples
 from xlcalc.addin.functions.listing import all_recipes
+from xlcalc.addin.lambdas.definitions import define
 from xlcalc.addin.lambdas.syntax import Names
 from xlcalc.addin.lambdas.workbook import write_functions_workbook
 from xlcalc.core.site import parse_site
@@ -29,13 +30,13 @@ def path(tmp_path_factory):
 
 
 class Scratch:
-    """An empty sheet alone with the workbook's names. Inputs go in columns from A, and a result is read from column BA."""
+    """An empty sheet with the names of a workbook. Inputs go from column A, and a result from column BA."""
 
-    def __init__(self, path):
-        with xlsxwriter.Workbook(path.with_name("scratch.xlsx")) as book:
-            for name, defined in openpyxl.load_workbook(path).defined_names.items():
-                book.define_name(name, defined.value)
-        self.model = ironcalc.load_from_xlsx(str(path.with_name("scratch.xlsx")), "en", "UTC", "en")
+    def __init__(self, formulas, folder):
+        with xlsxwriter.Workbook(folder / "scratch.xlsx") as book:
+            for name, formula in formulas.items():
+                book.define_name(name, formula)
+        self.model = ironcalc.load_from_xlsx(str(folder / "scratch.xlsx"), "en", "UTC", "en")
 
     def column(self, number, cells):
         for row, cell in enumerate(cells, start=1):
@@ -60,8 +61,19 @@ class Scratch:
 
 
 @pytest.fixture(scope="module")
-def scratch(path):
-    return Scratch(path)
+def formulas(path):
+    return {name: defined.value for name, defined in openpyxl.load_workbook(path).defined_names.items()}
+
+
+@pytest.fixture(scope="module")
+def scratch(formulas, path):
+    return Scratch(formulas, path.parent)
+
+
+def alone(name, site_text, folder):
+    names = Names()
+    define(names, next(recipe for recipe in RECIPES if recipe.name == name), parse_site(site_text))
+    return Scratch(names.formulas, folder)
 
 
 def over_cases(scratch, recipe, columns):
@@ -79,12 +91,12 @@ def test_each_lambda_matches_python(scratch, recipe):
 
 
 def test_the_comparison_notices_a_wrong_constant(tmp_path):
-    write_functions_workbook(tmp_path / "other.xlsx", parse_site("[hb-loss]\nunit_hb_g = 55.000001"))
-    columns = parity.cases(RECIPES[0], 24)
+    columns, other = (
+        parity.cases(RECIPES[0], 24),
+        alone("HB_LOSS", "[hb-loss]\nunit_hb_g = 55.000001", tmp_path),
+    )
     with pytest.raises(AssertionError):
-        parity.assert_matches_python(
-            RECIPES[0], columns, over_cases(Scratch(tmp_path / "other.xlsx"), RECIPES[0], columns)
-        )
+        parity.assert_matches_python(RECIPES[0], columns, over_cases(other, RECIPES[0], columns))
 
 
 def test_stored_example_results_are_what_the_lambdas_give(path):
@@ -127,8 +139,7 @@ def test_units(scratch, arguments, works):
 def test_units_that_may_not_be_assumed(scratch, tmp_path):
     assert scratch.spill("XCL_CALCIUM_RATIO(2.2,1.1)") == [["#VALUE!"]]
     assert scratch.spill('XCL_CALCIUM_RATIO("n/a",1.1,,"mmol/L")') == [["#N/A"]]
-    write_functions_workbook(tmp_path / "pounds.xlsx", parse_site('[units]\nweight = "lb"'))
-    pounds = Scratch(tmp_path / "pounds.xlsx")
+    pounds = alone("NADLER", '[units]\nweight = "lb"', tmp_path)
     assert pounds.spill('XCL_NADLER("M",180,80)') == [["#VALUE!"]]
     assert pounds.spill('XCL_NADLER("M",180,80/0.45359237,"site")') == [[pytest.approx(5319.1, abs=0.05)]]
 
@@ -142,12 +153,12 @@ def unprefixed(formula):
     }
 
 
-def test_every_name_is_stored_as_excel_needs_it(path):
+def test_every_name_is_stored_as_excel_needs_it(formulas):
     assert unprefixed("_xlfn.LAMBDA(x,LET(_xlpm.y,1,2))") == {"x", "LET"}
-    for name, defined in openpyxl.load_workbook(path).defined_names.items():
-        assert name.startswith(("XCL_", "XCP_")) and defined.value.startswith("_xlfn.LAMBDA(")
-        assert not unprefixed(defined.value), name
-        assert re.fullmatch(r"_xlfn\.LAMBDA\((_xl(pm|op)\.\w+,)*((?!_xlop).)*", defined.value), name
+    for name, formula in formulas.items():
+        assert name.startswith(("XCL_", "XCP_")) and formula.startswith("_xlfn.LAMBDA(")
+        assert not unprefixed(formula), name
+        assert re.fullmatch(r"_xlfn\.LAMBDA\((_xl(pm|op)\.\w+,)*((?!_xlop).)*", formula), name
 
 
 def test_a_long_list_is_split_over_names():

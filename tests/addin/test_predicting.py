@@ -48,7 +48,9 @@ def test_a_bare_name_is_beside_the_site_file_and_is_read_again_when_it_changes(c
 
 def test_a_calculator_with_the_users_own_headers_and_units(call):
     table = (("Weight (kg)", "Sex", "Height (cm)", "Hb pre", "Hb post"), (80.0, "M", 180.0, 15.0, 12.0))
-    assert records(call("XC_PREDICT", "hb-loss", table, "g/dL"))[0]["hb_loss_g"] == pytest.approx(134.7954)
+    result = call("XC_PREDICT", "hb-loss", table, "g/dL")
+    assert records(result)[0]["hb_loss_g"] == pytest.approx(134.7954)
+    assert "Hb pre is read in g/dL" in result[0][-1]
 
 
 def test_model_info(call, tmp_path):

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import openpyxl
 import pytest
 from openpyxl.formula import Tokenizer
@@ -39,7 +40,8 @@ def found_values(path, call):
         return tuple(tuple(ERRORS["#N/A"] if c.data_type == "f" else c.value for c in row) for row in rows)
 
     def index(result, row, place):
-        return (result[row - 1] if isinstance(result[0], list) else result)[place - 1]
+        cells = np.atleast_2d(np.array(result, dtype=object))
+        return cells[row - 1, place - 1] if row <= len(cells) and place <= cells.shape[1] else "#REF!"
 
     def udf(name):
         return lambda *arguments: call(name, *arguments)

@@ -2,9 +2,11 @@
 
 import datetime
 import io
+import re
 import subprocess
 import sys
 from decimal import Decimal
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -14,7 +16,7 @@ from hypothesis import strategies as st
 from tests.addin import parity
 from tests.addin.com_stand_in import ERRORS, MISSING, column, row
 from xlcalc.addin import examples
-from xlcalc.addin.functions.listing import all_recipes
+from xlcalc.addin.functions.listing import all_recipes, functions
 from xlcalc.addin.offered import addin_functions
 from xlcalc.calculators import catalogue
 
@@ -230,6 +232,17 @@ def test_help_explains_every_function_within_excels_limit(call):
     for name in listed:
         assert all(len(cell) <= 255 for cells in call("XC_HELP", name.lower()) for cell in cells)
     assert call("XC_HELP", "nothing")[0] == "#VALUE!"
+    assert "Hemihepatectomy" in " ".join(text for _, text in call("XC_HELP", "transfusion"))
+
+
+def test_the_docs_list_each_function_with_its_routes():
+    page = (Path(__file__).parents[2] / "docs" / "excel.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| (`.*?) \|.*\| yes \| (yes|no) \| (yes|no) \|$", page, re.MULTILINE)
+    listed = {name: tuple(routes) for names, *routes in rows for name in re.findall(r"\w+", names)}
+    routes = [{item.name for item in items} for items in (functions(), all_recipes())]
+    assert listed == {
+        f.name: tuple("yes" if f.name in names else "no" for names in routes) for f in addin_functions()
+    }
 
 
 _CELLS = st.none() | st.booleans() | st.floats(0, 300) | st.text(max_size=4) | st.sampled_from(MAN)

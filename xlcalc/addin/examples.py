@@ -17,7 +17,8 @@ Value = float | str | Area | None  # None is an argument left out
 
 def inputs_of(recipe: Recipe, answer: KnownAnswer) -> dict[str, float | str]:
     """By input name. One that the function needs and the answer lacks gets a low, possible value."""
-    given = {recipe.calculator.input(name).name: value for name, value in answer.inputs.items()}
+    inputs = {recipe.calculator.input(name): value for name, value in answer.inputs.items()}
+    given = {wanted.name: value if wanted.choices else float(value) for wanted, value in inputs.items()}
     for wanted in recipe.indispensable:
         low, high = limits_of(wanted)
         given.setdefault(wanted.name, low + (high - low) / 4)

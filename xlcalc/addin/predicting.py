@@ -1,20 +1,23 @@
 """XC_PREDICT and XC_MODEL_INFO: a model file or a calculator, over a table with headers."""
 
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from xlcalc.addin.functions import units
-from xlcalc.addin.functions.declaration import Argument, Function, Given, Grid, shortened
-from xlcalc.addin.functions.generated import fitted_notes, input_help, shown
+from xlcalc.addin.functions.declaration import PREFIX, Argument, Function, Given, Grid, shortened
+from xlcalc.addin.functions.generated import fitted_notes, input_argument, shown
 from xlcalc.addin.functions.listing import wrapped
 from xlcalc.addin.functions.ranges import WHOLE_LINE, Lines, single
 from xlcalc.calculators import catalogue
 from xlcalc.core.calculator import Calculator
+from xlcalc.core.cells import Cells
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.evaluate import evaluate
-from xlcalc.core.inputs import Blank
+from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.site import Site, user_site_path
 
 _SUFFIX = ".xlmodel"
@@ -49,28 +52,49 @@ def _fitted(path: Path, *_version: int) -> Calculator:
 
 
 def _predict(given: Given, site: Site) -> Grid:
-    import pandas as pd
-
-    from xlcalc.intake.cases import read_cases
-
     calculator = _calculator(given, site)
     headers, *rows = given.get("cases", [[None]])
     filled = [place for place, row in enumerate(rows) if any(cell is not None for cell in row)]
     if not filled:
         raise XlcalcError("cases must be a table: a row of headers, then one row for each case.")
-    table = pd.DataFrame([rows[place] for place in filled], columns=list(headers), dtype=object)
-    stated = units.stated_units(single(given, units.NAME), calculator, site)
-    symbols = {wanted.name: unit.symbol for wanted, unit in stated.items()}
-    cells = read_cases(table, calculator.inputs, units=symbols, site=site).cells
+    cells = _read([rows[place] for place in filled], headers, single(given, units.NAME), calculator, site)
     result = evaluate(calculator, cells, rows=len(filled))
     columns = [shown(result, output, result.refused) for output in result.outputs]
     lines = Lines({}, filled[-1] + 1 if len(rows) + 1 >= WHOLE_LINE else len(rows), across=False)
     spread = np.full((len(columns) + 2, lines.length), "", dtype=object)
     spread[:, filled] = [*columns, result.status, fitted_notes(result.notes)]
-    assumed = (w.if_absent for w in calculator.inputs if w.blank is Blank.NONE_GIVEN and w.name not in cells)
-    remarks = " ".join(filter(None, (calculator.caution, *assumed)))
-    notes = shortened(f"notes. {remarks}") if remarks else "notes"
+    notes = shortened(" ".join(["notes.", *_remarks(calculator, cells)]).removesuffix("."))
     return lines.grid(list(spread), [*(output.name for output in result.outputs), "status", notes])
+
+
+def _read(
+    rows: Grid, headers: Sequence[Any], said: Any, calculator: Calculator, site: Site
+) -> dict[str, Cells]:
+    import pandas as pd
+
+    from xlcalc.intake.cases import read_cases
+
+    symbols = {
+        wanted.name: unit.symbol for wanted, unit in units.stated_units(said, calculator, site).items()
+    }
+    table = pd.DataFrame(rows, columns=list(headers), dtype=object)
+    try:
+        return read_cases(table, calculator.inputs, units=symbols, site=site).cells
+    except XlcalcError as error:
+        # The reader's own remedies are options of the command.
+        remedy = f"Head the columns as {PREFIX}MODEL_INFO lists them, or give units."
+        raise XlcalcError(f"{remedy} {' '.join(str(error).split())}") from error
+
+
+def _remarks(calculator: Calculator, cells: dict[str, Cells]) -> Iterator[str]:
+    """What `calc` would say once, in the terminal."""
+    if calculator.caution:
+        yield calculator.caution
+    for wanted in calculator.inputs:
+        if (read := cells.get(wanted.name)) and read.unit and read.unit != wanted.unit:
+            yield f"{read.origin} is read in {read.unit.symbol}."
+        elif not read and wanted.if_absent:
+            yield wanted.if_absent
 
 
 def _model_info(given: Given, site: Site) -> Grid:
@@ -80,15 +104,16 @@ def _model_info(given: Given, site: Site) -> Grid:
         ("Model", calculator.model),
         ("Caution", calculator.caution),
         *calculator.facts.items(),
-        *(
-            (f"Column {wanted.column}", input_help(wanted, wanted.blank is Blank.REFUSE))
-            for wanted in calculator.inputs
-            if not wanted.cohort_only
-        ),
+        *(entry for wanted in calculator.inputs if not wanted.cohort_only for entry in _column(wanted)),
         *(("Limit", limit) for limit in calculator.limits),
         *(("Source", source) for source in calculator.sources),
     ]
     return [row for label, text in entries for row in wrapped(label, text)]
+
+
+def _column(wanted: Input) -> list[tuple[str, str]]:
+    argument = input_argument(wanted, wanted.blank is Blank.REFUSE)
+    return [(f"Column {wanted.column}", argument.help), ("Choices", argument.choices)]
 
 
 _MODEL = Argument(

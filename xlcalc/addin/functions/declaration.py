@@ -31,6 +31,7 @@ class Argument:
     name: str
     help: str
     required: bool = False
+    choices: str = ""  # where they are too many for the help
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,9 +48,9 @@ class Function:
         optional = (place for place, argument in enumerate(self.arguments) if not argument.required)
         return next(optional, len(self.arguments))
 
-    def usage(self, prefix: str = PREFIX) -> str:
+    def usage(self) -> str:
         names = (a.name if a.required else f"[{a.name}]" for a in self.arguments)
-        return f"{prefix}{self.name}({', '.join(names)})"
+        return f"{PREFIX}{self.name}({', '.join(names)})"
 
     def call(self, grids: Sequence[Grid | None], site: Callable[[], Site]) -> Grid:
         """Never raises: xlwings would put an exception in the cell as text, which AVERAGE skips."""

@@ -72,20 +72,18 @@ class Recipe:
 
     @property
     def arguments(self) -> tuple[Argument, ...]:
-        """The inputs in order, with `units` straight after those that a call can hardly do without."""
-        arguments = [
-            Argument(
-                cases.argument_name(wanted),
-                input_help(wanted, wanted in self.required),
-                wanted in self.required,
-            )
-            for wanted in self.inputs
-        ]
+        arguments = [input_argument(wanted, wanted in self.required) for wanted in self.inputs]
         if units.convertible(self.inputs):
-            essential = [w in self.required or w.unit_must_be_stated for w in self.inputs]
-            place = len(essential) - essential[::-1].index(True) if any(essential) else len(essential)
-            arguments.insert(place, units.argument(self.inputs))
+            arguments.insert(self._before_units, units.argument(self.inputs))
         return tuple(arguments)
+
+    @property
+    def _before_units(self) -> int:
+        """Those that a call can hardly do without. A model that imputes is meant to get all its inputs."""
+        essential = [w in self.required or w.unit_must_be_stated for w in self.inputs]
+        if not any(essential) or any(wanted.blank is Blank.IMPUTE for wanted in self.inputs):
+            return len(essential)
+        return len(essential) - essential[::-1].index(True)
 
     @property
     def headed(self) -> bool:
@@ -159,10 +157,13 @@ def inputs_under(*roots: Operand) -> set[Input]:
     return {operand for operand in walk(roots) if isinstance(operand, Input)}
 
 
-def input_help(wanted: Input, required: bool) -> str:
+def input_argument(wanted: Input, required: bool) -> Argument:
     allowed = f": {wanted.range_text}" if wanted.limits or wanted.choices else ""
     blank = "" if required else f" ({wanted.blank.value})"
-    return shortened(f"{wanted.label}{allowed}{blank}. {wanted.help}".strip())
+    text = shortened(f"{wanted.label}{allowed}{blank}. {wanted.help}".strip())
+    listed = all(choice in wanted.range_text for choice in wanted.choices or ())
+    choices = "" if listed else "; ".join(wanted.choices or ())
+    return Argument(cases.argument_name(wanted), text, required, choices)
 
 
 def _stem(calculator: Calculator) -> str:
@@ -185,7 +186,7 @@ def recipes(calculator: Calculator) -> Iterator[Recipe]:
     def recipe(name: str, text: str, steps: tuple[Step, ...], kind: Kind = Kind.VALUES) -> Recipe:
         return Recipe(name, text, calculator, inputs, steps, kind)
 
-    yield recipe(stem, f"{calculator.title}, side by side: {_described(*main)}.", main)
+    yield recipe(stem, f"Side by side: {_described(*main)}. {calculator.caution}".strip(), main)
     yield recipe(f"{stem}_VALUE", f"{_described(first)} alone, for tables and older Excel.", (first,))
     for step in calculator.steps.values():
         if isinstance(step, Output) and step.function:

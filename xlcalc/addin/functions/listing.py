@@ -64,8 +64,10 @@ def _overview(listed: Iterable[Function], site: Site) -> Grid:
 
 
 def _details(function: Function) -> Grid:
-    arguments = ([f"{place}. {a.name}", a.help] for place, a in enumerate(function.arguments, start=1))
-    return [[PREFIX + function.name, function.help], *wrapped("Use", function.usage()), *arguments]
+    rows = [[PREFIX + function.name, function.help], *wrapped("Use", function.usage())]
+    for place, argument in enumerate(function.arguments, start=1):
+        rows += [[f"{place}. {argument.name}", argument.help], *wrapped("Choices", argument.choices)]
+    return rows
 
 
 def wrapped(label: str, text: str) -> list[list[str]]:

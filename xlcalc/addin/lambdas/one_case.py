@@ -1,7 +1,5 @@
 """The LAMBDAs that work out one case from its screened inputs."""
 
-from collections.abc import Iterable, Sequence
-
 import numpy as np
 
 from xlcalc.addin.functions.generated import Recipe, inputs_under
@@ -26,36 +24,43 @@ class OneCase:
     def __init__(self, names: Names, recipe: Recipe, site: Site) -> None:
         self._names, self._recipe = names, recipe
         self._calculator = site.applied_to(recipe.calculator)
-        self._blocks: dict[Operand, str] = {}
         self._printer = Printer(self._reference)
 
     def values(self) -> str:
-        recipe = self._recipe
-        refusals = [check.when for check in recipe.checks if check.status is Status.REFUSED]
-        body = call("CHOOSE", _WHICH, *map(self._result, recipe.steps))
-        if refusals:
-            refused = let(self._steps(refusals), any_of(map(self._printer.text, refusals)))
-            body = f"IF({refused},{VALUE_ERROR},{body})"
-        return self._defined(f"{recipe.name.lower()}_case", f"IF({self._unusable()},{VALUE_ERROR},{body})")
+        body = call("CHOOSE", _WHICH, *map(self._result, self._recipe.steps))
+        for check in self._checks(Status.REFUSED):
+            body = f"IF({self._holds(check)},{VALUE_ERROR},{body})"
+        return self._defined(
+            f"{self._recipe.name.lower()}_case", f"IF({self._unusable()},{VALUE_ERROR},{body})"
+        )
 
     def notes(self) -> str:
-        checks = self._recipe.checks
-        refusals = [check for check in checks if check.status is Status.REFUSED]
-        doubts = [check for check in checks if check.status is Status.CHECK]
-        remarks = [check for check in checks if check.status is Status.OK]
-        cells, refusal, doubt = map(local, ("cell_notes", "refusal_notes", "doubt_notes"))
+        cells, refusals, doubts = map(local, ("cell_notes", "refusals", "doubts"))
         refused, flagged, ok = (literal(status.word) for status in (Status.REFUSED, Status.CHECK, Status.OK))
-        computed = self._report(f'IF({doubt}="",{ok},{flagged})', f"{cells}&{doubt}&{self._raised(remarks)}")
-        body = let(
-            self._steps(check.when for check in checks)
-            | {refusal: self._raised(refusals), doubt: self._raised(doubts)},
-            f'IF({refusal}="",{computed},{self._report(refused, f"{cells}&{refusal}")})',
-        )
+        status, remarks = f'IF({doubts}="",{ok},{flagged})', self._raised(Status.OK)
+        body = let({doubts: self._raised(Status.CHECK)}, self._report(status, f"{cells}&{doubts}&{remarks}"))
+        body = f'IF({refusals}="",{body},{self._report(refused, f"{cells}&{refusals}")})'
+        body = let({refusals: self._raised(Status.REFUSED)}, body)
         body = f"IF({self._unusable()},{self._report(refused, cells)},{body})"
         return self._defined(f"{self._recipe.stem}_notes_case", let({cells: self._cell_notes()}, body))
 
     def _defined(self, name: str, body: str) -> str:
         return self._names.part(name, lambda_([_WHICH, *map(self._reference, self._recipe.inputs)], body))
+
+    def _checks(self, status: Status) -> list[Check]:
+        return [check for check in self._recipe.checks if check.status is status]
+
+    def _own_lambda(self, name: str, root: Operand, body: str) -> str:
+        """A call that works out `body` from the inputs under `root`."""
+        parameters = [self._reference(wanted) for wanted in self._inputs(root)]
+        return self._names.staged(f"{self._recipe.stem}_{name}", parameters, self._steps(root), body)
+
+    def _inputs(self, root: Operand) -> list[Input]:
+        used = inputs_under(root)
+        return [wanted for wanted in self._recipe.inputs if wanted in used]
+
+    def _holds(self, check: Check) -> str:
+        return self._own_lambda(f"if_{check.name}", check.when, self._printer.text(check.when))
 
     def _unusable(self) -> str:
         stops = f"IF(ISNUMBER({_ENTRY}),FALSE,AND({_ENTRY}<>{literal(NONE)},{_ENTRY}<>{literal(NOT_USED)}))"
@@ -66,20 +71,16 @@ class OneCase:
         )
 
     def _result(self, step: Step) -> str:
-        """A LAMBDA for each result keeps every formula within Excel's length."""
-        used = [wanted for wanted in self._recipe.inputs if wanted in inputs_under(step)]
-        parameters = [self._reference(wanted) for wanted in used]
-        formula = lambda_(parameters, let(self._steps([step]), self._shown(step, used)))
-        return call(self._names.part(f"{self._recipe.stem}_get_{step.name}", formula), *parameters)
+        return self._own_lambda(f"get_{step.name}", step, self._shown(step))
 
-    def _shown(self, step: Step, used: Sequence[Input]) -> str:
+    def _shown(self, step: Step) -> str:
         value = shown = self._reference(step)
         if isinstance(step, Output) and step.choices:
             shown = call("CHOOSE", value, *map(quoted, step.choices))
         # The printer knows whether a step can be missing.
         if self._printer.text(step.given) == "TRUE":
             return shown
-        optional = filter(tolerates_missing, used)
+        optional = filter(tolerates_missing, self._inputs(step))
         spoilt = any_of(f"{self._reference(wanted)}={literal(NOT_USED)}" for wanted in optional)
         return f'IF(ISNUMBER({value}),{shown},IF({spoilt},NA(),""))'
 
@@ -88,11 +89,11 @@ class OneCase:
         name = self._names.part("cell_note", lambda_([_LABEL, _ENTRY], note))
         return "&".join(call(name, quoted(w.label), self._reference(w)) for w in self._recipe.inputs)
 
-    def _raised(self, checks: Sequence[Check]) -> str:
+    def _raised(self, status: Status) -> str:
         def note(check: Check) -> str:
             return self._names.constant(f"{self._recipe.stem}_note_{check.name}", quoted(f"{check.note} "))
 
-        return "&".join(f'IF({self._printer.text(c.when)},{note(c)},"")' for c in checks) or '""'
+        return "&".join(f'IF({self._holds(c)},{note(c)},"")' for c in self._checks(status)) or '""'
 
     def _report(self, status: str, notes: str) -> str:
         word, text = local("status"), local("notes")
@@ -100,9 +101,9 @@ class OneCase:
         report = lambda_([_WHICH, word, text], call("CHOOSE", _WHICH, word, f"TRIM({text})", both))
         return call(self._names.part("report", report), _WHICH, status, notes)
 
-    def _steps(self, roots: Iterable[Operand]) -> dict[str, str]:
+    def _steps(self, root: Operand) -> dict[str, str]:
         formulas = {}
-        for operand in walk(roots):
+        for operand in walk([root]):
             if isinstance(operand, Step):
                 formulas[self._reference(operand)] = self._printer.step(operand)
             elif isinstance(operand, Block):
@@ -125,7 +126,9 @@ class OneCase:
                 return self._names.constant(f"{stem}_{operand.name}", literal(value))
             case TableColumn() | TableRow():
                 return self._table_part(operand)
-        return self._blocks.setdefault(operand, local(f"block_{len(self._blocks)}"))
+            case Block():
+                return local(f"{operand.steps[0].name}_block")
+        raise TypeError(f"Not an operand: {operand!r}")
 
     def _table_part(self, part: TableColumn | TableRow) -> str:
         rows = np.asarray(self._calculator.value_of(part.table), float)

@@ -1,7 +1,9 @@
 """LAMBDA and LET as a file stores them, and the names that hold them."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 from xlcalc.addin.names import name_fault
 from xlcalc.core.formula import number_text
@@ -13,6 +15,8 @@ VALUE_ERROR = "#VALUE!"
 
 _LET_NAMES = 126
 _ARRAY_CHARACTERS = 8000
+_STAGE_CHARACTERS = 5500  # leaves room for the call of the next stage
+_LOCAL = re.compile(r"_xlpm\.\w+")
 
 
 def local(name: str) -> str:
@@ -51,6 +55,12 @@ def literal(value: float | str) -> str:
     return '""' if math.isnan(value) else number_text(value)
 
 
+def _fitting(values: Sequence[tuple[str, str]], spent: int) -> int:
+    """How many fit in one stage: at least one."""
+    lengths = accumulate(len(name) + len(formula) + 2 for name, formula in values)
+    return max(1, sum(spent + length <= _STAGE_CHARACTERS for length in lengths))
+
+
 class Names:
     """None refers to a cell, so that a copy in another workbook links to nothing."""
 
@@ -66,6 +76,22 @@ class Names:
 
     def part(self, name: str, formula: str) -> str:
         return self.define(PART_PREFIX + name, formula)
+
+    def staged(self, name: str, parameters: Sequence[str], values: dict[str, str], body: str) -> str:
+        """A call of LAMBDA(parameters, LET(values, body)). What one name cannot hold goes on in the next."""
+        pending, stages = list(values.items()), []
+        known = list(parameters)
+        while True:
+            taken = _fitting(pending, len(body) + len(",".join(known)))
+            stages.append((known, dict(pending[:taken])))
+            if not (pending := pending[taken:]):
+                break
+            used = set(_LOCAL.findall(",".join([*(formula for _, formula in pending), body])))
+            known = [variable for variable in (*known, *stages[-1][1]) if variable in used]
+        for place, (known, stage) in reversed(list(enumerate(stages))):
+            suffix = f"_stage_{place + 1}" if place else ""
+            body = call(self.part(name + suffix, lambda_(known, let(stage, body))), *known)
+        return body
 
     def constant(self, name: str, formula: str) -> str:
         """A LAMBDA too, since IronCalc reads no other kind of named formula."""

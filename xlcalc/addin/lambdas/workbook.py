@@ -23,6 +23,8 @@ from xlcalc.sheets.styles import number_format
 
 _TITLE = "xlcalc functions with nothing to install"
 _RESULTS = 3  # the first column of an example's results
+_FUNCTIONS_ON_ONE_PAGE = 5
+_LINE_CHARACTERS = 180
 _COPYING = {
     "1. Open both": "Open this workbook and your own in the same Excel.",
     "2. Copy a sheet": "Right-click a calculator's tab below, choose Move or Copy, pick your workbook and "
@@ -87,18 +89,21 @@ def _write_calculator(sheet: Sheet, calculator: Calculator, recipes: Sequence[Re
     row += 1
     for recipe in (recipe for recipe in recipes if not recipe.headed):
         row = _write_example(sheet, row, recipe, site)
-    second_page = row
+    breaks = [row] if len(recipes) > _FUNCTIONS_ON_ONE_PAGE else []
     for recipe in (recipe for recipe in recipes if recipe.headed):
         row = _write_example(sheet, row, recipe, site)
-    sheet.raw.set_h_pagebreaks([second_page, row + 1])
+    sheet.raw.set_h_pagebreaks([*breaks, row + 1])
     row = sheet.heading(row + 1, "Arguments, in order. To leave one out, type only its comma")
     for place, argument in enumerate(main.arguments, start=1):
         sheet.put(row, 0, f"{place}. {argument.name}", "cell", bold=argument.required)
         sheet.band(row, 1, len(sheet.widths) - 1, argument.help, "cell")
         row += 1
-    row = sheet.heading(row + 1, "Limits and sources")
-    for text in (*calculator.limits, *calculator.sources):
-        for line in textwrap.wrap(text, 170):
+    lists = {
+        f"Choices for {argument.name}": [argument.choices] for argument in main.arguments if argument.choices
+    }
+    for heading, texts in {**lists, "Limits and sources": [*calculator.limits, *calculator.sources]}.items():
+        row = sheet.heading(row + 1, heading)
+        for line in (line for text in texts for line in textwrap.wrap(text, _LINE_CHARACTERS)):
             sheet.put(row, 0, line)
             row += 1
 
