@@ -35,7 +35,7 @@ class Chart:
         across = _axis(y, gridlines=True) | (y_options or {})
         if kind == "bar":
             # XlsxWriter names a bar chart's axes as they lie. The first bar goes on top, the scale below.
-            along, across = across | {"label_position": "high"}, along
+            along, across = across | {"label_position": "next_to"}, along | {"crossing": "max"}
         self.raw.set_x_axis(along)
         self.raw.set_y_axis(across)
 

@@ -13,6 +13,7 @@ USABLE, EDITED = "settings_usable", "settings_edited"
 AS_ISSUED, _CHANGED, _INVALID = "as issued", "edited", "invalid"
 _HEADERS = ("Setting", "Value", "Unit", "State", "As issued", "Source", "Name in formulas")
 _VALUE, _STATE, _ISSUED = 1, 3, 4
+_ROWS_TO_A_PAGE = 28
 
 
 def constant_reference(constant: Constant) -> str:
@@ -26,7 +27,7 @@ def write_settings(sheet: Sheet, calculator: Calculator) -> None:
     sheet.title(
         "Settings", "Every result follows the shaded cells. While one is blank or impossible, none is given."
     )
-    sheet.raw.fit_to_pages(1, 1)
+    sheet.raw.fit_to_pages(1, 1 + len(calculator.constants) // _ROWS_TO_A_PAGE)
     row = first = 3
     constants = list(calculator.constants.values())
     for heading, group in (
