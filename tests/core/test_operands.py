@@ -21,6 +21,10 @@ TABLE = Table(
     "doses", [[-1000, 1, 2], [0, np.nan, 0.5], [2.35, 3, -1]], "Doses", "Made up",
     headers=("from", "dose", "weight"), may_be_blank=("dose",), ascending="from",
 )  # fmt: skip
+TREE = Table(
+    "nodes", [[2, 0, 2, 3], [1, 0.995, 3, 1], [3, 2, 1, 2]], "Nodes", "Made up",
+    headers=("step", "cut", "at most", "over"),
+)  # fmt: skip
 BLOCK = Block([Step("first", A), Step("second", B * 2), Step("third", 3)])
 
 
@@ -43,7 +47,8 @@ EVERYTHING = calculator_of(
     flag(A.exactly_at_most(B)), flag(A / 0.94 > 2.5), flag(B.outside(0, 1)), (B + 1).or_else(A),
     op.where(A > 0, B, op.MISSING) + 1, op.where(A > 0, op.MISSING, A).or_else(B) * 2,
     TABLE.pick("dose", TABLE.band(B)) + 1, BLOCK.total(), BLOCK.dot(TABLE.row(2)), BLOCK.ranked(2),
-    BLOCK.element(TABLE.band(A)), BLOCK.weight_up_to(A, TABLE.row(0)),
+    BLOCK.descend(TREE, TABLE.band(A)), BLOCK.descend(TREE, 1), BLOCK.descend(TREE, TABLE.band(B)),
+    BLOCK.weight_up_to(A, TABLE.row(0)),
 )  # fmt: skip
 
 

@@ -12,8 +12,11 @@ import pandas as pd
 import xlcalc
 from tests.models.families import cohort, fitted, outcome_for
 from xlcalc.calculators.fitted import calculator_for
+from xlcalc.calculators.fitted_hb_loss import feature_values
 from xlcalc.core.evaluate import evaluate_values
 from xlcalc.models import Impute, Trees, predict
+
+HB_LOSS_NUMBERS = ["height_cm", "weight_kg", "hb_pre_g_l", "hb_post_g_l"]
 
 
 def with_identifiers(table, outcome, start=0):
@@ -31,11 +34,15 @@ def exported(name, rows=200, trees=7):
 
 
 def typed(model, table):
+    if model.task == "hb-loss":
+        return {name: table[name].tolist() for name in ("sex", "age", *HB_LOSS_NUMBERS)}
     return {wanted.name: table[wanted.label].tolist() for wanted in model.inputs}
 
 
 def _feature_values(model, table):
     cells = evaluate_values(calculator_for(model), typed(model, table)).cells
+    if model.task == "hb-loss":
+        return feature_values(cells)
     return {name: column.values for name, column in cells.items()}
 
 
@@ -56,6 +63,7 @@ def splits(model, table):
 def on_the_cuts(model, table, most):
     """Rows that reach a node and lie exactly on its cut, on the round number by it, and just past it."""
     header = {wanted.name: wanted.label for wanted in model.inputs if not wanted.choices}
+    header = header or {name: name for name in ("age", *HB_LOSS_NUMBERS)}
     for part in (part for part in model.parts if isinstance(part, Impute)):
         header |= {
             given: header[read] for read, given in zip(part.reads, part.gives, strict=True) if read in header

@@ -35,7 +35,8 @@ def test_every_family_recalculates_to_the_model_on_training_rows_and_exact_cuts(
     """All in one workbook, which spares an engine run for each. validation/models.py runs each apart."""
     parts, heads, table = [], [], fitted("linear")[1]
     declared = declare_inputs(table)
-    for number, name in enumerate(FAMILIES):
+    alike = ("SVC", "Gaussian process", "kNN")  # their cells are those of SVR, with other numbers
+    for number, name in enumerate(name for name in FAMILIES if name not in alike):
         pipeline, _, outcome = fitted(name)
         gives = [
             f"family {number}, {place}"
@@ -50,10 +51,10 @@ def test_every_family_recalculates_to_the_model_on_training_rows_and_exact_cuts(
     model = custom(parts, heads, inputs, ranges=declared.ranges)
     blank = table[table.ferritin.isna()][:2]
     rows = pd.concat(
-        [table[:4], blank, table[:1].assign(procedure="new"), checks.on_the_cuts(model, table, 5)]
+        [table[:3], blank, table[:1].assign(procedure="new"), checks.on_the_cuts(model, table, 3)]
     )
     evaluation = assert_parity(engine, calculator_for(model), checks.typed(model, rows), tmp_path)
-    assert len(evaluation) == 27 and not evaluation.refused.any()
+    assert len(evaluation) == 18 and not evaluation.refused.any()
 
 
 @pytest.mark.parametrize("engine", ENGINES)

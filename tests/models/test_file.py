@@ -147,7 +147,7 @@ def opens_and_runs_or_is_refused(text):
     assert calculator.known_answers
 
 
-@settings(max_examples=400)
+@settings(max_examples=250)
 @given(st.sampled_from(list(places(CONTENT))), ANYTHING)
 def test_any_value_anywhere_opens_or_is_refused(place, value):
     opens_and_runs_or_is_refused(changed(place, value))

@@ -31,14 +31,14 @@ def from_model(model: Model) -> Calculator:
             model.text("unit"),
             decimals=int(decimals),
             percent=kind == "probabilities",
-            equation=model.family,
+            equation=f"{model.family}, with the numbers under Settings and Tables",
         )
         for head, label in zip(model.heads, labels, strict=True)
     )
     return Calculator(
         name=TASK,
         title=model.name or "Fitted model",
-        purpose=f"Predicts {labels[0]} with a fitted model: {model.family}.",
+        purpose=f"A fitted model ({model.family}), written out as cell formulas.",
         inputs=wired.inputs,
         outputs=outputs,
         headline=outputs[:1] if kind == "interval" else outputs,

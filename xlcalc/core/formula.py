@@ -6,7 +6,7 @@ from collections.abc import Callable
 from xlcalc.core.constants import TableColumn
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.operands import Call, Literal, Operand
-from xlcalc.core.operations import ATOM, COMPARISON, OPERATIONS
+from xlcalc.core.operations import ATOM, COMPARISON, OPERATIONS, TESTED_STEP
 from xlcalc.core.steps import Block, Step
 
 Conditions = tuple[str, ...]  # all must hold; none means always
@@ -110,11 +110,11 @@ class Printer:
         if call.operation == "or_else":
             value, other = map(self._present, call.args)
             return (f"OR({all_of(value)},{all_of(other)})",) if value and other else ()
-        if call.operation in ("pick", "element") and self._has_gaps(first):
-            return (guarded(self._present(call.args[1]), f"ISNUMBER({self.text(call)})", "FALSE"),)
+        if isinstance(first, TableColumn) and first.table.headers[first.index] in first.table.may_be_blank:
+            return self._found(call.args[1], self.text(call))
+        if call.operation == "descend" and self._present(first):
+            return self._found(call.args[1], TESTED_STEP.format(*map(self.text, call.args)))
         return self._all_present(call.args)
 
-    def _has_gaps(self, cells: Operand) -> bool:
-        if isinstance(cells, TableColumn):
-            return cells.table.headers[cells.index] in cells.table.may_be_blank
-        return bool(self._present(cells))
+    def _found(self, row: Operand, lookup: str) -> Conditions:
+        return (guarded(self._present(row), f"ISNUMBER({lookup})", "FALSE"),)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 LIMIT_DECIMALS = 9
+TESTED_STEP = "INDEX({0},1,INDEX({2},{1}))"  # of the arguments of "descend"
 
 # How tightly an operator binds in a cell formula.
 COMPARISON, SUM, PRODUCT, POWER, ATOM = range(5)
@@ -51,16 +52,19 @@ def _pick(column: Any, index: Any) -> Any:
     return column[_position(index, len(column))] + 0 * index
 
 
-def _element(block: Any, index: Any) -> Any:
-    position = _position(index, len(block))
-    chosen = (
-        block[position] if block.ndim == 1 or position.ndim == 0 else block[position, np.arange(len(index))]
-    )
-    return chosen + 0 * index
+def _descend(block: Any, row: Any, place: Any, cut: Any, left: Any, right: Any) -> Any:
+    at = _position(row, len(place))
+    places = place.take(at).astype(np.intp) - 1
+    value = block.take(places * len(at) + np.arange(len(at))) if at.ndim and block.ndim > 1 else block[places]
+    lower = left.take(at)
+    # Twice as fast as np.where, on a condition that is as often true as false.
+    return lower + (value > cut.take(at)) * (right.take(at) - lower) + 0 * (value + row)
 
 
 def _ranked(block: Any, rank: Any) -> Any:
-    return _element(np.sort(block, axis=0), rank) + 0 * block.sum(axis=0)
+    ordered, at = np.sort(block, axis=0), _position(rank, len(block))
+    chosen = ordered[at, np.arange(len(at))] if at.ndim and block.ndim > 1 else ordered[at]
+    return chosen + 0 * (rank + block.sum(axis=0))
 
 
 def _weight_up_to(block: Any, value: Any, weights: Any) -> Any:
@@ -103,7 +107,9 @@ OPERATIONS = {
         lambda value, edges: np.searchsorted(edges, value, "right") + 0 * value,
         'SUMPRODUCT(({1}<>"")*({1}<={0}))',
     ),
-    "element": Operation(_element, "INDEX({},1,{})"),
+    "descend": Operation(
+        _descend, f"IF({TESTED_STEP}<=INDEX({{3}},{{1}}),INDEX({{4}},{{1}}),INDEX({{5}},{{1}}))"
+    ),
     "ranked": Operation(_ranked, "SMALL({},{})"),
     "weight_up_to": Operation(_weight_up_to, "SUMPRODUCT(({}<={})*{})"),
     "total": Operation(lambda block: block.sum(axis=0), "SUM({})"),

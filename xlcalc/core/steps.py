@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import IntEnum
 
-from xlcalc.core.constants import TableRow
+from xlcalc.core.constants import Table, TableColumn, TableRow
 from xlcalc.core.inputs import Input
 from xlcalc.core.operands import Call, Operand, Value, as_operand
 
@@ -54,9 +54,12 @@ class Block(Operand):
     def total(self) -> Operand:
         return Call("total", self)
 
-    def element(self, index: Value) -> Operand:
-        """The step at the 1-based `index`."""
-        return Call("element", self, index)
+    def descend(self, nodes: Table, row: Value) -> Operand:
+        """The next row in a tree, missing if the step that `row` tests is.
+
+        The table starts with four columns: the 1-based step, its cut, the row if at most that, and if over.
+        """
+        return Call("descend", self, row, *(TableColumn(nodes, column) for column in range(4)))
 
     def ranked(self, rank: Value) -> Operand:
         """The smallest value for rank 1, the next for rank 2, and so on."""

@@ -77,9 +77,12 @@ class Affine(Part):
         return len(self.reads) + len(self.gives) * (3 if self.activation == "softmax" else 1)
 
     def build(self, builder: Builder) -> Iterable[Operand]:
-        sums = (
-            self._labelled(builder) if self.weights.size <= LABELLED_COEFFICIENTS else self._tabled(builder)
-        )
+        if np.array_equal(self.weights, np.eye(len(self.gives))) and not self.bias.any():
+            sums: Iterable[Operand] = [builder.values[name] for name in self.reads]
+        elif self.weights.size <= LABELLED_COEFFICIENTS:
+            sums = self._labelled(builder)
+        else:
+            sums = self._tabled(builder)
         if self.activation == "softmax":
             return self._softmax(builder, sums)
         return map(ACTIVATIONS[self.activation], sums)
@@ -88,7 +91,8 @@ class Affine(Part):
         for name, weights, bias in zip(self.gives, self.weights, self.bias, strict=True):
             terms: list[Operand] = [builder.constant(f"{name}: intercept", bias)]
             for read, weight in zip(self.reads, weights, strict=True):
-                terms.append(builder.constant(f"{name}: {read}", weight) * builder.values[read])
+                label = f"{name}: {read.removeprefix(f'{name}: ')}"
+                terms.append(builder.constant(label, weight) * builder.values[read])
             yield reduce(add, terms)
 
     def _tabled(self, builder: Builder) -> Iterable[Operand]:

@@ -87,7 +87,7 @@ class Trees(Part):
     def build(self, builder: Builder) -> Iterable[Operand]:
         features, nodes = builder.block(tuple(self.reads)), self._table(builder)
         leaves = [self._leaf(builder, features, nodes, tree) for tree in range(len(self.roots))]
-        # A comparison with a blank is merely false, which would send the patient right.
+        # Even a blank that this patient's paths happen not to test.
         blank_if_any_is = 0 * features.total()
         for name, header, bias in zip(self.gives, nodes.headers[4:], self.bias, strict=True):
             votes = Block(
@@ -116,9 +116,7 @@ class Trees(Part):
     def _leaf(self, builder: Builder, features: Block, nodes: Table, tree: int) -> Value:
         row: Value = int(self.roots[tree]) + 1
         for level in range(1, self.depths[tree] + 1):
-            at_most = features.element(nodes.pick("feature", row)).exactly_at_most(nodes.pick("cut", row))
-            below = where(at_most, nodes.pick("row if at most", row), nodes.pick("row if over", row))
-            row = builder.step(f"{self._title}: tree {tree + 1}, level {level}", below)
+            row = builder.step(f"{self._title}: tree {tree + 1}, level {level}", features.descend(nodes, row))
         return row
 
     def _median(self, builder: Builder, name: str, votes: Block) -> Operand:

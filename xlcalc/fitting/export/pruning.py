@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -98,7 +99,9 @@ def _weighted_median(values: Floats, weights: Floats) -> Floats:
 def _append_pruned(translation: Translation, tree: Tree, matrix: Floats, nodes: list[list[Any]]) -> None:
     """A split with too few patients on one side is skipped, and the leaves below take those patients in."""
     unused = np.zeros(tree.value.shape[1])
-    pending = [(0, np.arange(len(matrix)) if tree.rows is None else tree.rows, False, None)]
+    grown_on = np.arange(len(matrix)) if tree.rows is None else tree.rows
+    before = cache(lambda: tree.predict(matrix, np.arange(len(matrix))))
+    pending = [(0, grown_on, False, None)]
     while pending:
         node, rows, mixed, parent = pending.pop()
         if tree.left[node] >= 0:
@@ -113,7 +116,7 @@ def _append_pruned(translation: Translation, tree: Tree, matrix: Floats, nodes: 
         if parent is not None:
             parent[4] = len(nodes)
         if tree.left[node] < 0:
-            value = tree.predict(matrix, rows).mean(axis=0) if mixed else tree.value[node]
+            value = before()[rows].mean(axis=0) if mixed else tree.value[node]
             nodes.append([-1, 0.0, False, -1, -1, value])
         else:
             split: Any = [

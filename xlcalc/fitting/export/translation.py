@@ -80,10 +80,10 @@ class Translation:
     def estimate(self, estimator: Any, columns: Columns, goal: Goal) -> None:
         self.find(estimator, True)(self, estimator, columns, goal)
 
-    def fresh(self, label: str) -> str:
-        stem = name = (label if label.startswith(self.prefix) else f"{self.prefix}: {label}")[
-            : NAME_CHARACTERS - 20
-        ]
+    def fresh(self, label: str, prefixed: bool = False) -> str:
+        """A name that starts with the goal's, so that several conversions can stand in one model."""
+        label = label if prefixed else f"{self.prefix}: {label.removeprefix(f'{self.prefix}: ')}"
+        stem = name = label[: NAME_CHARACTERS - 20]
         count = 1
         while name in self.taken:
             count += 1
@@ -92,7 +92,7 @@ class Translation:
         return name
 
     def inner(self, goal: Goal, what: str, score: bool = False) -> Goal:
-        return Goal(tuple(self.fresh(f"{name}, {what}") for name in goal.names), score)
+        return Goal(tuple(self.fresh(f"{name}, {what}", prefixed=True) for name in goal.names), score)
 
     def numbered(self, label: str, count: int) -> list[str]:
         return [self.fresh(f"{label} {number}") for number in range(1, count + 1)]
