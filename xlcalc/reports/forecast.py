@@ -52,7 +52,7 @@ def _patient_columns(patients: pd.DataFrame) -> tuple[list[Column], list[float]]
         ),
         (
             Column("Risk on day 3", patients["p_transfusion_day3"].tolist(), number_format(1, percent=True)),
-            10,
+            14,
         ),
         (Column("Flag", patients["flag"].replace("not flagged", "").tolist()), 11),
         (Column("Last count, 10^9/L", patients["last_count_per_nl"].tolist(), number_format()), 12),
@@ -200,7 +200,7 @@ def _draw(sheet: Sheet, row: int, areas: list[Area], fitted_on: bool) -> None:
 
 
 def _write_about(book: Book, forecast: Forecast) -> None:
-    sheet, row = _start(book, "About", [30, 100], "About this forecast", forecast)
+    sheet, row = _start(book, "About", [38, 92], "About this forecast", forecast)
     events, model = forecast.events, forecast.model
     blocks = {
         "Method": [

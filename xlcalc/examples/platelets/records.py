@@ -11,7 +11,14 @@ from xlcalc.examples.platelets.courses import LAST_DAY, Courses
 
 PLATELET_COUNT, PLATELET_TRANSFUSION = "777-3", "12719002"
 # Code, usual value. They make the export as cluttered as a real one.
-_OTHER_LABS = (("718-7", 115), ("6690-2", 7.5), ("2160-0", 1.0), ("2951-2", 139), ("2823-3", 4.1))
+_OTHER_LABS = (
+    ("718-7", 115),
+    ("6690-2", 7.5),
+    ("2160-0", 1.0),
+    ("2951-2", 139),
+    ("2823-3", 4.1),
+    ("1988-5", 3.0),
+)
 _DIAGNOSES = ("C92.0", "I25.1", "K57.3", "A41.9", "K74.6", "J18.9")  # for each of courses.KINDS
 _OPERATIONS = (
     (courses.HEART_SURGERY, "5-361"),

@@ -17,6 +17,7 @@ _CONCEPTS = {
     "2160-0": (_LOINC, "Creatinine"),
     "2951-2": (_LOINC, "Sodium"),
     "2823-3": (_LOINC, "Potassium"),
+    "1988-5": (_LOINC, "C-reactive protein"),
     "12719002": (_SNOMED, "Platelet transfusion"),
     "L01BC01": (_ATC, "Cytarabine"),
     "B01AB05": (_ATC, "Enoxaparin"),
@@ -33,7 +34,7 @@ _CONCEPTS = {
     "5-455": (_OPS, "Bowel resection"),
     "8-544": (_OPS, "Chemotherapy"),
 }
-_UNITS = {"777-3": "10*9/L", "718-7": "g/L", "6690-2": "10*9/L", "2160-0": "mg/dL"}
+_UNITS = {"777-3": "10*9/L", "718-7": "g/L", "6690-2": "10*9/L", "2160-0": "mg/dL", "1988-5": "mg/dL"}
 # For each kind of row: the resource type, and the names of its code and its time.
 _SHAPES = {
     "observation": ("Observation", '"status":"final","code"', "effectiveDateTime"),

@@ -39,7 +39,7 @@ DEFAULT_GROUPS = (
     Group("condition", "thrombocytopenia", tuple(f"D69{dot}{n}*" for dot in (".", "") for n in range(3, 7))),
     Group("condition", "liver disease", ("K70*", "K72*", "K74*")),
     Group("condition", "sepsis", ("A40*", "A41*")),
-    Group("procedure", "chemotherapy", ("8-542*", "8-543*", "8-544*")),
+    Group("procedure", "chemotherapy course", ("8-542*", "8-543*", "8-544*")),
     Group("procedure", "stem cell transplant", ("5-411*", "8-805*")),
     Group("procedure", "extracorporeal circulation", ("8-851*", "8-852*")),
     Group("procedure", "dialysis", ("8-853*", "8-854*", "8-855*")),

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pandas as pd
@@ -64,7 +65,7 @@ class Staged:
 def scratch() -> Iterator[Scratch]:
     """Patient data that does not fit in memory spills only into a folder that no other user may open."""
     with tempfile.TemporaryDirectory(prefix="xlcalc-") as folder:
-        settings = {
+        settings: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,

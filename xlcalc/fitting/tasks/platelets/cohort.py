@@ -5,8 +5,8 @@ import pandas as pd
 
 from xlcalc.calculators.platelets.quantities import NORMAL_RANGE
 from xlcalc.fitting.tasks.platelets.features import Features
-from xlcalc.fitting.tasks.platelets.windows import Windows
-from xlcalc.intake.events.record import DAY, Events, in_order
+from xlcalc.fitting.tasks.platelets.windows import Windows, stay_on
+from xlcalc.intake.events.record import DAY, Events
 
 SHORTEST_STAY = 10
 
@@ -37,8 +37,6 @@ def paper_cohort(
 
 def _with_counts(events: Events) -> pd.DataFrame:
     """The stays, with the number of their counts and the lowest."""
-    stays, counts = events.stays, events.counts
-    days = in_order(counts["patient"], counts["time"] // DAY)
-    stay = np.searchsorted(in_order(stays["patient"], stays["first"]), days, "right") - 1
-    during = (stay >= 0) & (days <= in_order(stays["patient"], stays["last"])[stay])
-    return stays.join(counts["value"][during].groupby(stay[during]).agg(["size", "min"]))
+    counts = events.counts
+    stay = stay_on(events, counts["patient"], counts["time"] // DAY)
+    return events.stays.join(counts["value"].groupby(stay).agg(["size", "min"]))

@@ -14,12 +14,13 @@ from xlcalc.fitting.tasks.platelets.demand import Backtest
 from xlcalc.fitting.tasks.platelets.features import LAST_COUNT, LONG_AGO, Features, make_features
 from xlcalc.fitting.tasks.platelets.reasons import reasons, risk_of
 from xlcalc.fitting.tasks.platelets.stored import Stored
-from xlcalc.fitting.tasks.platelets.windows import Span, Windows, make_windows, span_of
+from xlcalc.fitting.tasks.platelets.windows import Span, Windows, make_windows, span_of, stay_on
 from xlcalc.intake.events.record import DAY, Events, as_dates
 from xlcalc.models import Model
 
 _EPOCH = datetime.date(1970, 1, 1)
 _RECENT_DAYS = 14
+_ENOUGH_COUNTS, _FAR_FEWER = 10, 4
 _UNLIKE = 2.5  # times more or fewer units a day than at the fit
 
 
@@ -63,6 +64,7 @@ def make_forecast(events: Events, model: Model, stored: Stored, on: datetime.dat
             "is no forecast "
             f"on {on}. Give --on a day within them, or export the data again."
         )
+    _check_current_stays(events, day)
     first = min(demand.first_day(span, day), day)
     windows = make_windows(events, first, day)
     features = make_features(events, windows)
@@ -92,6 +94,18 @@ def make_forecast(events: Events, model: Model, stored: Stored, on: datetime.dat
         events=events,
         model=model,
     )
+
+
+def _check_current_stays(events: Events, day: int) -> None:
+    """Some systems export an encounter only after discharge, which would leave today's patients out."""
+    days = events.counts["time"].to_numpy() // DAY
+    in_a_stay = stay_on(events, events.counts["patient"], days) >= 0
+    today, earlier = in_a_stay[days == day], in_a_stay[days < day]
+    if min(len(today), len(earlier)) >= _ENOUGH_COUNTS and today.mean() * _FAR_FEWER < earlier.mean():
+        raise XlcalcError(
+            f"Only {today.sum()} of the {len(today)} counts of {as_dates(day)} fall in a hospital stay, "
+            f"against {earlier.mean():.0%} on earlier days. Export the encounters that are still open too."
+        )
 
 
 def _patients(

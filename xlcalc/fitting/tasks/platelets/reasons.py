@@ -16,7 +16,7 @@ from xlcalc.stats.calibration import logit
 _MOST_REASONS = 3
 _LEAST_EFFECT = 0.15  # in log-odds
 _LEAST_RISK = 0.02
-_NOTABLE_CHANGE = 0.15
+_NOTABLE_FALL = 0.15
 
 
 def risk_of(parts: Sequence[Any], features: Features) -> np.ndarray:
@@ -48,10 +48,8 @@ def reasons(parts: Sequence[Any], features: Features, typical: np.ndarray, risk:
 
 def _phrase(theme: str, known: dict[str, float]) -> str:
     if theme == named.COUNTS:
-        change = np.expm1(known["log change in 3 d"])
-        trend = f", {'up' if change > 0 else 'down'} {abs(change):.0%} in 3 days" * bool(
-            abs(change) >= _NOTABLE_CHANGE
-        )
+        fall = -np.expm1(known["log change in 3 d"])
+        trend = f", down {fall:.0%} within 3 days" if fall >= _NOTABLE_FALL else ""
         return f"count {known[named.LAST_COUNT]:.0f}{trend}"
     if theme == named.TRANSFUSIONS:
         units, days = known["units in the week"], known["days since a transfusion"]

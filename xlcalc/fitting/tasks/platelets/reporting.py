@@ -22,6 +22,7 @@ LIMITS = (
 )
 _FEWEST_IN_SUBGROUP = 5  # transfused patients
 _MOST_EXPLAINED = 2000
+_MOST_THEMES = 8
 _CHART_DAYS = 56
 
 
@@ -208,7 +209,7 @@ def _calibration(study: Study) -> list[Item]:
     risks = {name: study.scored[name].risk for name in (MODEL, COMPACT)}
     flagged = study.test[study.scored[MODEL].flagged][:_MOST_EXPLAINED]
     effects = theme_effects(study.developed.form.parts, features.take(flagged), study.stored.typical)
-    sizes = effects.abs().mean().fillna(0)
+    sizes = effects.abs().mean().fillna(0).nlargest(_MOST_THEMES)
     return [
         classification.discrimination_table(risks, data.y[study.test], data.patients[study.test]),
         classification.calibration_plot(risks, data.y[study.test]),

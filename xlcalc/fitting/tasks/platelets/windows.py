@@ -36,10 +36,16 @@ def make_windows(events: Events, first: int = -STILL_IN, last: int = STILL_IN) -
     source, step = spread(covered)
     patient = events.counts["patient"].to_numpy()[source]
     day = (events.counts["time"].to_numpy() // DAY)[source] + step.astype(np.int32)
-    nights, stays = in_order(patient, day), events.stays
-    stay = np.searchsorted(in_order(stays["patient"], stays["first"]), nights, "right") - 1
-    discharges = np.append(in_order(stays["patient"], stays["last"]), np.iinfo(np.int64).min)
-    return Windows(patient, day, stay).take((nights < discharges[stay]) & (first <= day) & (day <= last))
+    stay = stay_on(events, patient, day, overnight=True)
+    return Windows(patient, day, stay).take((stay >= 0) & (first <= day) & (day <= last))
+
+
+def stay_on(events: Events, patient: object, day: object, overnight: bool = False) -> np.ndarray:
+    """The row of `Events.stays` that holds each day, or the night after it; -1 for none."""
+    days, stays = in_order(patient, day), events.stays
+    stay = np.searchsorted(in_order(stays["patient"], stays["first"]), days, "right") - 1
+    discharges = np.append(in_order(stays["patient"], stays["last"]), 0)
+    return np.where(days + overnight <= discharges[stay], stay, -1)
 
 
 def spread(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

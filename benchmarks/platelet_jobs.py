@@ -1,0 +1,28 @@
+"""xlcalc's side of the platelet benchmarks. As a script: from an export to windows, features and targets."""
+
+import sys
+
+from xlcalc.fitting.tasks.platelets.cohort import paper_cohort
+from xlcalc.fitting.tasks.platelets.features import make_features
+from xlcalc.fitting.tasks.platelets.windows import make_windows, span_of, units_on_day3
+from xlcalc.intake.events.codes import Codes
+from xlcalc.intake.events.sources import read_events
+
+MOST_MB = 4000
+
+
+def to_windows(source, patients):
+    events = read_events(source, Codes())
+    windows = make_windows(events)
+    features = make_features(events, windows)
+    paper_cohort(events, windows, features, span_of(events).last)
+    assert len(events.patients) == patients and units_on_day3(events, windows).any()
+    print(f"{events.read:,} records, {len(windows):,} windows", file=sys.stderr)
+
+
+def within_memory(timing):
+    return f"{MOST_MB // 1000} GB cap {'met' if timing.peak_mb < MOST_MB else 'MISSED'}"
+
+
+if __name__ == "__main__":
+    to_windows(sys.argv[1], int(sys.argv[2]))

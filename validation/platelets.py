@@ -1,0 +1,86 @@
+"""`python -m validation.platelets`: the figures in docs/platelets.md. It takes about five minutes."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+import xlcalc
+from xlcalc.examples.platelets import ROWS, simulate
+from xlcalc.fitting.procedure import develop
+from xlcalc.fitting.tasks.platelets import demand
+from xlcalc.fitting.tasks.platelets.reasons import risk_of
+from xlcalc.fitting.tasks.platelets.recipes import arms
+from xlcalc.fitting.tasks.platelets.study import DUMMY, MODEL, RULE, prepare
+from xlcalc.fitting.tuning import log_loss
+from xlcalc.intake.events.codes import Codes
+from xlcalc.intake.events.sources import read_events
+from xlcalc.stats.calibration import calibration
+from xlcalc.stats.discrimination import aucpr, confusion, threshold_for_f
+
+DATA = Path(os.environ.get("XLCALC_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+def real():
+    codes = Codes(count_codes=("51265",), transfusion_codes=("225170",))
+    summary = read_events(DATA / "mimic-iv-demo/fhir", codes).summary
+    print(f"MIMIC-IV demo: {summary}")
+    yield summary == "100 patients, 2,820 platelet counts and 53 platelet transfusions in 14 patients"
+    units = pd.read_csv(DATA / "stanford-platelets/day3_data.csv")["plt.used"].astype(float)
+    days = demand.project(pd.DataFrame({"listed": 0.0, "units": units, "others": units})).dropna()
+    yield _covers("Stanford's daily use, with no patient listed", demand.backtest(days))
+
+
+def _covers(label, tested):
+    print(
+        f"{label}: the range held on {tested.coverage:.1%} of {tested.days:.0f} days; mean error "
+        f"{tested.error:.2f} units, against {tested.same_weekday_error:.2f} for the same-weekday mean"
+    )
+    return 0.85 <= tested.coverage <= 0.95
+
+
+def fitted():
+    fit = xlcalc.fit("platelets", simulate(ROWS, seed=0), trials=8)
+    figures = fit.results.figures
+    for population in ("scores", "scores_in_paper_cohort"):
+        scores = pd.DataFrame(figures[population]).map(lambda score: score.value).T
+        print(f"\n{ROWS} simulated patients, test windows, {population}:\n{scores.round(3).to_string()}")
+        yield scores["aucpr"][MODEL] > scores["aucpr"][[DUMMY, RULE]].max()
+        yield scores["f2"][MODEL] > scores["f2"].filter(like="Paper").max()
+    print(*fit.results.findings, sep="\n")
+    yield _covers("At the fit", figures["backtest"])
+    for seed in (1, 2, 3):
+        later = simulate(ROWS, seed)
+        later["time"] += pd.Timedelta(weeks=104)
+        yield _covers(f"Later year {seed}, new patients", xlcalc.forecast(later, fit.model).since_fit)
+    new = prepare(read_events(later, Codes()))
+    risk = risk_of(fit.model.parts, new.features)
+    print(f"New patients: AUCPR {aucpr(new.data.y, risk):.3f}, {calibration(new.data.y, risk)}")
+
+
+def ablation():
+    """What the trend features and the tuned threshold each add, to one XGBoost at fixed settings."""
+    training, new = (
+        prepare(read_events(simulate(rows, seed), Codes())) for rows, seed in ((ROWS, 0), (5000, 9))
+    )
+    arm, f2 = arms("xgboost")[0], {}
+    for trends in (False, True):
+        names = [column.name for column in training.features.columns if trends or column.in_paper]
+        developed = develop([arm.family.fixed(arm.first_tries[0])], training.data.only(names), log_loss)
+        risk, y = developed.predict(new.data.only(names).x), new.data.y
+        f2[trends] = confusion(y, risk >= threshold_for_f(training.data.y, developed.held_out)).f2
+        print(
+            f"{'With' if trends else 'Without'} trend features: AUCPR {aucpr(y, risk):.3f}, "
+            f"F2 {confusion(y, risk >= 0.5).f2:.3f} at 0.5 and {f2[trends]:.3f} at the tuned threshold"
+        )
+    yield f2[True] > f2[False]
+
+
+if __name__ == "__main__":
+    logging.getLogger("xlcalc").setLevel(logging.ERROR)
+    studies = {"real": real, "ablation": ablation, "fitted": fitted}
+    met = [result for name in sys.argv[1:] or studies for result in studies[name]()]
+    print("Every target is met." if all(met) else "A target is MISSED.")
+    sys.exit(not all(met))
