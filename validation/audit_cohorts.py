@@ -53,7 +53,7 @@ def alike_surgeons(random, sizes, extra_g=0.0):
 
 
 def one_outlier(random, sizes, extra_g=30):
-    """The published formula gives lognormal estimates (mean 115 g, SD 40), and the first surgeon's are higher."""
+    """The published formula gives lognormal estimates (mean 115, SD 40); the first surgeon's are higher."""
     table, surgeon, male, height, weight = _patients(random, sizes)
     estimate = lognormal(random, 115, 40, len(male)) + extra_g * (surgeon == 0)
     fall = np.where(

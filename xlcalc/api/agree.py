@@ -25,7 +25,7 @@ def agree(
     json: PathLike | None = None,
     **reading: Unpack[Reading],
 ) -> TwoColumns:
-    """Bland-Altman figures for column `a` minus column `b`, and the .xlsx report and .json file that are named.
+    """Bland-Altman figures for column `a` minus `b`. Writes the .xlsx report and .json file that are named.
 
     With `log` the figures are of natural logarithms, and `estimates` gives them as ratios.
     """

@@ -48,7 +48,7 @@ def concealed(*counts: Sequence[int]) -> list[bool]:
     Those with a small count go, then the smallest others, until the total gives none of them away.
     """
     table = np.array(counts).T
-    hidden = (table < SMALLEST_COUNT).any(axis=1)
+    hidden = np.array((table < SMALLEST_COUNT).any(axis=1))
     for part in np.argsort(table.min(axis=1), kind="stable"):
         if hidden.any() and (hidden.sum() < 2 or (table[hidden].sum(axis=0) < SMALLEST_COUNT).any()):
             hidden[part] = True

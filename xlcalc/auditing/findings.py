@@ -17,7 +17,7 @@ from xlcalc.stats.overdispersion import TAIL_998
 _MOST_NAMED = 5
 _SIGNIFICANT = 0.05
 _MANY_REFUSED = 0.1
-_POOR_COVERAGE = 0.8
+_POOR_COVERAGE, _NOMINAL = 0.8, 0.9
 
 
 def findings(audit: Audit) -> tuple[str, ...]:
@@ -27,8 +27,9 @@ def findings(audit: Audit) -> tuple[str, ...]:
 
 def _overall(audit: Audit) -> Iterator[str]:
     overall, outcome = audit.overall, audit.outcome
+    as_if = " (as if untransfused)" if overall.transfusion_known else ""
     text = (
-        f"{outcome.label}, over {counted(audit.flow.analysed, 'case')}: "
+        f"{outcome.label}{as_if}, over {counted(audit.flow.analysed, 'case')}: "
         f"mean {with_interval(overall.mean, outcome.unit, outcome.decimals)}, "
         f"median {amount(overall.median.value, outcome.unit, outcome.decimals)}."
     )
@@ -86,12 +87,13 @@ def _loss(audit: Audit) -> Iterator[str]:
             f"{mix}, which is outside the 99.8% limits. On the Hb balance it is {balance}."
         )
     if rest := flagged[_MOST_NAMED:]:
-        yield f"Also outside the 99.8% limits for loss: {listed([f'{g.group} ({g.flag})' for g in rest])}."
+        yield f"Also outside the 99.8% limits for loss: {_with_flags(rest)}."
     if flagged:
         chance = 1 - (1 - 2 * TAIL_998) ** len(judged)
         yield (
-            "A flag is a reason to check the data, the timing of samples and the case mix. It is no verdict on care. "
-            f"Among {len(judged)} groups that are truly alike, about {chance:.0%} of audits would flag one."
+            "A flag is a reason to check the data, the timing of samples and the case mix. It is no "
+            f"verdict on care. Among {len(judged)} groups that are truly alike, about {chance:.0%} of "
+            "audits would flag one."
         )
     if not audit.two_groups:
         yield from _unjudged(audit, loss)
@@ -101,6 +103,10 @@ def _loss(audit: Audit) -> Iterator[str]:
 def _flagged(benchmark: Benchmark) -> list[Group]:
     flagged = [group for group in benchmark.groups if group.flag != "none"]
     return sorted(flagged, key=lambda group: -abs(group.difference.value) if group.difference.known else 0)
+
+
+def _with_flags(groups: list[Group]) -> str:
+    return listed([f"{group.group} ({group.flag})" for group in groups])
 
 
 def _unjudged(audit: Audit, loss: Benchmark) -> Iterator[str]:
@@ -129,7 +135,8 @@ def _overdispersion(benchmark: Benchmark, measure: str, between: str) -> Iterato
     else:
         few = len(_judged(benchmark)) < GROUPS_TO_WIDEN
         reason = "among so few groups that could hide a true outlier" if few else "most groups are alike"
-        yield f"{text} Case mix that is not recorded may be the cause. The limits are not widened, as {reason}."
+        text += " Practice may differ, or case mix that is not recorded."
+        yield f"{text} The limits are not widened, as {reason}."
 
 
 def _transfusion(audit: Audit) -> Iterator[str]:
@@ -142,9 +149,11 @@ def _transfusion(audit: Audit) -> Iterator[str]:
         if group.difference.known:
             difference = with_interval(group.difference, POINTS, signed=True)
             text += f": {amount(group.mean.value, PERCENT)} of cases, {difference} against the others"
-        yield f"{text}. This may reflect the trigger or anaemia before surgery, and does not count as bleeding."
+        yield (
+            f"{text}. This may reflect the trigger or anaemia before surgery, and does not count as bleeding."
+        )
     if rest := flagged[_MOST_NAMED:]:
-        yield f"Also outside the limits for transfusion rate: {listed([f'{g.group} ({g.flag})' for g in rest])}."
+        yield f"Also outside the 99.8% limits for transfusion rate: {_with_flags(rest)}."
     if not flagged and _judged(rates):
         yield "No outlier for transfusion rate."
     yield from _overdispersion(rates, "The transfusion rate", amount(rates.between_sd, POINTS))
@@ -164,7 +173,9 @@ def _trend(audit: Audit) -> Iterator[str]:
         if cusum.signal and not cusum.group:
             what = "higher losses" if cusum.measure == LOSS else "more transfusions"
             yield f"The CUSUM for all cases signals a run of {what} than expected, first in {cusum.signal}."
-    if names := [f"{cusum.group} ({cusum.signal})" for cusum in trend.cusums if cusum.signal and cusum.group]:
+    names = [f"{cusum.group} ({cusum.signal})" for cusum in trend.cusums if cusum.signal and cusum.group]
+    # A CUSUM knows no overdispersion, so under it a signal is no reason to name a group.
+    if names and audit.comparison and not audit.comparison.loss.between_sd:
         yield f"A group's CUSUM signals a run of higher losses than expected: {listed(names)}."
 
 
@@ -174,23 +185,24 @@ def _accuracy(audit: Audit) -> Iterator[str]:
         means = sorted((row.mean.value, row.formula) for row in formulas.spreads if row.formula != VISUAL)
         (least, lowest), (most, highest) = means[0], means[-1]
         yield (
-            f"On one scale the formulas' means run from {least:z.0f} g ({lowest}) to {most:z.0f} g ({highest}). "
-            "There is no measured loss to say which is right."
+            f"On one scale the formulas' means run from {least:z.0f} g ({lowest}) to {most:z.0f} g "
+            f"({highest}). There is no measured loss to say which is right."
         )
     else:
         main, best = formulas.accuracy[0], min(formulas.accuracy, key=lambda row: row.error.mean_absolute)
         text = (
-            f"Against the measured loss, {main.formula} has a bias of {amount(main.error.bias.value, 'g', 1, True)} "
-            f"and a mean absolute error of {amount(main.error.mean_absolute, 'g')}"
+            f"Against the measured loss, {main.formula} has a bias of "
+            f"{amount(main.error.bias.value, 'g', 1, True)} and a mean absolute error of "
+            f"{amount(main.error.mean_absolute, 'g')}"
         )
         closest = f". {best.formula} comes closest, with {amount(best.error.mean_absolute, 'g')}."
         yield text + (", the smallest of those compared." if best is main else closest)
     if formulas.coverage and formulas.coverage[0].share.known:
         text = f"Its 90% interval holds the measured loss in {formulas.coverage[0].share.value:.0%} of cases."
-        poor = [
-            row for row in formulas.coverage[1:] if row.share.value < _POOR_COVERAGE and row.share.high < 0.9
-        ]
-        yield text + "".join(f" Only {row.share.value:.0%} for: {row.part.lower()}." for row in poor)
+        parts = formulas.coverage[1:]
+        poor = [row for row in parts if row.share.value < _POOR_COVERAGE and row.share.high < _NOMINAL]
+        worst = [f"{row.part[0].lower()}{row.part[1:]} ({row.share.value:.0%})" for row in poor]
+        yield text + (f" It falls short for {listed(worst)}." if poor else "")
     for pair in formulas.pairs:
         if pair.second == VISUAL and pair.first == formulas.spreads[0].formula:
             side = "below" if pair.bias.value > 0 else "above"
@@ -208,9 +220,15 @@ def _cautions(audit: Audit) -> Iterator[str]:
             )
         procedure = audit.procedure_column
         if procedure not in (None, audit.by, *audit.adjusted_for):
-            yield f"The groups are not adjusted for {procedure}. Differences may be case mix: add --adjust {procedure}."
+            yield (
+                f"The groups are not adjusted for {procedure}. Differences may be case mix: add --adjust "
+                f"{procedure}."
+            )
     if flow.read and (flow.refused or 0) + (flow.no_outcome or 0) > _MANY_REFUSED * flow.read:
-        yield f"{1 - flow.analysed / flow.read:.0%} of the cases could not be analysed. They may differ from the rest."
+        yield (
+            f"{1 - flow.analysed / flow.read:.0%} of the cases could not be analysed. They may differ from "
+            "the rest."
+        )
     if not audit.overall.transfusion_known:
         yield "No column gives red cells transfused, so none are assumed. Any transfusion hides loss."
     for label, share in audit.overall.shares.items():

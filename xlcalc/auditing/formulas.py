@@ -17,7 +17,14 @@ from xlcalc.stats.benchmark import FEWEST_CASES
 from xlcalc.stats.intervals import Figure, Line, fit_line, mean_interval, share_interval
 
 VISUAL = "Visual estimate"
-_THIRDS = ("lowest", "middle", "highest")
+_THIRDS = tuple(f"The {third} third of estimates" for third in ("lowest", "middle", "highest"))
+_SIZE_EDGES_ML = (500, 1000, 1500)
+_SIZES = (
+    "Losses under 500 mL",
+    "Losses of 500 to 999 mL",
+    "Losses of 1,000 to 1,499 mL",
+    "Losses of 1,500 mL or more",
+)
 
 
 @dataclass(frozen=True)
@@ -133,12 +140,21 @@ def _coverage(cohort: Cohort, interval: Interval, estimate: Floats, measured: Fl
     both = _shared(estimate, measured)
     if both.sum() < FEWEST_CASES:
         return ()
-    low, high, male = (values[both] for values in cohort.values(interval.low, interval.high, MALE))
+    low, high, male, hb = (
+        values[both] for values in cohort.values(interval.low, interval.high, MALE, HB_PRE)
+    )
     estimate, measured = estimate[both], measured[both]
-    parts = {("All", "All cases"): np.ones(len(male), bool), ("Sex", "Women"): ~male, ("Sex", "Men"): male}
-    for split, values in (("Estimate", estimate), ("Measured loss", measured)):
-        third = np.searchsorted(np.quantile(values, [1 / 3, 2 / 3]), values)
-        parts |= {(split, f"{split}, {name} third"): third == place for place, name in enumerate(_THIRDS)}
+    splits = {
+        "all": (("All cases",), np.zeros(len(male))),
+        "sex": (("Women", "Men") if 0 < male.sum() < len(male) else (), male),
+        "estimate": (_THIRDS, np.searchsorted(np.quantile(estimate, [1 / 3, 2 / 3]), estimate)),
+        "measured loss": (_SIZES, np.searchsorted(_SIZE_EDGES_ML, (1000 * measured / hb).round(6), "right")),
+    }
+    parts = {
+        (split, part): places == place
+        for split, (names, places) in splits.items()
+        for place, part in enumerate(names)
+    }
     covered = (low <= measured) & (measured <= high)
     return tuple(
         Coverage(

@@ -25,10 +25,10 @@ def _sentences(audit: Audit, calculator: Calculator) -> Iterator[str]:
     yield f"The outcome was “{outcome.label}” in {outcome.unit}, calculated as: {outcome.equation}{source}."
     yield f"Blood volume (BV) was estimated by {calculator.value_of(METHOD)}'s formula."
     yield (
-        "So that transfusion practice would not count as bleeding, the formula was applied to the sample expected "
-        f"without transfusion: the haemoglobin given between the samples (T, {calculator.value_of(UNIT_HB):g} g a "
-        "unit, plus salvaged cells) was divided by BV and subtracted from the postoperative value, in place of "
-        "adding T back."
+        "So that transfusion practice would not count as bleeding, the formula was applied to the sample "
+        "expected without transfusion: the haemoglobin given between the samples (T, "
+        f"{calculator.value_of(UNIT_HB):g} g a unit, plus salvaged cells) was divided by BV and subtracted "
+        "from the postoperative value, in place of adding T back."
         if audit.overall.transfusion_known
         else "Donor red cells were not recorded, and none were assumed to have been given."
     )
@@ -49,16 +49,18 @@ def _sentences(audit: Audit, calculator: Calculator) -> Iterator[str]:
     elif audit.comparison:
         yield (
             f"Each group (by {audit.by}) was compared with the others by linear regression{adjusted}. "
-            "Funnel limits at 95% and 99.8% followed the skewed distribution of the residuals, and outlying groups "
-            f"were removed from the reference in turn. A group of at least {FEWEST_CASES} cases was flagged if it lay "
-            "outside the 99.8% limits, and outside the 95% limits whichever other group was left out. "
-            f"Limits were widened for overdispersion only if it was significant among {GROUPS_TO_WIDEN} groups or more."
+            "Funnel limits at 95% and 99.8% followed the skewed distribution of the residuals, and "
+            f"outlying groups were removed from the reference in turn. A group of at least {FEWEST_CASES} "
+            "cases was flagged if it lay outside the 99.8% limits, and outside the 95% limits whichever "
+            "other group was left out. Limits were widened for overdispersion only if it was significant "
+            f"among {GROUPS_TO_WIDEN} groups or more."
         )
     if audit.trend and audit.trend.cusums:
         yield (
-            f"Change over time was estimated by linear regression{adjusted}, and monitored by a risk-adjusted CUSUM "
-            f"tuned to a rise of {SHIFT_SDS:g} SD, with a {FALSE_ALARMS:.0%} chance of a false signal."
+            f"Change over time was estimated by linear regression{adjusted}, and monitored by a "
+            f"risk-adjusted CUSUM tuned to a rise of {SHIFT_SDS:g} SD, with a {FALSE_ALARMS:.0%} chance of "
+            "a false signal."
         )
     if audit.formulas.accuracy:
         yield "Agreement with the measured loss was assessed by Bland and Altman's limits of agreement."
-    yield f"Calculations used xlcalc {__version__} with {audit.model}."
+    yield f"Calculations used xlcalc {__version__} ({audit.model})."

@@ -72,7 +72,7 @@ def case_values(
 
 def untransfused(evaluation: Evaluation, output: Output) -> Floats:
     """The output for the second sample that each patient would have had with no red cells given."""
-    if output.only_with and output.only_with.name not in evaluation.cells:
+    if output.only_with is not None and output.only_with.name not in evaluation.cells:
         raise XlcalcError(
             f"{output.name} needs a column {output.only_with.column} ({output.only_with.label})."
         )

@@ -51,14 +51,14 @@ def by_procedure(cohort: Cohort) -> tuple[Procedure, ...]:
 
 
 def _procedure(name: str, columns: Floats) -> Procedure:
-    (median, p90), balance = np.percentile(columns[:, :2], [50, 90], axis=0).T.tolist()
+    (median, p90), (balance, balance_p90) = np.percentile(columns[:, :2], [50, 90], axis=0).T.tolist()
     volumes: Floats = np.empty(0)
     if len(columns) >= FEWEST_TO_PLAN:
         steps = (np.percentile(columns[:, 2], PERCENTILES) / _ROUNDING_ML).round()
         # The chance is interpolated between them, so they must rise.
-        places = np.arange(len(steps))
+        places = np.arange(len(steps), dtype=float)
         volumes = _ROUNDING_ML * (np.maximum.accumulate(steps - places) + places)
-    return Procedure(name, len(columns), median, p90, *balance, tuple(volumes.tolist()))
+    return Procedure(name, len(columns), median, p90, balance, balance_p90, tuple(volumes.tolist()))
 
 
 THRESHOLD = Input("threshold", "Hb threshold", G_L, HB_LIMITS, help="The Hb to stay above.")

@@ -81,7 +81,7 @@ def follow(cohort: Cohort, by_group: Benchmark | None) -> Trend | None:
     if transfused is not None and 0 < transfused.sum() < len(days):
         scores[TRANSFUSION] = cusum.event_scores(transfused, mix.risks(transfused))
     sums = [_cusum(measure, "", own, days, FALSE_ALARMS, months) for measure, own in scores.items()]
-    if by_group:
+    if by_group and len(by_group.groups) > 2:
         sums += _group_cusums(cohort, by_group, months)
     return Trend(undated, _per_year(days, left, mix), periods, tuple(sums))
 

@@ -49,13 +49,19 @@ class TwoColumns(Agreement):
             yield f"{self.a} is on average {bias} times {self.b}."
         else:
             yield f"{self.a} minus {self.b} is on average {bias}, with an SD of {self.sd:,.{self.decimals}f}."
-        yield f"95% of the {'ratios' if self.log else 'differences'} are expected between {lower} and {upper}."
+        yield (
+            f"95% of the {'ratios' if self.log else 'differences'} are expected between {lower} and {upper}."
+        )
         if self.concordance.known:
-            yield f"The concordance is {with_interval(self.concordance, '', 3)}, where 1 is perfect agreement."
+            yield (
+                f"The concordance is {with_interval(self.concordance, '', 3)}, where 1 is perfect agreement."
+            )
         if self.sd > 1e-9 * np.abs(self.means).max():
             yield from self._dependence()
         if self._far_apart():
-            yield f"One column is over {_OTHER_UNITS:g} times the other. Check that both are in the same unit."
+            yield (
+                f"One column is over {_OTHER_UNITS:g} times the other. Check that both are in the same unit."
+            )
         if self.left_out:
             yield f"Left out for lack of a number in both columns: {counted(self.left_out, 'row')}."
 
@@ -68,7 +74,10 @@ class TwoColumns(Agreement):
             )
         if self.spread.slope.excludes_zero:
             ratios = ", or compare ratios with --log" if self.spread.slope.value > 0 and not self.log else ""
-            yield f"The scatter changes with the size of the measurement: use the regression-based limits{ratios}."
+            yield (
+                "The scatter changes with the size of the measurement: use the regression-based "
+                f"limits{ratios}."
+            )
 
     def _far_apart(self) -> bool:
         if self.log:

@@ -15,7 +15,7 @@ def amount(value: float, unit: str = "", decimals: int = 1, signed: bool = False
     return f"{scaled:{'+' if signed else ''}z,.{decimals}f}{'' if unit in ('', PERCENT) else ' '}{unit}"
 
 
-def span(low: float, high: float, unit: str = "", decimals: int = 1) -> str:
+def span(low: float, high: float, *, unit: str = "", decimals: int = 1) -> str:
     """The unit only sets the scale."""
     if not math.isfinite(low + high):
         return ""
@@ -24,7 +24,7 @@ def span(low: float, high: float, unit: str = "", decimals: int = 1) -> str:
 
 
 def with_interval(figure: Figure, unit: str = "", decimals: int = 1, signed: bool = False) -> str:
-    interval = span(figure.low, figure.high, unit, decimals)
+    interval = span(figure.low, figure.high, unit=unit, decimals=decimals)
     return amount(figure.value, unit, decimals, signed) + (f" (95% CI {interval})" if interval else "")
 
 

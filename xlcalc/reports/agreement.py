@@ -42,15 +42,15 @@ def _shown(result: TwoColumns, values: object) -> np.ndarray:
 
 def _limits(result: TwoColumns, title: str) -> Table:
     approximate = (result.lower_ci_1986, result.upper_ci_1986)
-    spans = [span(*_shown(result, interval).tolist()[:2], "", result.decimals) for interval in approximate]
+    spans = [span(*_shown(result, interval), decimals=result.decimals) for interval in approximate]
     columns = [
         Column("Figure", ["Bias", "Lower limit of agreement", "Upper limit of agreement"]),
         *figure_columns("Value", list(result.estimates.values()), result.decimals),
         Column("95% CI, Bland and Altman's approximation", ["", *spans]),
     ]
     note = (
-        f"The limits lie {result.sds:g} SD from the bias. They assume roughly normal differences and one pair "
-        "for each subject. Whether they are narrow enough is a clinical judgement."
+        f"The limits lie {result.sds:g} SD from the bias. They assume roughly normal differences and one "
+        "pair for each subject. Whether they are narrow enough is a clinical judgement."
     )
     return Table(title, columns, note)
 
@@ -71,7 +71,13 @@ def _by_size(result: TwoColumns, size: str) -> list[Item]:
         for header, column in zip((size, "Bias", "Lower limit", "Upper limit"), values, strict=True)
     ]
     trend, spread = result.trend, result.spread
-    note = f"Difference = {trend.intercept:.4g} {trend.slope.value:+.4g} × mean, with a residual SD of {trend.residual_sd:.4g}."
+    note = (
+        f"Difference = {trend.intercept:.4g} {trend.slope.value:+.4g} × mean, with a residual SD of "
+        f"{trend.residual_sd:.4g}."
+    )
     if spread.slope.excludes_zero:
-        note += f" The limits follow the absolute residual = {spread.intercept:.4g} {spread.slope.value:+.4g} × mean."
+        note += (
+            f" The limits follow the absolute residual = {spread.intercept:.4g} {spread.slope.value:+.4g} × "
+            "mean."
+        )
     return [Table("Limits at five sizes", columns, f"On natural logarithms. {note}" if result.log else note)]

@@ -12,7 +12,10 @@ WITHHELD = "withheld"
 def figure_columns(
     header: str, figures: Sequence[Figure], decimals: int, *, percent: bool = False, signed: bool = False
 ) -> tuple[Column, Column]:
-    intervals = [span(figure.low, figure.high, PERCENT if percent else "", decimals) for figure in figures]
+    intervals = [
+        span(figure.low, figure.high, unit=PERCENT if percent else "", decimals=decimals)
+        for figure in figures
+    ]
     values = [figure.value for figure in figures]
     return Column(header, values, decimals, percent, signed), Column("95% CI", intervals)
 

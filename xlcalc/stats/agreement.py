@@ -103,7 +103,8 @@ def _pairs(a: ArrayLike, b: ArrayLike, log: bool) -> tuple[Floats, Floats, int]:
     both = np.stack([first[complete], second[complete]])
     if complete.sum() < FEWEST_PAIRS:
         raise XlcalcError(
-            f"Agreement needs at least {FEWEST_PAIRS} rows with a number in both columns, not {complete.sum()}."
+            f"Agreement needs at least {FEWEST_PAIRS} rows with a number in both columns, not "
+            f"{complete.sum()}."
         )
     if np.abs(both).max() > LARGEST_NUMBER:
         raise XlcalcError(f"A value is beyond the limit of ±{LARGEST_NUMBER:g}. Correct or remove it.")

@@ -66,9 +66,12 @@ def benchmark(
             "Group by a column such as surgeon or hospital, not by an identifier or a measurement."
         )
     eligible = (np.bincount(codes) >= FEWEST_CASES) & np.array([name != "" for name in names])
-    found = funnel(values, codes, terms, eligible, events)
+    found = funnel(values, codes, terms, eligible, [names.index("")] if "" in names else [], events)
+    alone = len(set(names) - {""}) < 2
     groups = tuple(
-        _group(name, own, found, place, events)
+        _group(
+            name, own, found, place, events, ALONE if alone and name else _note(name, len(own), found, place)
+        )
         for place, (name, own) in enumerate(zip(names, split(values, codes), strict=True))
     )
     return Benchmark(
@@ -86,10 +89,9 @@ def split(values: NDArray[Any], codes: Codes) -> list[NDArray[Any]]:
     return np.split(values[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
 
 
-def _group(name: str, values: Floats, found: Funnel, place: int, events: bool) -> Group:
+def _group(name: str, values: Floats, found: Funnel, place: int, events: bool, note: str) -> Group:
     mean = share_interval(values.sum(), len(values)) if events else mean_interval(values)
     median = Figure() if events else median_interval(values)
-    note = _note(name, len(values), found, place)
     if not found.separable[place]:
         return Group(name or NOT_RECORDED, len(values), mean, median, note=note)
     difference = float(found.differences[place])
@@ -111,7 +113,6 @@ def _note(name: str, cases: int, found: Funnel, place: int) -> str:
     difference, (_, low, high, _) = found.differences[place], found.limits[:, place]
     reasons = (
         (found.flagged[place], ""),
-        (len(found.differences) == 1, ALONE),
         (not name, UNNAMED),
         (cases < FEWEST_CASES, TOO_SMALL),
         (not found.separable[place], INSEPARABLE),

@@ -36,6 +36,11 @@ class Contrasts:
         return np.where(information > _NO_INFORMATION, information, np.nan)
 
     @property
+    def shares(self) -> Floats:
+        """Each group's cases over those in the reference."""
+        return self.sizes / np.delete(self.sizes, self.aside).sum()
+
+    @property
     def differences(self) -> Floats:
         """For the groups still in the reference."""
         return self._sums / self.information

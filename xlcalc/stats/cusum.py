@@ -47,5 +47,5 @@ def event_scores(events: Floats, risks: Floats) -> Scores:
 def daily_cusum(scores: Floats, days: NDArray[np.datetime64]) -> tuple[NDArray[np.datetime64], Floats]:
     """The sum at the end of each day, never below 0. The order of rows within a day means nothing."""
     distinct, places = np.unique(days, return_inverse=True)
-    total = np.cumsum(np.bincount(places, scores))
+    total = np.cumsum(np.bincount(places, scores), dtype=float)
     return distinct, total - np.minimum.accumulate(np.minimum(total, 0))

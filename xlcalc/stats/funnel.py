@@ -49,12 +49,18 @@ class Funnel:
     residuals: Floats  # one a case, in SDs from the reference groups' expectation
 
 
-def funnel(values: Floats, codes: Codes, terms: Sequence[Term], eligible: Mask, events: bool) -> Funnel:
-    """Only `eligible` groups may be flagged. With `events`, the values are 0 or 1."""
+def funnel(
+    values: Floats, codes: Codes, terms: Sequence[Term], eligible: Mask, unnamed: list[int], events: bool
+) -> Funnel:
+    """Only `eligible` groups may be flagged. With `events`, the values are 0 or 1.
+
+    The `unnamed` group is a mixture of the others, so nobody is compared with it.
+    """
     everyone, noise = _model(values, codes, terms, events)
+    everyone = everyone.only_aside(unnamed)
     sizes = everyone.sizes
     enough = np.minimum(_LEAST_CASES_WORTH, sizes / 4)
-    separable = everyone.information >= np.maximum(_LEAST_OVERLAP * sizes * (1 - sizes / len(codes)), enough)
+    separable = everyone.information >= np.maximum(_LEAST_OVERLAP * sizes * (1 - everyone.shares), enough)
     judged = eligible & separable
     reference, tau2 = _reference(everyone, noise, codes, 0), 0.0
     differences, sd, *shape = reference.moments(noise.variance, noise.third)
@@ -73,7 +79,11 @@ def funnel(values: Floats, codes: Codes, terms: Sequence[Term], eligible: Mask, 
         flagged[group] = (without / (wider * limits[side, group]) > 1).all()
     positions = _positions(noise, differences, chance_limits, len(codes))
     drawn = positions[separable & np.isfinite(positions)]
-    cases = np.geomspace(0.8 * drawn.min(), 1.15 * drawn.max(), 40) if len(drawn) else np.empty(0)
+    cases = (
+        np.geomspace(min(0.8 * drawn.min(), drawn.max() / 8), 1.1 * drawn.max(), 60)
+        if len(drawn)
+        else np.empty(0)
+    )
     return Funnel(
         differences=differences,
         chance_limits=chance_limits,
@@ -83,7 +93,7 @@ def funnel(values: Floats, codes: Codes, terms: Sequence[Term], eligible: Mask, 
         flagged=flagged,
         dispersion=_dispersion(everyone, noise, judged),
         dispersion_unflagged=_dispersion(
-            everyone.only_aside(np.flatnonzero(flagged).tolist()), noise, judged & ~flagged
+            everyone.only_aside(unnamed + np.flatnonzero(flagged).tolist()), noise, judged & ~flagged
         ),
         between_sd=math.sqrt(tau2),
         positions=positions,
@@ -113,9 +123,9 @@ def _reference(contrasts: Contrasts, noise: Noise, codes: Codes, tau2: float) ->
     """Sets aside the group furthest outside its limits, again and again, while a majority is left."""
     sizes = contrasts.sizes
     variance, third = np.bincount(codes, noise.variance), np.bincount(codes, noise.third)
-    while 2 * (len(contrasts.aside) + 1) < len(sizes):
+    for _ in range((len(sizes) - len(contrasts.aside) - 1) // 2):
         # Close enough for choosing, and far quicker than the exact moments.
-        share = np.minimum(sizes / (sizes.sum() - sizes[list(contrasts.aside)].sum()), 0.999)
+        share = np.minimum(contrasts.shares, 0.999)
         sd = np.sqrt(variance / sizes / contrasts.information)
         lean = third / variance**1.5 * (1 - 2 * share) / np.sqrt(1 - share)
         low, high = (
@@ -134,8 +144,7 @@ def _dispersion(contrasts: Contrasts, noise: Noise, among: Mask) -> Dispersion:
     among = among & (sd > 0)
     if among.sum() < 2:
         return Dispersion()
-    sizes = contrasts.sizes
-    weights = 1 - sizes[among] / (sizes.sum() - sizes[list(contrasts.aside)].sum())
+    weights = 1 - contrasts.shares[among]
     statistic, degrees = weights @ (differences / sd)[among] ** 2, weights.sum()
     return Dispersion(float(statistic / degrees), float(special.chdtrc(degrees, statistic)))
 

@@ -46,7 +46,7 @@ def adjusted(values: Floats, first: NDArray[np.bool_], terms: Sequence[Term]) ->
     if own @ own < 1 or degrees < 1:
         return Difference(Figure())
     weights = own / (own @ own)
-    difference = weights @ left
+    difference = float(weights @ left)
     free = np.maximum(1 - mix.leverages() - weights * own, 1e-6)
     return _tested(difference, float(np.sum((weights * (left - difference * own) / free) ** 2)), degrees)
 

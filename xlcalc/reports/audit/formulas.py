@@ -26,7 +26,7 @@ def formula_sections(audit: Audit, calculator: Calculator) -> Iterator[Section]:
         Column("Formula", names),
         *figure_columns("Mean, g", means, 1),
         Column("Median, g", [row.quartiles[1] for row in rows], 0),
-        Column("Quartiles", [span(*row.quartiles[::2], "", 0) for row in rows]),
+        Column("Quartiles", [span(row.quartiles[0], row.quartiles[2], decimals=0) for row in rows]),
         Column("SD, g", [row.sd for row in rows], 1),
         count_column("Cases", [row.n for row in rows]),
     ]
@@ -52,7 +52,7 @@ def _agreement_columns(pairs: Sequence[Pair]) -> list[Column]:
     return [
         *figure_columns("Bias, g", [pair.bias for pair in pairs], 1, signed=True),
         Column("Mean absolute error, g", [pair.mean_absolute for pair in pairs], 1),
-        Column("95% limits of agreement", [span(pair.lower, pair.upper, "", 0) for pair in pairs]),
+        Column("95% limits of agreement", [span(pair.lower, pair.upper, decimals=0) for pair in pairs]),
         Column("Correlation", [pair.correlation.value for pair in pairs], 2),
     ]
 
@@ -66,8 +66,9 @@ def _measured(audit: Audit, calculator: Calculator) -> Section:
         count_column("Cases", [row.n for row in rows]),
     ]
     note = (
-        "Bias is the formula minus the measured loss. The residual is measured minus predicted; a slope below 0 "
-        f"means that the formula reads small losses too low and large ones too high. {calculator.unconfirmed}"
+        "Bias is the formula minus the measured loss. The residual is measured minus predicted; a slope "
+        "below 0 means that the formula reads small losses too low and large ones too high. "
+        f"{calculator.unconfirmed}"
     )
     items: list[Item] = [Table("Each formula against the measured loss", columns, note)]
     if audit.formulas.coverage and calculator.interval:
@@ -87,8 +88,8 @@ def _coverage(rows: Sequence[Coverage], interval: str) -> Table:
         count_column("Number", [row.n for row in rows]),
     ]
     note = (
-        "By thirds of the estimate, a sound interval covers 90% in each. By thirds of the measured loss every "
-        "formula does worse at the ends, but that shows how it fares on the largest bleeds."
+        "By thirds of the estimate, a sound interval covers 90% in each. By the size of the measured loss "
+        "every formula does worse at the ends, but that shows how it fares on the largest bleeds."
     )
     return Table(f"Measured losses inside the {interval}", columns, note)
 

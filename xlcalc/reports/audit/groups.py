@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import numpy as np
 
 from xlcalc.auditing.audit import Audit, Comparison
 from xlcalc.auditing.trial import TwoGroups
 from xlcalc.auditing.words import amount, listed, p_value
 from xlcalc.calculators.blood_loss import hb_balance
+from xlcalc.core.cells import Floats
 from xlcalc.reports.figures import count_column, figure_columns
 from xlcalc.sheets.document import Column, Item, Plot, Section, Series, Table
 from xlcalc.sheets.styles import AMBER, GREY, NAVY, RED, TEAL
@@ -14,11 +18,12 @@ from xlcalc.stats.benchmark import FEWEST_CASES, Benchmark, Group
 from xlcalc.stats.two_groups import Difference
 
 _MOST_LABELS = 12
-_LOG_AXIS_FROM = 25  # times more cases in the largest group than in the smallest
+_LOG_AXIS_FROM = 10  # times more cases in the largest group than in a typical one
 _READING = (
-    "Each point is one group against the others with the same case mix. By chance, 1 group in 20 lies outside "
-    "the inner limits and 1 in 500 outside the outer ones. A group stands at the number of typical cases that "
-    "would give the same limits, which allows for its case mix and for the size of the comparison."
+    "Each point is one group against the others with the same case mix. By chance, 1 group in 20 lies "
+    "outside the inner limits and 1 in 500 outside the outer ones. A group stands at the number of typical "
+    "cases that would give the same limits, which allows for its case mix and for the size of the "
+    "comparison."
 )
 
 
@@ -44,7 +49,7 @@ def _loss(audit: Audit, comparison: Comparison) -> Section:
         Column("Cases", [group.n or "<5" for group in groups], 0),
         *figure_columns(f"Mean, {unit}", [group.mean for group in groups], decimals),
         *figure_columns(f"Median, {unit}", [group.median for group in groups], decimals),
-        *figure_columns(f"Difference, {unit}", [group.difference for group in groups], decimals, signed=True),
+        *_differences(audit, f"Difference, {unit}", groups, decimals),
     ]
     if audit.outcome.name != hb_balance.FORMULA.output.name:
         columns += [
@@ -55,9 +60,13 @@ def _loss(audit: Audit, comparison: Comparison) -> Section:
         ]
     note = (
         f"Difference: from the other groups, {_adjustment(audit)}; outliers are left out of the comparison. "
-        "Losses are as if nothing had been transfused. The published formula compresses differences to about "
-        "half of those in the Hb balance."
+        "Losses are as if nothing had been transfused."
     )
+    if audit.outcome.follows_estimate:
+        note += (
+            " The estimate shrinks toward a typical loss, so it compresses differences; the Hb balance "
+            "does not."
+        )
     items: list[Item] = [
         *_funnel(comparison.loss, f"Mean loss by {audit.by}", f"Difference from the others ({unit})"),
         _dispersion(comparison.loss, amount(comparison.loss.between_sd, unit, decimals)),
@@ -76,7 +85,7 @@ def _transfusion(audit: Audit, rates: Benchmark) -> Section:
         Column("Cases", [group.n for group in groups], 0),
         count_column("Transfused", events),
         *figure_columns("Rate", [group.mean for group in groups], 1, percent=True),
-        *figure_columns("Difference", [group.difference for group in groups], 1, percent=True, signed=True),
+        *_differences(audit, "Difference", groups, 1, percent=True),
         *_verdicts(groups),
     ]
     note = (
@@ -93,6 +102,16 @@ def _transfusion(audit: Audit, rates: Benchmark) -> Section:
     )
 
 
+def _differences(
+    audit: Audit, header: str, groups: Sequence[Group], decimals: int, percent: bool = False
+) -> Sequence[Column]:
+    """Two groups have their interval on their own sheet, by the method that a trial would use."""
+    figures = [group.difference for group in groups]
+    return figure_columns(header, figures, decimals, percent=percent, signed=True)[
+        : 1 if audit.two_groups else 2
+    ]
+
+
 def _verdicts(groups: Sequence[Group]) -> tuple[Column, Column]:
     flags = [group.flag.upper() if group.flag != "none" else "" for group in groups]
     return Column("Outlier", flags, colours={"HIGH": RED, "LOW": AMBER}), Column(
@@ -103,7 +122,7 @@ def _verdicts(groups: Sequence[Group]) -> tuple[Column, Column]:
 def _dispersion(benchmark: Benchmark, between: str) -> str:
     everyone, rest = benchmark.dispersion, benchmark.dispersion_unflagged
     text = ""
-    if math.isfinite(everyone.ratio):
+    if math.isfinite(everyone.ratio) and len(benchmark.groups) > 2:
         text = f"Overdispersion (1 is chance alone): {everyone.ratio:.1f}, {p_value(everyone.p)}. "
     if math.isfinite(rest.ratio) and rest != everyone:
         text += f"Without the flagged groups: {rest.ratio:.1f}, {p_value(rest.p)}. "
@@ -122,19 +141,28 @@ def _funnel(benchmark: Benchmark, title: str, axis: str, number_format: str = ""
         (f"Under {FEWEST_CASES} cases", GREY, [g for g in drawn if g.n < FEWEST_CASES]),
         ("Outlier", RED, [g for g in drawn if g.flag != "none"]),
     )
+    sized = [group for group in drawn if group.n >= FEWEST_CASES] or drawn
+    # The limits of the smallest groups would flatten everything else.
+    reach = 1.1 * max(
+        *(abs(group.difference.value) for group in drawn), *(max(np.abs(g.limits)) for g in sized)
+    )
+
+    def limit(name: str, values: Floats, kind: Literal["dotted", "dashed"]) -> Series:
+        return Series(name, cases[np.abs(values) <= reach], values[np.abs(values) <= reach], kind, NAVY)
+
     series = [
         Series("", cases[[0, -1]], [0, 0], "line", GREY),
-        Series("95% limits", cases, low, "dotted", NAVY),
-        Series("", cases, high, "dotted", NAVY),
-        Series("99.8% limits", cases, lowest, "dashed", NAVY),
-        Series("", cases, highest, "dashed", NAVY),
+        limit("95% limits", low, "dotted"),
+        limit("", high, "dotted"),
+        limit("99.8% limits", lowest, "dashed"),
+        limit("", highest, "dashed"),
     ]
     for name, colour, groups in kinds:
         named = len(groups if colour == RED else drawn) <= _MOST_LABELS
         places, differences = [g.position for g in groups], [g.difference.value for g in groups]
         labels = [group.group[:24] if named else "" for group in groups]
         series += [Series(name, places, differences, "points", colour, labels)] if groups else []
-    stretched = cases[-1] > _LOG_AXIS_FROM * cases[0]
+    stretched = cases[-1] > _LOG_AXIS_FROM * np.median([group.position for group in sized])
     x_axis = "Equivalent number of cases" + (" (log scale)" if stretched else "")
     return [Plot(title, x_axis, axis, series, wide=True, x_log=stretched, y_format=number_format), _READING]
 
@@ -147,7 +175,7 @@ def _two_groups(audit: Audit, two: TwoGroups) -> Section:
     if outcome.name != hb_balance.FORMULA.output.name:
         rows[f"Hb balance, g, {_adjustment(audit)}"] = two.balance
     if two.transfusion.known:
-        rows["Transfusion rate, percentage points"] = Difference(two.transfusion.times(100))
+        rows["Transfusion rate, percentage points, not adjusted"] = Difference(two.transfusion.times(100))
     groups = [
         Column(str(audit.by), names),
         Column("Cases", two.n, 0),

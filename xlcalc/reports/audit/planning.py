@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
-from xlcalc.auditing.audit import Audit
 from xlcalc.auditing.planning import (
-    FEWEST_TO_PLAN,
     LEAST_CHANCE,
     PERCENTILES,
     RESULTS,
@@ -14,7 +12,6 @@ from xlcalc.auditing.planning import (
     VOLUMES,
     Procedure,
 )
-from xlcalc.calculators.blood_loss import hb_balance
 from xlcalc.calculators.quantities import HB_PRE, HEIGHT, SEX, WEIGHT
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.constants import Constant
@@ -23,17 +20,17 @@ from xlcalc.core.inputs import Input
 from xlcalc.core.operands import Operand, walk
 from xlcalc.core.program import compute
 from xlcalc.core.steps import Step
-from xlcalc.reports.figures import count_column
 from xlcalc.sheets.calculator.results import look_of
 from xlcalc.sheets.calculator.screening import NO_VALUE_WORDS, Lookup, screened_value, screening_formula
 from xlcalc.sheets.calculator.settings import constant_reference
 from xlcalc.sheets.sheet import Area, Column, Formula, Sheet
-from xlcalc.sheets.styles import GREY, RED
+from xlcalc.sheets.styles import GREY
 
 _EXAMPLE: dict[Input, Any] = {SEX: "female", HEIGHT: 165, WEIGHT: 65, HB_PRE: 125, THRESHOLD: 80}
 _PROCEDURE_ROW = 5
 _ABOUT = (
-    "A planning estimate from this audit's cases, with no transfusion. It is not validated for decisions on a patient.",
+    "A planning estimate from this audit's cases, with no transfusion. It is not validated for decisions "
+    "on a patient.",
     "Next-day Hb = Hb before × (1 − blood lost / blood volume), with the procedure's median loss.",
     f"The chance comes from the percentiles below, and is never shown under {LEAST_CHANCE:.0%} or over "
     f"{1 - LEAST_CHANCE:.0%}. It leaves out the uncertainty of small samples.",

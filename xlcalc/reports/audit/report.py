@@ -29,8 +29,8 @@ _NOT_A_DEVICE = (
     "This is for audit, benchmarking, planning and research. It is not a validated medical device."
 )
 _ANONYMISED = (
-    "Groups have random codes. Counts under 5 are withheld, and so are others from which they could be worked out. "
-    "Groups of under 5 cases are left out of every figure."
+    "Groups have random codes. Counts under 5 are withheld, and so are others from which they could be "
+    "worked out. Groups of under 5 cases are left out of every figure."
 )
 
 
@@ -124,6 +124,8 @@ def _write_cases(
     sheet.book.reserved.append(
         add_table(sheet, _CASES_TOP, cases, decimals | {COMPARED: audit.outcome.decimals})
     )
+    sheet.raw.fit_to_pages(2, 0)
+    sheet.raw.repeat_columns(0)
     outcome = audit.outcome
     sheet.title(
         "Cases", f"{COMPARED} is {outcome.name} as if nothing had been transfused. {calculator.unconfirmed}"

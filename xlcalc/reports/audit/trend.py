@@ -13,10 +13,12 @@ from xlcalc.sheets.styles import AMBER, GREEN, GREY, INK, NAVY, RED, TEAL
 from xlcalc.stats.cusum import ODDS_RATIO, SHIFT_SDS
 
 _COLOURS = (NAVY, TEAL, AMBER, GREEN, GREY, INK)
+_MOST_LISTED = 15
 _READING = (
-    "A CUSUM climbs while results are worse than the case mix explains, and signals when it passes 1. "
-    f"It is tuned to a rise in loss of {SHIFT_SDS:g} SD, or {ODDS_RATIO:g} times the odds of transfusion. "
-    f"By chance, the one for all cases signals in about {FALSE_ALARMS:.0%} of audits, and a group's in 1 of 1,000."
+    "A CUSUM climbs while results are worse than the case mix explains, and signals when it passes 1. It "
+    f"is tuned to a rise in loss of {SHIFT_SDS:g} SD, or {ODDS_RATIO:g} times the odds of transfusion. By "
+    f"chance, the one for all cases signals in about {FALSE_ALARMS:.0%} of audits, and a group's in 1 of "
+    "1,000."
 )
 
 
@@ -34,7 +36,8 @@ def trend_section(audit: Audit, trend: Trend) -> Section:
         axis = f"{audit.outcome.label} ({audit.outcome.unit})"
         items.append(Plot("Mean loss at the same case mix", "Date", axis, series, wide=True))
     of_groups = [cusum for cusum in trend.cusums if cusum.group]
-    highest = sorted(of_groups, key=lambda cusum: -cusum.peak)[: len(_COLOURS)]
+    of_groups.sort(key=lambda cusum: -cusum.peak)
+    highest = of_groups[: len(_COLOURS)]
     title = f"CUSUM of loss by {audit.by}" + (
         f": the {len(highest)} highest" if len(of_groups) > len(highest) else ""
     )
@@ -42,13 +45,15 @@ def trend_section(audit: Audit, trend: Trend) -> Section:
         "Risk-adjusted CUSUM, all cases", [cusum for cusum in trend.cusums if not cusum.group]
     )
     items += [*_cusum_plot(title, highest), _READING, _periods(audit, trend)]
-    if of_groups:
+    if of_groups := [c for place, c in enumerate(of_groups) if c.signal or place < _MOST_LISTED]:
         columns = [
             Column(str(audit.by), [cusum.group for cusum in of_groups]),
             Column("Highest point", [cusum.peak for cusum in of_groups], 2),
             Column("First signal", [cusum.signal or "none" for cusum in of_groups]),
         ]
-        items.append(Table(f"CUSUM of loss by {audit.by}", columns))
+        widened = audit.comparison and audit.comparison.loss.between_sd
+        note = "Groups vary more than chance explains, so more of them signal. Go by the funnel plot."
+        items.append(Table(f"The highest CUSUMs of loss by {audit.by}", columns, note if widened else ""))
     return Section("Trend", "Results over time, at the same case mix.", items)
 
 

@@ -16,9 +16,11 @@ from xlcalc.stats.scores import Score
 _NARROWEST, _WIDEST = 9, 46
 _CHARACTER_PIXELS = 7
 _ROW_POINTS = 15
-_CHART_ROWS, _WIDE_CHART_ROWS = 16, 21
-# The width, and printable A4's height over its width, less a reserve for programs that measure differently.
-_PORTRAIT, _LANDSCAPE = (126, 1.36), (170, 0.61)
+_SQUEEZED = 1.3  # up to this many pages are printed as one
+_CHART_ROWS, _MOST_CHART_ROWS = 16, 50
+# The width; printable A4's height over its width, less a reserve for programs that measure differently;
+# and the rows of a chart that runs across the page.
+_PORTRAIT, _LANDSCAPE = (126, 1.36, 18), (170, 0.61, 22)
 
 
 def write_section(sheet: Sheet, section: Section, caution: str, chart_data: ChartData) -> None:
@@ -33,7 +35,7 @@ class Page:
         self.sheet, self.row, self._chart_data = sheet, 3, chart_data
         self._block_top = self._page_top = 0
         self._breaks: list[int] = []
-        width, shape = _LANDSCAPE if section.landscape else _PORTRAIT
+        width, shape, self._wide_rows = _LANDSCAPE if section.landscape else _PORTRAIT
         tables = [item for item in section.items if isinstance(item, Table)]
         self._last_table = tables[-1] if tables else None
         (sheet.raw.set_landscape if section.landscape else sheet.raw.set_portrait)()
@@ -51,12 +53,15 @@ class Page:
                     self._add_charts(alike[first : first + 2] if narrow_plots else [item])
                 elif isinstance(item, Table):
                     self.add_table(item)
-                else:
+                elif item:
                     self.add_text(item, "plain")
                     self.end_block()
 
     def finish(self) -> None:
-        self.sheet.raw.set_h_pagebreaks(self._breaks)
+        if self._points(0) < _SQUEEZED * self._page_points:
+            self.sheet.raw.fit_to_pages(1, 1)
+        else:
+            self.sheet.raw.set_h_pagebreaks(self._breaks)
         self.sheet.raw.print_area(0, 0, self.row - 2, len(self.sheet.widths) - 1)
 
     def _points(self, top: int) -> float:
@@ -105,10 +110,12 @@ class Page:
 
     def _add_charts(self, plots: Sequence[Plot]) -> None:
         across = plots[0].wide or (len(plots) == 1 and plots[0].series[0].kind == "bars")
-        width, rows = self._pixels // (1 if across else 2), _WIDE_CHART_ROWS if plots[0].wide else _CHART_ROWS
+        width = self._pixels // (1 if across else 2)
+        bars = max(sum(len(series.x) for series in plot.series if series.kind == "bars") for plot in plots)
+        rows = max(self._wide_rows if plots[0].wide else _CHART_ROWS, min(bars + 6, _MOST_CHART_ROWS))
         for place, plot in enumerate(plots):
             chart = draw(self.sheet, plot, self._chart_data)
-            chart.place(self.row, 0, width - 10, rows * 20 - 2, x_offset=place * width + 2)
+            chart.place(self.row, 0, width - 10, rows * 20 - 6, x_offset=place * width + 2, y_offset=4)
         for row in range(self.row, self.row + rows):
             self.sheet.set_height(row, _ROW_POINTS)
         self.row += rows
@@ -143,7 +150,7 @@ def _length(value: Any, column: Column) -> int:
     return len(_text(shown, column))
 
 
-def _widths(tables: Sequence[Table], page: int) -> list[float]:
+def _widths(tables: Sequence[Table], page: int) -> Sequence[float]:
     """Wide enough for every table, and together at least a page."""
     widths = [_NARROWEST] * max((len(table.columns) for table in tables), default=0)
     for table in tables:

@@ -10,7 +10,7 @@ from xlcalc.sheets.book import Book
 from xlcalc.sheets.charts import Chart
 from xlcalc.sheets.document import Plot, Series, Values
 from xlcalc.sheets.sheet import Area, Sheet
-from xlcalc.sheets.styles import GREY, INK
+from xlcalc.sheets.styles import GREY, INK, number_format
 
 _MOST_POINTS = {"points": 1000, "line": 300, "dashed": 300, "dotted": 300, "bars": 60}
 _HEADER_ROW = 4
@@ -52,9 +52,16 @@ def draw(sheet: Sheet, plot: Plot, chart_data: ChartData) -> Chart:
     bars, dated = plot.series[0].kind == "bars", np.asarray(plot.series[0].x).dtype.kind == "M"
     xs, ys = [series.x for series in plot.series], [series.y for series in plot.series]
     along = (
-        {} if bars else _date_axis(xs) if dated else _log_axis(xs) if plot.x_log else _axis(plot.x_range, xs)
+        {"interval_unit": 1}
+        if bars
+        else _date_axis(xs)
+        if dated
+        else _log_axis(xs)
+        if plot.x_log
+        else _axis(plot.x_range, xs)
     )
-    across = _axis(plot.y_range, [[0] if bars else [], *ys]) | {"num_format": plot.y_format or "General"}
+    across = _axis(plot.y_range, [[0] if bars else [], *ys])
+    across |= {"num_format": plot.y_format} if plot.y_format else {}
     edge = {} if bars else {"crossing": "min"}
     kind = "bar" if bars else "scatter"
     chart = Chart(
@@ -138,12 +145,14 @@ def _axis(span: tuple[float, float] | None, series: list[Values]) -> dict[str, A
     power = 10.0 ** math.floor(math.log10(np.ptp(values) / 7))
     step = next(power * factor for factor in (1, 2, 5, 10) if np.ptp(values) / (power * factor) <= 7.01)
     low, high = math.floor(values.min() / step) * step, math.ceil(values.max() / step) * step
-    return {"min": round(low, 12), "max": round(high, 12), "major_unit": step}
+    # In the General format, a tick at 0 can show as 5.6E-17.
+    shown = number_format(max(0, -math.floor(math.log10(step))))
+    return {"min": round(low, 12), "max": round(high, 12), "major_unit": step, "num_format": shown}
 
 
 def _log_axis(series: list[Values]) -> dict[str, Any]:
-    powers = np.log2(_finite(series))
-    return {"log_base": 2, "min": 2.0 ** math.floor(powers.min()), "max": 2.0 ** math.ceil(powers.max())}
+    powers = np.log10(_finite(series))
+    return {"log_base": 10, "min": 10.0 ** math.floor(powers.min()), "max": 10.0 ** math.ceil(powers.max())}
 
 
 def _date_axis(series: list[Values]) -> dict[str, Any]:
@@ -153,7 +162,6 @@ def _date_axis(series: list[Values]) -> dict[str, Any]:
     step = next(
         (months for months in (1, 2, 3, 6) if last - first < 9 * months), 12 * ((last - first) // 108 + 1)
     )
-    start = _numbers(np.array([first // step * step], "datetime64[M]"))[0]
-    low = start + 3 if start + 3 <= _numbers(days).min() else start + 3 - step * _MONTH_DAYS
+    low = _numbers(np.array([first // step * step], "datetime64[M]"))[0] + 2
     high = max(_numbers(days).max(), low + _MONTH_DAYS) + 2
     return {"min": low, "max": high, "major_unit": step * _MONTH_DAYS, "num_format": "mmm yyyy"}
