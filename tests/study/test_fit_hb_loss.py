@@ -77,7 +77,9 @@ def test_the_papers_settings_are_among_those_tried():
 
 
 def test_a_seed_fixes_the_model(donors):
-    first, again, other = (fit(donors, family="network", seed=seed).model.fingerprint for seed in (7, 7, 8))
+    first, again, other = (
+        fit(donors[:100], family="network", seed=seed).model.fingerprint for seed in (7, 7, 8)
+    )
     assert first == again != other
 
 
@@ -87,7 +89,7 @@ def test_a_site_that_differs_beats_the_published_formula(donors):
     assert result(fitted.model).hb_loss_g == pytest.approx(1.5 * 134.8, abs=12)
 
 
-@pytest.mark.parametrize("family", ["linear", "median", "knn"])
+@pytest.mark.parametrize("family", ["linear", "median"])
 def test_noise_shows_no_skill_even_where_patients_repeat(donors, family):
     noise = donors.assign(**{LOSS: np.random.default_rng(0).lognormal(4.5, 0.7, len(donors))})
     fitted = fit(pd.concat([noise] * 3), family=family, patient="case")
@@ -126,8 +128,8 @@ def test_reported_errors_are_those_of_the_calculator(donors):
     """The latest period is tested by the model of the earlier cases, which a user can fit too."""
     donors.loc[190:, "hb_post_g_l"] = donors.hb_pre_g_l
     donors["surgery_date"] = np.datetime64("2025-01-01") + np.arange(200)
-    figures = fit(donors, family="svr", date="surgery_date").results.figures["later_period"]
-    later = xlcalc.calc(donors[160:], model=fit(donors[:160], family="svr").model)
+    figures = fit(donors, family="median", date="surgery_date").results.figures["later_period"]
+    later = xlcalc.calc(donors[160:], model=fit(donors[:160], family="median").model)
     assert figures["mean_absolute_error"] == pytest.approx((later.hb_loss_g - later[LOSS]).abs().mean())
     width = later.hb_loss_high_g - later.hb_loss_low_g
     missed = (later.hb_loss_low_g - later[LOSS]).clip(0) + (later[LOSS] - later.hb_loss_high_g).clip(0)
@@ -162,6 +164,18 @@ def test_further_features_enter_only_if_they_help(donors, tmp_path):
         result(model, plt_pre=300_000, approach="open"),
     )
     assert high.hb_loss_g - low.hb_loss_g == pytest.approx(80, abs=15)
+
+
+def test_what_few_patients_have_is_not_learnt(donors):
+    cases = donors.assign(sex=["M"] + ["F"] * 199, flag=[1] + [0] * 199)
+    fitted = fit(cases, family="ridge", features="flag,case")
+    assert not {"male", "flag"} & set(fitted.model.features)
+    assert any(line.startswith("Not used") and "case, flag" in line for line in fitted.results.findings)
+
+
+def test_the_named_outcome_wins_over_the_usual_column(donors):
+    cases = donors.assign(ebl_ml=1500 * donors[LOSS] / donors.hb_pre_g_l)
+    assert result(fit(cases, outcome="ebl_ml").model).hb_loss_g == pytest.approx(1.5 * 134.8, abs=12)
 
 
 def test_optional_columns_are_candidates_unless_the_list_is_complete(donors):

@@ -155,6 +155,15 @@ def test_the_test_part_cannot_reach_the_model():
     )
 
 
+def test_the_exported_form_is_what_is_validated():
+    data, family = cases(), regression.knn(grid=every(n_neighbors=(3,)))
+    train, test = split = holdout(data, 0.25)
+    found = validate([family], data, absolute_error, 0, [split])
+    neighbours = family.fit(data.take(train), family.grid[0], 0)
+    assert_allclose(found.predictions, neighbours.export().predict(data.x[test]))
+    assert np.abs(found.predictions - neighbours.predict(data.x[test])).max() > 0.1
+
+
 def test_limits_widen_and_skew_with_the_data():
     def skewed(rows, seed):
         data = cases(rows, seed)

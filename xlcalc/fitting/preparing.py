@@ -12,6 +12,7 @@ from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.operands import ln, maximum
 from xlcalc.fitting.data import FEWEST_PATIENTS, Data, Feature
+from xlcalc.fitting.export.privacy import enough
 from xlcalc.models import Affine, Impute, Lookup, Scale, coefficient, formula, ref
 
 _LOG_FLOOR = 1e-3  # of the typical value, so that a later zero still has a logarithm
@@ -19,7 +20,7 @@ _LOG_FLOOR = 1e-3  # of the typical value, so that a later zero still has a loga
 
 @dataclass(frozen=True)
 class Recipe:
-    """Categories become one column a level. Constant columns, and levels of few patients, are left out."""
+    """Categories become one column a level. What varies in under five patients is left out."""
 
     impute: Literal["median", "mean"] = "median"
     scale: Literal["z", "range"] | None = "z"
@@ -28,12 +29,15 @@ class Recipe:
     pca: float | None = None  # the share of variance to keep
     columns: tuple[str, ...] | None = None  # the features to use; by default all
 
-    def fit(self, data: Data) -> Prepared:
+    def terms(self, data: Data) -> list[Term]:
         terms: list[Term] = []
         for name in data.places if self.columns is None else self.columns:
             place = data.places[name]
             terms += _levels(data, place) if data.features[place].levels else self._number(data, place)
-        if not terms:
+        return terms
+
+    def fit(self, data: Data) -> Prepared:
+        if not (terms := self.terms(data)):
             raise XlcalcError(
                 "No feature varies among the cases, so there is nothing to fit. Check the columns."
             )
@@ -52,9 +56,13 @@ class Recipe:
     def _number(self, data: Data, place: int) -> list[Term]:
         feature, values = data.features[place], data.x[:, place]
         known = values[~np.isnan(values)]
-        if len(known) < FEWEST_PATIENTS or np.ptp(known) <= 1e-9 * np.abs(known).max():
+        if not len(known):
             return []
-        fill = float(np.median(known) if self.impute == "median" else known.mean())
+        middle = float(np.median(known))
+        # A coefficient for what only a few patients have would describe those patients.
+        if not enough(data.patients[np.abs(values - middle) > 1e-9 * abs(middle)]):
+            return []
+        fill = middle if self.impute == "median" else float(known.mean())
         logged = known.min() > 0 and (
             feature.name in self.log
             or (feature.name in self.log_if_skewed and abs(_skewness(np.log(known))) < _skewness(known) / 2)

@@ -53,9 +53,10 @@ class Diagnostics:
 
     def _checks(self) -> Table:
         found = self.figures()
+        condition = found["condition_number"]
         checks = [
-            ("Condition number, standardised", found["condition_number"], 
-             found["condition_number"] >= COLLINEAR_FROM, "Terms are distinct", "Terms overlap: read no slope alone"),
+            ("Condition number, standardised", condition, condition >= COLLINEAR_FROM,
+             "Terms are distinct", "Terms overlap: read no slope alone"),
             ("Breusch-Pagan test, p", found["breusch_pagan_p"], found["breusch_pagan_p"] < SIGNIFICANT,
              "No sign of unequal spread", "Unequal spread: use the robust errors"),
             ("Jarque-Bera test, p", found["jarque_bera_p"], found["jarque_bera_p"] < SIGNIFICANT,

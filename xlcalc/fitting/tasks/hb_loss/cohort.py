@@ -116,9 +116,9 @@ def _reading(request: Request) -> Reading:
         return request.reading
     units = request.reading.get("units", {})
     volume = _IN_VOLUME.search(request.outcome) or case.MEASURED_LOSS.name in {request.outcome, *units}
-    wanted = case.MEASURED_LOSS if volume else case.MEASURED_HB_LOSS
+    wanted, other = reversed(_OUTCOMES) if volume else _OUTCOMES
     reading = request.reading.copy()
-    reading["columns"] = {**reading.get("columns", {}), wanted.name: request.outcome}
+    reading["columns"] = {**reading.get("columns", {}), wanted.name: request.outcome, other.name: ""}
     return reading
 
 

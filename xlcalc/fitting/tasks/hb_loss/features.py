@@ -12,7 +12,7 @@ from xlcalc.calculators.quantities import AGE, RBC_UNITS
 from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import Blank, Input
-from xlcalc.fitting.data import Feature, Rows
+from xlcalc.fitting.data import Data, Feature, Rows
 from xlcalc.fitting.further import feature_of, further_features, refuse_if_outcome
 from xlcalc.fitting.preparing import Recipe
 from xlcalc.fitting.task import Request
@@ -60,6 +60,7 @@ class Offered:
     further: tuple[str, ...]  # the names of those that the user added
     inputs: tuple[Input, ...]  # those among them that the calculator does not know
     published: Floats
+    unusable: tuple[str, ...]  # added by the user, but the same or unique in nearly all cases
 
     @property
     def recipe(self) -> Recipe:
@@ -93,8 +94,17 @@ def offer(cases: Cases, rows: Rows, request: Request, patients: np.ndarray, loss
         cases.table[headers].iloc[rows], patients, loss, taken, request.reading
     )
     further |= declared
+    labels = {wanted.label for wanted in inputs}
+    unusable = (
+        *(header for header in headers if header not in labels),
+        *(feature.title for feature, column in further.items() if not _varies(feature, column, patients)),
+    )
     return Offered(
-        values | further, tuple(feature.name for feature in further), inputs, derived[PUBLISHED.name]
+        values | further,
+        tuple(feature.name for feature in further),
+        inputs,
+        derived[PUBLISHED.name],
+        unusable,
     )
 
 
@@ -114,6 +124,10 @@ def _sorted_out(cases: Cases, named: Sequence[str]) -> tuple[list[Input], list[s
         else:
             own.append(wanted)
     return own, list(dict.fromkeys(headers))
+
+
+def _varies(feature: Feature, column: Floats, patients: np.ndarray) -> bool:
+    return bool(Recipe().terms(Data(column[:, None], (feature,), column, patients)))
 
 
 def _own_values(cases: Cases, wanted: Input) -> Floats:

@@ -32,7 +32,7 @@ def results_of(study: Study) -> Results:
     cohort, data, recipe = study.cohort, study.cohort.data, study.cohort.offered.recipe
     minimal, form = minimal_model(data, recipe), published_form(data)
     diagnostics = diagnose(minimal.fit, minimal.labels, cohort.rows, study.seed)
-    terms = 1 if study.developed.family is RECALIBRATED else len(recipe.fit(data).terms)
+    terms = 1 if study.developed.family is RECALIBRATED else len(recipe.terms(data))
     recommended = cases_for_regression(terms, scores.r_squared(cohort.measured, study.tested.estimate))
     described = [
         common.cohort_table(data.only(recipe.columns or ())),

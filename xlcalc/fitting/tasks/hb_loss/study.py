@@ -106,7 +106,7 @@ def all_families(recipe: Recipe) -> list[Family]:
 
 
 def patients_for_own_model(cohort: Cohort) -> int:
-    return max(FEWEST_TO_FIT, PATIENTS_PER_TERM * len(cohort.offered.recipe.fit(cohort.data).terms))
+    return max(FEWEST_TO_FIT, PATIENTS_PER_TERM * len(cohort.offered.recipe.terms(cohort.data)))
 
 
 def families_for(cohort: Cohort, name: str | None) -> list[Family]:

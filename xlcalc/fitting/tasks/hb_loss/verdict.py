@@ -60,7 +60,7 @@ def findings(study: Study, recommended: int) -> list[str]:
     bias = mean_with_interval(tested.estimate - cohort.measured, cohort.data.patients)
     if bias.low > 0 or bias.high < 0:
         lines.append(
-            f"Its estimates are {abs(bias.value):.1f} g too {'high' if bias.value > 0 else 'low'} on average. "
+            f"Estimates are {abs(bias.value):.1f} g too {'high' if bias.value > 0 else 'low'} on average. "
             "A model chosen for absolute error aims at the typical loss, not the mean. "
             "Where a group's mean matters more, use --family linear."
         )
@@ -68,6 +68,8 @@ def findings(study: Study, recommended: int) -> list[str]:
         lines.append(
             f"With {patients:,} patients the cohort is small: a precise model takes {recommended:,}."
         )
+    if unusable := cohort.offered.unusable:
+        lines.append(f"Not used, as blank, constant or unique in nearly all cases: {', '.join(unusable)}.")
     if left_out := cohort.flow[1:-1]:
         lines.append(
             " ".join(f"{step}: {count:,} of {cohort.flow[0][1]:,} rows." for step, count in left_out)
