@@ -19,9 +19,12 @@ from xlcalc.models import Impute, Trees, predict
 HB_LOSS_NUMBERS = ["height_cm", "weight_kg", "hb_pre_g_l", "hb_post_g_l"]
 
 
+def identifiers(numbers):
+    return [f"MRN{73_914_001 + 7 * number}" for number in numbers]
+
+
 def with_identifiers(table, outcome, start=0):
-    numbers = 73_914_001 + 7 * np.arange(start, start + len(table))
-    return table.assign(patient=[f"MRN{number}" for number in numbers], loss=outcome)
+    return table.assign(patient=identifiers(range(start, start + len(table))), loss=outcome)
 
 
 def exported(name, rows=200, trees=7):
@@ -120,7 +123,7 @@ def rows_found(lines, numbers):
     return len(found - {None})
 
 
-def identifiers_found(path, identifiers):
+def identifiers_found(path, patients):
     """Anywhere in the file, with or without their letters."""
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as book:
@@ -128,4 +131,4 @@ def identifiers_found(path, identifiers):
     else:
         content = path.read_text()
     runs = set(re.findall(r"(?<![\d.])\d{8}(?!\d)", content))
-    return sum(identifier.removeprefix("MRN") in runs for identifier in identifiers)
+    return len(runs & {patient.removeprefix("MRN") for patient in patients})

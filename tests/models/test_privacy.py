@@ -120,9 +120,17 @@ def test_the_four_most_extreme_patients_do_not_move_a_range(values, factor):
     assert span.low <= values[4] and values[-5] <= span.high
 
 
+@pytest.mark.parametrize("patients", [30, 400])
+def test_few_patients_like_the_cohort_fall_outside_its_range(patients):
+    cohorts = np.random.default_rng(0).normal(80, 12, (60, 2, patients))
+    spans = [cohort_range("x", fitted_on) for fitted_on, _ in cohorts]
+    outside = [(new < span.low) | (new > span.high) for span, (_, new) in zip(spans, cohorts, strict=True)]
+    assert np.mean(outside) < 0.02 and np.median([span.high for span in spans]) < 80 + 3.5 * 12
+
+
 def test_ranges():
     visits = np.r_[np.linspace(50, 100, 101), [400] * 9], np.r_[np.arange(101), [101] * 9]
-    assert cohort_range("x", *visits).high == 104
+    assert 100 < cohort_range("x", *visits).high < 125
     assert (span := cohort_range("male", [1] * 30 + [0] * 4)).low == span.high == 1
     assert ((span := cohort_range("male", [1] * 30 + [0] * 5)).low, span.high) == (0, 1)
     assert cohort_range("x", [1, 2, 3, 4, np.nan]) is None

@@ -118,13 +118,16 @@ def test_held_out_cases_give_an_interval_that_covers_new_ones():
 def test_export_refuses_what_it_cannot_use(tmp_path):
     pipeline, table, loss = fitted("linear")
     training = checks.with_identifiers(table, loss)
+    digits = table[["hb"]].astype(str)
     few = checks.with_identifiers(*cohort(20, seed=1), start=500)
     for arguments, options, words in [
         ((make_pipeline(LinearRegression()), table), {}, "not been fitted"),
         (("pipeline.pkl", table), {}, "Cannot export str"),
         ((pipeline, table.to_numpy()), {}, "DataFrame"),
         ((pipeline, table.drop(columns="hb")), {}, "no column called 'hb'"),
-        ((pipeline, table.assign(hb="high")), {}, "hb is text"),
+        ((pipeline, table.assign(hb="high")), {}, "cannot run on these rows"),
+        ((LinearRegression().fit(table[["hb"]], np.c_[loss, loss]), table), {}, "gives 2 outcomes"),
+        ((LinearRegression().fit(digits, loss), digits), {}, "hb is text"),
         ((pipeline, table, tmp_path / "model.pkl"), {}, "must end in .xlmodel or .xlsx"),
         ((pipeline, table), {"limits": {"Hb": (3, 25)}}, "no numeric input called 'Hb'"),
         ((pipeline, table), {"held_out": few}, "Name the outcome"),

@@ -95,9 +95,14 @@ def convert(
     numbers = patient_numbers(patients, len(frame))
     if not enough(numbers):
         raise XlcalcError(f"A model cannot be exported from fewer than {FEWEST_PATIENTS} patients.")
-    translation, names = job.translate(frame, numbers, FEWEST_PATIENTS, outcome)
     rows = _spread(len(frame), _COMPARED_ROWS)
-    answers = job.answers(frame.iloc[rows])
+    try:
+        answers = job.answers(frame.iloc[rows])
+    except ValueError as error:
+        raise Unsupported(estimator, f"it cannot run on these rows ({str(error).splitlines()[0]})") from error
+    if not transforms and answers.shape[1] != len(gives):
+        raise Unsupported(estimator, f"it gives {answers.shape[1]} outcomes, not {len(gives)}")
+    translation, names = job.translate(frame, numbers, FEWEST_PATIENTS, outcome)
     differences = _differences(translation, names, rows, answers)
     if translation.notes:
         # Those changes could hide a wrong translation, so one without them is held to the estimator.
@@ -159,8 +164,6 @@ def _spread(count: int, most: int) -> NDArray[np.intp]:
 def _differences(
     translation: Translation, names: Sequence[str], rows: NDArray[np.intp], answers: Floats
 ) -> Floats:
-    if answers.shape[1] != len(names):
-        raise XlcalcError(f"The estimator gives {answers.shape[1]} values, but {len(names)} are named.")
     values = {name: column[rows] for name, column in translation.values.items()}
     ours = np.column_stack(list(predict(translation.parts, values, names).values()))
     return np.where(np.isnan(ours) & np.isnan(answers), 0, np.abs(ours - answers))

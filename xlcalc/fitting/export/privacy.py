@@ -1,6 +1,7 @@
 """What may be said of a cohort without describing one patient."""
 
 import math
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from xlcalc.core.errors import XlcalcError
 from xlcalc.fitting.data import FEWEST_PATIENTS
 from xlcalc.models import Range
 
-_MARGIN = 0.1  # of the range, so that few patients like the cohort are flagged
+_LEAST_MARGIN = 0.1  # of the range
+_REACH = 2.9  # standard deviations, were the values normal: about one patient in 270 lies beyond
 
 
 def patient_numbers(patients: Any, rows: int) -> NDArray[np.intp]:
@@ -53,10 +55,17 @@ def cohort_range(
     shared = [end[0] == end[FEWEST_PATIENTS - 1] for end in ends]  # as 0 and 1 are in a yes-or-no column
     width = high - low or (0 if enough(numbers[values == low]) else abs(low))
     if width:
+        margin = width * _margin(len(np.unique(numbers)))
         step = 10.0 ** math.floor(math.log10(width) - 1)
         if not shared[0]:
-            wider = math.floor((low - _MARGIN * width) / step) * step
+            wider = math.floor((low - margin) / step) * step
             low = max(wider, 0) if values.min() >= 0 else wider
         if not shared[1]:
-            high = math.ceil((high + _MARGIN * width) / step) * step
+            high = math.ceil((high + margin) / step) * step
     return Range(name, float(f"{low:.12g}"), float(f"{high:.12g}"), label, unit)
+
+
+def _margin(patients: int) -> float:
+    """In a small cohort the fifth patient lies far inside, so its range is widened the most."""
+    reached = max(0.5, NormalDist().inv_cdf(1 - FEWEST_PATIENTS / (patients + 1)))
+    return max(_LEAST_MARGIN, (_REACH / reached - 1) / 2)
