@@ -92,6 +92,7 @@ def _below_target(estimate: Operand, low: Operand, high: Operand) -> Output:
         "p_below_target",
         chance_below(TARGET, estimate, low, high),
         "Chance of falling below target",
+        decimals=1,
         percent=True,
         equation="From a normal curve on each side of the expected Hb, with 5% beyond each limit",
     )

@@ -131,4 +131,9 @@ def _kept(paired: dict[Input, Floats]) -> tuple[np.ndarray, list[tuple[str, int]
 
 
 def _feature(wanted: Input) -> Feature:
-    return replace(feature_of(wanted), name=wanted.column, required=wanted is CITRATE)
+    feature = replace(feature_of(wanted), name=wanted.column, required=wanted is CITRATE)
+    return (
+        feature
+        if wanted.unit and wanted.unit.symbol not in wanted.label
+        else replace(feature, label=wanted.label)
+    )

@@ -60,7 +60,7 @@ def all_families() -> list[Family]:
         classification.svm(RECIPE, every(C=(1, 10), gamma=(0.5,))),
         replace(
             classification.network(
-                RECIPE, every(hidden_layer_sizes=((36, 24),), alpha=(0.01, 0.1), learning_rate_init=(0.01,))
+                RECIPE, every(hidden_layer_sizes=((36, 24),), alpha=(0.03,), learning_rate_init=(0.01,))
             ),
             label="36/24 network",
         ),
