@@ -26,10 +26,7 @@ class PatientSheet:
     def __init__(self, sheet: Sheet, calculator: Calculator, workings: Workings, spare_row: int) -> None:
         """`spare_row` is where the workings sheet is free for the chart's data and the lines of notes."""
         self.sheet, self.calculator, self.workings, self._spare_row = sheet, calculator, workings, spare_row
-        self.inputs = sorted(
-            (wanted for wanted in calculator.inputs if not wanted.cohort_only),
-            key=lambda wanted: wanted.blank not in _EXPECTED,
-        )
+        self.inputs = [wanted for wanted in calculator.inputs if not wanted.cohort_only]
         chart = calculator.chart
         self._compared = list(zip(chart.bars, chart.outputs, strict=False)) if isinstance(chart, Bars) else []
         self.example = _example(calculator)
@@ -64,9 +61,10 @@ class PatientSheet:
 
     def _write_inputs(self) -> int:
         sheet, rows, row = self.sheet, {}, _BODY
-        required = [wanted for wanted in self.inputs if wanted.blank in _EXPECTED]
-        optional = self.inputs[len(required) :]
-        for heading, group in (("Patient", required), ("Optional" if required else "Patient", optional)):
+        some_required = any(wanted.blank is Blank.REFUSE for wanted in self.inputs)
+        optional = [wanted for wanted in self.inputs if some_required and wanted.blank not in _EXPECTED]
+        expected = [wanted for wanted in self.inputs if wanted not in optional]
+        for heading, group in (("Patient", expected), ("Optional", optional)):
             row = sheet.heading(row, heading, _LABEL, _UNIT) if group else row
             for wanted in group:
                 rows[wanted.name], row = row, row + 1

@@ -74,7 +74,7 @@ def _gap_if_missing(step: Step, workings: Workings, stored: Stored) -> Formula:
 def _lines(
     place: Area, declared: Lines, workings: Workings, data_row: int, lines: dict[str, list[Formula]]
 ) -> Chart:
-    span = {"min": min(declared.x), "max": max(declared.x)}
+    span = {"min": min(declared.x), "max": max(declared.x), "crossing": "min"}
     chart = Chart(
         place.sheet,
         "scatter",
