@@ -29,6 +29,7 @@ Labels = NDArray[np.object_]
 Count = int | None  # None where it is withheld
 
 SMALLEST_COUNT = 5  # in an anonymised report
+_STRAY_DAYS = 5 * 365
 _PROCEDURE_HEADER = re.compile(
     r"(surgical |planned |main |primary )?(procedure|operation|surgery|eingriff|prozedur|op)"
     r" ?(name|type|code|group|art)?"
@@ -194,7 +195,11 @@ def _dates(column: pd.Series, rows: NDArray[np.intp], **reading: Unpack[Reading]
     dates = read_dates(column, **reading).dt.tz_localize(None).to_numpy().astype("datetime64[D]")[rows]
     if np.isnat(dates).all():
         raise XlcalcError(f"The column {column.name} holds no dates. Give --date the day of surgery.")
-    return dates
+    # One mistyped year, or a placeholder such as 1900-01-01, would flatten the trend.
+    days = np.where(np.isnat(dates), np.nan, dates.astype(float))
+    early, late = np.nanquantile(days, [0.25, 0.75])
+    reach = max(3 * (late - early), _STRAY_DAYS)
+    return np.where((days < early - reach) | (days > late + reach), np.datetime64("NaT"), dates)
 
 
 def _terms(
@@ -220,23 +225,19 @@ def _terms(
                 "Adjust only for what was known beforehand."
             )
         if wanted is None:
-            labels, numbers = (
-                _labels(table[header])[rows],
-                read_numbers(table[header], **reading).to_numpy()[rows],
-            )
-            # A stray word among amounts is a missing value.
-            numeric = np.isfinite(numbers).sum() > 0.9 * (labels != "").sum()
-            terms.append(
-                term(
-                    str(header), labels, np.where(np.isfinite(numbers), numbers, np.nan) if numeric else None
-                )
-            )
+            terms.append(_column_term(table[header], rows, **reading))
+        elif wanted.choices is None:
+            terms.append(curve(header, case_values(evaluation, wanted)[0][rows]))
         elif wanted is not SEX:
-            values = case_values(evaluation, wanted)[0][rows]
-            terms.append(
-                categories(str(header), values.astype(str)) if wanted.choices else curve(str(header), values)
-            )
+            terms.append(categories(header, _labels(table[header])[rows]))
     male = case_values(evaluation, MALE)[0][rows]
     if inputs.get(design.by or "") is not SEX and 0 < male.sum() < len(male):
         terms.append(categories("sex", np.where(male, "male", "female")))
     return tuple(terms)
+
+
+def _column_term(column: pd.Series, rows: NDArray[np.intp], **reading: Unpack[Reading]) -> Term:
+    labels, numbers = _labels(column)[rows], read_numbers(column, **reading).to_numpy()[rows]
+    # A stray word among amounts is a missing value.
+    numeric = np.isfinite(numbers).sum() > 0.9 * (labels != "").sum()
+    return term(str(column.name), labels, numbers if numeric else None)

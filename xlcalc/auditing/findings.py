@@ -8,7 +8,6 @@ from xlcalc.auditing.formulas import VISUAL
 from xlcalc.auditing.trend import LOSS, Trend
 from xlcalc.auditing.trial import TwoGroups
 from xlcalc.auditing.words import PERCENT, POINTS, amount, counted, listed, p_value, with_interval
-from xlcalc.calculators.blood_loss import hb_balance
 from xlcalc.stats import benchmark as notes
 from xlcalc.stats.benchmark import FEWEST_CASES, Benchmark, Group
 from xlcalc.stats.funnel import GROUPS_TO_WIDEN
@@ -33,7 +32,7 @@ def _overall(audit: Audit) -> Iterator[str]:
         f"mean {with_interval(overall.mean, outcome.unit, outcome.decimals)}, "
         f"median {amount(overall.median.value, outcome.unit, outcome.decimals)}."
     )
-    if outcome.name != hb_balance.FORMULA.output.name:
+    if not outcome.is_balance:
         text += f" The mean Hb balance is {amount(overall.balance.value, 'g')}."
     if overall.transfusion.known:
         text += f" {with_interval(overall.transfusion, PERCENT)} received donor red cells."
@@ -50,7 +49,7 @@ def _two_groups(audit: Audit) -> Iterator[str]:
     if two.adjusted and two.adjusted.estimate.known:
         adjusted = with_interval(two.adjusted.estimate, unit, decimals, True)
         text += f" Adjusted for {listed(list(audit.adjusted_for))}: {adjusted}."
-    if two.balance.estimate.known and audit.outcome.name != hb_balance.FORMULA.output.name:
+    if two.balance.estimate.known and not audit.outcome.is_balance:
         text += f" On the Hb balance: {with_interval(two.balance.estimate, 'g', signed=True)}."
     if two.transfusion.known:
         text += f" In transfusion rate: {with_interval(two.transfusion, POINTS, signed=True)}."
@@ -80,14 +79,19 @@ def _loss(audit: Audit) -> Iterator[str]:
     elif not flagged:
         yield f"No outlier for loss among the {counted(len(judged), 'group')} judged by {audit.by}, {mix}."
     for group in flagged[:_MOST_NAMED]:
-        balance = amount(balances[group.group].value, "g", signed=True)
+        balance = f" On the Hb balance it is {amount(balances[group.group].value, 'g', signed=True)}."
         yield (
             f"{group.group} ({counted(group.n, 'case')}) is a {group.flag} outlier for loss: "
             f"{with_interval(group.difference, outcome.unit, outcome.decimals, True)} against the others, "
-            f"{mix}, which is outside the 99.8% limits. On the Hb balance it is {balance}."
+            f"{mix}, which is outside the 99.8% limits.{'' if outcome.is_balance else balance}"
         )
     if rest := flagged[_MOST_NAMED:]:
         yield f"Also outside the 99.8% limits for loss: {_with_flags(rest)}."
+    if (procedure := audit.procedure_column) not in (None, audit.by, *audit.adjusted_for):
+        yield (
+            f"The groups are NOT adjusted for {procedure}, so any difference may be case mix. "
+            f"Add --adjust {procedure} before naming anyone."
+        )
     if flagged:
         chance = 1 - (1 - 2 * TAIL_998) ** len(judged)
         yield (
@@ -217,12 +221,6 @@ def _cautions(audit: Audit) -> Iterator[str]:
             yield (
                 f"Cannot be separated from case mix, and so not judged: {listed(tied)}. "
                 "Too few other cases are like theirs."
-            )
-        procedure = audit.procedure_column
-        if procedure not in (None, audit.by, *audit.adjusted_for):
-            yield (
-                f"The groups are not adjusted for {procedure}. Differences may be case mix: add --adjust "
-                f"{procedure}."
             )
     if flow.read and (flow.refused or 0) + (flow.no_outcome or 0) > _MANY_REFUSED * flow.read:
         yield (

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from xlcalc.calculators.blood_loss import case
+from xlcalc.calculators.blood_loss import case, hb_balance
 from xlcalc.calculators.blood_loss.blood_volume import BLOOD_VOLUME
 from xlcalc.calculators.quantities import HB_LIMITS
 from xlcalc.core.calculator import Calculator
@@ -30,6 +30,11 @@ class Outcome:
     equation: str
     source: str
     follows_estimate: bool  # it is the main estimate, or a conversion of it
+
+    @property
+    def is_balance(self) -> bool:
+        """Otherwise the Hb balance is shown beside it."""
+        return self.name == hb_balance.FORMULA.output.name
 
 
 def choose_outcome(calculator: Calculator, name: str | None) -> Output:

@@ -9,6 +9,7 @@ from xlcalc.auditing.formulas import Accuracy, Coverage, Pair
 from xlcalc.auditing.words import span
 from xlcalc.core.calculator import Calculator
 from xlcalc.reports.figures import count_column, figure_columns
+from xlcalc.reports.layout.plots import MOST_POINTS
 from xlcalc.sheets.document import Column, Item, Plot, Section, Series, Table
 from xlcalc.sheets.styles import GREY, RED, TEAL
 
@@ -75,6 +76,10 @@ def _measured(audit: Audit, calculator: Calculator) -> Section:
         items.append(_coverage(audit.formulas.coverage, calculator.interval.label))
     if audit.anonymised:
         items.append("Each point below is the mean of 10 cases or more.")
+    elif (rows[0].n or 0) > MOST_POINTS["points"]:
+        items.append(
+            "The plots show an even sample of the cases, and the extremes. The lines use every case."
+        )
     reach = max(np.abs(row.points[1]).max() for row in rows)
     items += [_residual_plot(row, reach) for row in rows]
     return Section("Measured loss", "How close each formula comes to the loss that was measured.", items)

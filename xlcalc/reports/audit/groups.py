@@ -9,7 +9,6 @@ import numpy as np
 from xlcalc.auditing.audit import Audit, Comparison
 from xlcalc.auditing.trial import TwoGroups
 from xlcalc.auditing.words import amount, listed, p_value
-from xlcalc.calculators.blood_loss import hb_balance
 from xlcalc.core.cells import Floats
 from xlcalc.reports.figures import count_column, figure_columns
 from xlcalc.sheets.document import Column, Item, Plot, Section, Series, Table
@@ -51,7 +50,7 @@ def _loss(audit: Audit, comparison: Comparison) -> Section:
         *figure_columns(f"Median, {unit}", [group.median for group in groups], decimals),
         *_differences(audit, f"Difference, {unit}", groups, decimals),
     ]
-    if audit.outcome.name != hb_balance.FORMULA.output.name:
+    if not audit.outcome.is_balance:
         columns += [
             Column("Hb balance: mean, g", [group.mean.value for group in balances], 1),
             Column(
@@ -172,7 +171,7 @@ def _two_groups(audit: Audit, two: TwoGroups) -> Section:
     rows: dict[str, Difference] = {f"{outcome.label}, {outcome.unit}": two.unadjusted}
     if two.adjusted:
         rows[f"The same, {_adjustment(audit)}"] = two.adjusted
-    if outcome.name != hb_balance.FORMULA.output.name:
+    if not outcome.is_balance:
         rows[f"Hb balance, g, {_adjustment(audit)}"] = two.balance
     if two.transfusion.known:
         rows["Transfusion rate, percentage points, not adjusted"] = Difference(two.transfusion.times(100))

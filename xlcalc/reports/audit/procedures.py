@@ -2,7 +2,6 @@
 
 from xlcalc.auditing.audit import Audit
 from xlcalc.auditing.planning import FEWEST_TO_PLAN
-from xlcalc.calculators.blood_loss import hb_balance
 from xlcalc.reports.figures import count_column
 from xlcalc.sheets.document import Column, Item, Plot, Section, Series, Table
 from xlcalc.sheets.styles import RED
@@ -18,7 +17,7 @@ def procedures_section(audit: Audit) -> Section:
         Column(f"Median, {unit}", [row.median for row in rows], decimals),
         Column(f"90th percentile, {unit}", [row.p90 for row in rows], decimals),
     ]
-    if audit.outcome.name != hb_balance.FORMULA.output.name:
+    if not audit.outcome.is_balance:
         columns += [
             Column("Hb balance: median, g", [row.balance_median for row in rows], 0),
             Column("Hb balance: 90th percentile, g", [row.balance_p90 for row in rows], 0),

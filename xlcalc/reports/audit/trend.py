@@ -88,5 +88,7 @@ def _periods(audit: Audit, trend: Trend) -> Table:
         columns += figure_columns("Transfused", [period.transfusion for period in periods], 1, percent=True)
     undated = "some cases" if trend.undated is None else counted(trend.undated, "case")
     return Table(
-        "By period", columns, "" if trend.undated == 0 else f"Left out for lack of a date: {undated}."
+        "By period",
+        columns,
+        "" if trend.undated == 0 else f"Left out for lack of a plausible date: {undated}.",
     )

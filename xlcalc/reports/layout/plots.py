@@ -12,7 +12,7 @@ from xlcalc.sheets.document import Plot, Series, Values
 from xlcalc.sheets.sheet import Area, Sheet
 from xlcalc.sheets.styles import GREY, INK, number_format
 
-_MOST_POINTS = {"points": 1000, "line": 300, "dashed": 300, "dotted": 300, "bars": 60}
+MOST_POINTS = {"points": 500, "line": 300, "dashed": 300, "dotted": 300, "bars": 60}
 _HEADER_ROW = 4
 _EPOCH = np.datetime64("1899-12-30")
 _MONTH_DAYS = 365.25 / 12
@@ -70,7 +70,9 @@ def draw(sheet: Sheet, plot: Plot, chart_data: ChartData) -> Chart:
     references = 0
     for series in plot.series:
         title = f"{plot.title}: {series.name}" if series.name else plot.title
-        kept_x, kept_y = _thinned(series)
+        kept_x, kept_y = _thinned(
+            series, MOST_POINTS[series.kind] * (4 if plot.wide and series.kind == "points" else 1)
+        )
         x = chart_data.add(title, plot.x_axis, kept_x, num_format="yyyy-mm-dd" if dated else "General")
         y = chart_data.add(title, plot.y_axis, kept_y)
         if bars:
@@ -112,8 +114,8 @@ def _numbers(values: Values) -> np.ndarray:
     return (array.astype("datetime64[D]") - _EPOCH if array.dtype.kind == "M" else array).astype(float)
 
 
-def _thinned(series: Series) -> tuple[list[Any], list[Any]]:
-    y, most = np.asarray(series.y, float), _MOST_POINTS[series.kind]
+def _thinned(series: Series, most: int) -> tuple[list[Any], list[Any]]:
+    y = np.asarray(series.y, float)
     if series.kind == "bars":
         return np.asarray(series.x)[:most].tolist(), y[:most].tolist()
     x = _numbers(series.x)
