@@ -107,7 +107,7 @@ def test_blanks_are_none_where_the_column_never_says_zero(table):
         (lambda table: table.assign(rbc_units=table["rbc_units"].clip(upper=1)), "yes or no"),
         (lambda table: table.drop(columns="rbc_units"), "--outcome"),
         (lambda table: table[:200], "transfused patients, and at least 50"),
-        (lambda table: table[["case", "rbc_units"]], "No column is left"),
+        (lambda table: table[["case", "rbc_units"]].assign(site=1), "No column is left"),
     ],
 )
 def test_unusable_tables(table, change, message):

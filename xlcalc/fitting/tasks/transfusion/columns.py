@@ -53,7 +53,7 @@ def declare(
     inputs, values = {}, {}
     for header, title in titles.items():
         wanted = by_title.pop(title, None)
-        if wanted is None or np.isnan(declared.values[wanted.name]).all():
+        if wanted is None or (header not in roles and _constant(declared.values[wanted.name])):
             left_out[header] = Reason.UNINFORMATIVE
             continue
         if (role := roles.get(header)) is not None:
@@ -62,6 +62,10 @@ def declare(
             wanted = replace(wanted, blank=Blank.NONE_GIVEN)
         inputs[header], values[header] = wanted, declared.values[wanted.name]
     return Columns(inputs, values, left_out)
+
+
+def _constant(values: Floats) -> bool:
+    return bool(np.isnan(values).all() or (values == values[0]).all())
 
 
 def _title(header: str) -> str:

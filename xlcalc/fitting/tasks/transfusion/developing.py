@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 from xlcalc.calculators.transfusion import from_model
 from xlcalc.calculators.transfusion.estimates import HEADS, LARGE_UNITS, RATE_LIMITS_PCT
 from xlcalc.calculators.transfusion.inputs import PROCEDURE
-from xlcalc.calculators.transfusion.ordering import NO_SAMPLE, SCREEN, SENSITIVITIES
+from xlcalc.calculators.transfusion.ordering import NO_SAMPLE, SCREEN, SENSITIVITIES, SENSITIVITY
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Floats
 from xlcalc.core.program import compute
@@ -99,7 +99,8 @@ def predict_later(cohort: Cohort, split: Split, plan: Plan) -> tuple[Developed, 
     developed, later = develop(cohort.take(train), plan), cohort.take(test)
     heads = developed.model.predict(later.values)
     steps = {**heads, "procedure_known": known_procedures(cohort, train)[test]}
-    return developed, run(developed.calculator, later, steps)
+    calculator = developed.calculator.with_settings({SENSITIVITY.name: plan.sensitivity})
+    return developed, run(calculator, later, steps)
 
 
 def run(calculator: Calculator, cohort: Cohort, steps: Mapping[str, Any]) -> Predictions:

@@ -157,6 +157,8 @@ def _about(developed: Developed, trial: Trial, plan: Plan) -> dict[str, str]:
         "any; and the units, given fewer. It holds coefficients and no patient's row. Its workbook shows "
         "them all.",
         "Validation": f"{FOLDS} folds by patient, with seed {plan.seed}. Imputation, selection and fitting "
-        "happen inside each fold. A fold's calibration and threshold come from the other folds' predictions.",
+        "happen inside each fold. A fold's calibration and threshold come from the other folds' predictions, "
+        "so its calibration slope and sensitivity are near their targets almost by design. A later period is "
+        "the sterner test.",
         "Source": CITATION,
     }

@@ -10,14 +10,14 @@ import numpy as np
 from xlcalc.calculators.transfusion.estimates import LARGE_UNITS
 from xlcalc.calculators.transfusion.ordering import NO_SAMPLE
 from xlcalc.core.cells import Floats
-from xlcalc.fitting.sections.classification import risk_scores, threshold_scores
+from xlcalc.fitting.sections.classification import risk_scores
 from xlcalc.fitting.tasks.transfusion.cohort import Cohort
 from xlcalc.fitting.tasks.transfusion.comparing import Rivals
 from xlcalc.fitting.tasks.transfusion.developing import FEWEST_EVENTS, Predictions
 from xlcalc.fitting.tasks.transfusion.schedule import Workload, workload
 from xlcalc.fitting.tasks.transfusion.selection import GROUPS, group_of
 from xlcalc.stats.discrimination import auroc, balanced_threshold, confusion
-from xlcalc.stats.scores import Score, root_mean_squared_error, with_interval
+from xlcalc.stats.scores import Score, root_mean_squared_error, share_with_interval, with_interval
 
 EVENTS = {"p_any": "any red cells", "p_4plus": f"{LARGE_UNITS} or more units"}
 
@@ -99,8 +99,11 @@ class Trial:
     @cached_property
     def screening(self) -> dict[str, Score]:
         sampled = self.predictions["order"] > NO_SAMPLE
-        names = ("sensitivity", "flagged_share")
-        return threshold_scores(self.events["p_any"], sampled, self.cohort.data.patients, names)
+        patients, transfused = self.cohort.data.patients, self.units > 0
+        return {
+            "sensitivity": share_with_interval(sampled[transfused], patients[transfused]),
+            "flagged_share": share_with_interval(sampled, patients),
+        }
 
     @cached_property
     def workloads(self) -> dict[str, Workload]:
