@@ -113,8 +113,8 @@ EXAMPLES = {
     ),
 }  # fmt: skip
 LIMITS = (
-    "This starter model comes from one hospital's non-cardiac surgery in adults. It has seen no orthopaedic, "
-    "obstetric or cardiac surgery, and has not been tested at any other hospital.",
+    "This starter model comes from one hospital's non-cardiac surgery in adults. It has seen no orthopaedic "
+    "and almost no obstetric surgery, and has not been tested at any other hospital.",
     "Set the local transfusion rate to recalibrate it. With your own history, `xlcalc fit transfusion` is "
     "better.",
     "It learnt from the procedure, approach and anaesthesia as recorded, which may differ from those "

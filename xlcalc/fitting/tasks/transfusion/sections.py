@@ -157,7 +157,8 @@ def schedule_section(cohort: Cohort, developed: Developed) -> Section:
     if not enough(cohort.data.patients[cohort.procedure_codes == 0]):
         table = table[table.index > 0]
     names = np.array(["All blank or rare procedures", *cohort.procedures], object)
-    table = table.assign(name=names[table.index], pooled=table.index == 0).sort_values(["pooled", "name"])
+    table = table.assign(name=names[table.index], pooled=table.index == 0)
+    table = table.sort_values(["pooled", "name"], key=lambda column: column.astype(str).str.casefold())
     columns = [
         Column("Procedure", table["name"].tolist()),
         Column("Order", [ORDERS[int(code) - 1] for code in table["order"]]),
