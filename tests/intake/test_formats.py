@@ -142,7 +142,7 @@ def test_a_template_takes_its_units_from_the_unit_row(calc, book):
         ("a.csv", b" \n\n", "is empty"),
         ("a.csv", LINES[0].encode(), "no data row"),
         ("a.csv", "\n".join(LINES[1:]).encode(), "no header row"),
-        ("a.csv", bytes(range(256)), "is not text"),
+        ("a.csv", bytes(range(256)), "not text"),
         ("a.csv", CSV.replace("13.5", "13,5").encode(), "Line 3"),
         ("a.csv", CSV.replace(",12\n", ',"12\n').encode(), "Line 2"),
         ("a.csv.gz", gzip.compress(CSV.encode())[:-12], "damaged"),

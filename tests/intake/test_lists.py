@@ -63,6 +63,12 @@ def test_separate_times_and_an_end_of_surgery(picked):
     assert samples(row) == ("150", "120") and row["hours_post"] == "22"
 
 
+@pytest.mark.parametrize("when", ["2024-03-10,08:00", "2024-03-08,2024-03-10 08:00"])
+def test_a_date_beside_a_start_time_or_a_full_timestamp(picked, when):
+    operations = f"MRN,Date,Surgery start,sex,height_cm,weight_kg\n007,{when},M,180,80\n"
+    assert picked(operations=operations).rows[0]["hours_post"] == "25.5"
+
+
 def test_each_missing_sample_has_its_reason(picked):
     more = "008,2024-03-10 08:00,M,180,80\n009,2024-03-10,M,180,80\n007,soon,M,180,80\n,2024-03-10,M,180,80\n"
     done = picked(operations=OPERATIONS + more)

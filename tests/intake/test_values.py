@@ -44,6 +44,7 @@ def cells_of(name, columns, /, **reading):
          [1200, 1200.5, 1200.5, 1200, 0.25]),
         ("drain", "drain_ml", [1.2, "n/a", 300], [1.2, np.nan, 300]),
         ("sex", "sex", ["M", "f", "w", "Male", "WOMAN", " man "], [2, 1, 1, 2, 1, 2]),
+        ("sex", "sex", ["ma\u0308nnlich", "weiblich.", "Ｆ"], [2, 1, 1]),
         ("sex", "Sex (1 = male, 2 = female)", [1, 2.0], [2, 1]),
         ("pregnant", "pregnant", [True, False, None], [1, 2, np.nan]),
     ],
@@ -176,9 +177,9 @@ def test_numbers_and_labels_of_other_columns():
 @pytest.mark.parametrize(
     "spelling",
     [
-        "%Y-%m-%d", "%Y/%m/%d %H:%M", "%d.%m.%Y %H:%M", "%d.%m.%y", "%d/%m/%Y", "%m/%d/%Y %I:%M %p", "%d %b %Y",
+        "%Y-%m-%d", "%Y/%m/%d %H:%M", "%d.%m.%Y %H:%M", "%d.%m.%y", "%d/%m/%Y", "%m/%d/%Y %I:%M %p",
         "%d-%b-%y", "%B %d, %Y", "%d%b%Y:%H:%M:%S", "%Y%m%d", "%Y%m%d%H%M", "%Y-%m-%dT%H:%M:%S+02:00",
-        "%a, %d %b %Y", "%Y-%m-%d %H:%M:%S.000",
+        "%d %b %Y", "%a, %d %b %Y", "%Y-%m-%d %H:%M:%S.000",
     ],
 )  # fmt: skip
 def test_dates(spelling):

@@ -1,6 +1,7 @@
 """From a column of words or codes to the cells of an input with choices."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,7 +19,9 @@ _OFTEN = 3
 
 
 def code_key(code: object) -> str:
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", spelling_key(str(code)))
+    """One spelling for "1" and "1.0", and for "männlich." however its letters are encoded."""
+    text = spelling_key(unicodedata.normalize("NFKC", str(code)).replace("\u200b", ""))
+    return re.sub(r"^(\d+)[.,]0+$|^([^\W\d]+)\.$", r"\1\2", text)
 
 
 def read_choices(column: pd.Series, wanted: Input, codes: Mapping[str, Any]) -> Cells:
@@ -41,7 +44,9 @@ def _meant(cell: str | None, wanted: Input, codes: Mapping[str, Any]) -> str | N
     if cell is None:
         return None
     key = code_key(cell)
-    return str(codes[key]) if key in codes else key if key in wanted.codes else cell
+    if key in codes:
+        return str(codes[key])
+    return key if key in wanted.codes and spelling_key(cell) not in wanted.codes else cell
 
 
 def _legend(header: str, wanted: Input) -> dict[str, str]:

@@ -26,7 +26,7 @@ GZIP = b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel and hospital systems write in Western Europe
 # Commas are common inside cells, so they must explain more of the file to win.
 _SEPARATORS = {"\t": 1, ";": 1, "|": 0.9, ",": 0.6}
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 _SEPARATOR_LINE = re.compile(r"\"?sep=(.)\"?\s*")
 _SAMPLE_BYTES = 4 * limits.MB
 _BLOCK_BYTES = 8 * limits.MB
@@ -57,8 +57,9 @@ def _decoded(path: Path, content: bytes, encoding: str | None) -> tuple[str, str
     allowed = [encoding] if encoding else _ENCODINGS
     match = from_bytes(content, cp_isolation=allowed, threshold=100, preemptive_behaviour=False).best()
     if match is None or "\0" in str(match):
+        cause = "has NUL bytes, so it is" if match else "is"
         raise XlcalcError(
-            f"{path} is not text in {encoding or 'a usual encoding'}, a workbook or Parquet. "
+            f"{path} {cause} not text in {encoding or 'a usual encoding'}, a workbook or Parquet. "
             "Save it as CSV UTF-8 or xlsx, or give --encoding."
         )
     text = str(match).removeprefix("\ufeff")

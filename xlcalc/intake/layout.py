@@ -20,6 +20,7 @@ logger = logging.getLogger("xlcalc")
 
 TOP_ROWS = 60  # the header is looked for in these
 _BOTTOM_ROWS = 60
+_LEFT_COLUMNS = 200  # enough to tell what kind of row it is
 _UNNAMED = "Unnamed column "
 _STARTS_AS_NUMBER = re.compile(r"[-+<>.,]? ?\d")
 _TOTAL = re.compile(
@@ -52,17 +53,17 @@ def _is_word(text: str) -> bool:
 
 def header_row(rows: Sequence[Row]) -> int:
     """The first row with the most different words: titles have fewer, and so have rows with numbers."""
-    counts = [len({text for text in map(text_of, row) if _is_word(text)}) for row in rows]
+    counts = [len({text for text in map(text_of, row[:_LEFT_COLUMNS]) if _is_word(text)}) for row in rows]
     return counts.index(max(counts))
 
 
 def find_layout(top: Sequence[Row], name: str, *, cohort: bool = False) -> Layout:
     """From a sheet's first rows. With `cohort`, our own table ends at the first empty header."""
     width = max(map(len, top))
-    rows = [[*map(text_of, row), *[""] * (width - len(row))] for row in [*top, [], []]]
+    place = header_row(top)
+    rows = [[*map(text_of, row), *[""] * (width - len(row))] for row in [*top, [], []][: place + 3]]
     if ours := _our_layout(rows, cohort):
         return ours
-    place = header_row(rows)
     headers, below = rows[place], place + 1
     if _is_data(headers):
         raise XlcalcError(f"{name} has no header row. Put the columns' names above the data.")
@@ -123,8 +124,8 @@ def _holds_units(row: list[str]) -> bool:
         return False
     # A lone "m" or "j" is more likely a man or a yes.
     known = [text for text in filled if not text.isalpha() or len(text) > 1]
-    known = [text for text in known[:200] if any(unit.find(text) for unit in UNITS)]
-    return bool(known) and 3 * len(known) >= min(len(filled), 200)
+    known = [text for text in known[:_LEFT_COLUMNS] if any(unit.find(text) for unit in UNITS)]
+    return bool(known) and 3 * len(known) >= min(len(filled), _LEFT_COLUMNS)
 
 
 def _with_units(headers: list[str], units: list[str]) -> list[str]:
@@ -153,9 +154,10 @@ def trimmed(table: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     unused = [name for name in table.columns if name.startswith(_UNNAMED) and is_blank(table[name]).all()]
     table = table.drop(columns=unused)
     blank = np.arange(len(table))
-    for name in table.columns:
-        if len(blank):
-            blank = blank[is_blank(table[name].iloc[blank])]
+    for _, column in table.items():
+        blank = blank[is_blank(column.iloc[blank])]
+        if not len(blank):
+            break
     kept = np.setdiff1d(np.arange(len(table)), [*blank, *_repeated_headers(table)], assume_unique=True)
     if not layout.ours:
         kept = _above_footer(table, kept)
@@ -177,12 +179,11 @@ def _repeated_headers(table: pd.DataFrame) -> np.ndarray:
 
 
 def _above_footer(table: pd.DataFrame, kept: np.ndarray) -> np.ndarray:
-    end, left_out = len(kept), list[str]()
+    end, left_out, left = len(kept), list[str](), table.iloc[:, :_LEFT_COLUMNS]
     while end > 1 and len(left_out) < _BOTTOM_ROWS:
-        row = list(map(text_of, table.iloc[kept[end - 1]]))
-        first = list(map(text_of, table.iloc[kept[0]]))
+        first, row = (list(map(text_of, left.iloc[kept[place]])) for place in (0, end - 1))
         apart = kept[end - 1] - kept[max(0, end - 4)] > min(3, end - 1)  # a blank row is just above
-        if not (_is_note(row, first, apart) or _is_total(row, table, kept[: end - 1])):
+        if not (_is_note(row, first, apart) or _is_total(row, left, kept[: end - 1])):
             break
         left_out.append(" ".join(filter(None, row))[:60])
         end -= 1

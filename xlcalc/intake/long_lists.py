@@ -16,6 +16,7 @@ from xlcalc.intake import limits
 from xlcalc.intake.columns import find_column, find_role, listed, option
 from xlcalc.intake.dates import parse_clock, parse_dates
 from xlcalc.intake.headers import meaning, phrases, words
+from xlcalc.intake.layout import text_of
 from xlcalc.intake.numerals import read_numerals
 from xlcalc.intake.quantities import Quantity, infer_units
 from xlcalc.intake.reading import Reading
@@ -52,6 +53,8 @@ def roles_in(headers: Sequence[str]) -> dict[str, str]:
             (header for header in headers if header not in roles.values()), role, LIST_WORDS
         ):
             roles[role] = header
+    if "result" in words(roles.get("clock", "")) - words(roles.get("time", "")):
+        del roles["clock"]  # when it was reported, not when it was drawn
     return roles
 
 
@@ -116,12 +119,12 @@ class LongList:
     def rows(self, kinds: Mapping[str, Sequence[str]], identifier: str = "patient") -> pd.DataFrame:
         """Those with one of each kind's codes or labels; all, in a list that names no tests."""
         self.require(identifier, "time")
-        kind_of = {code.strip().casefold(): kind for kind, codes in kinds.items() for code in codes}
+        place_of = {code.strip().casefold(): n for n, codes in enumerate(kinds.values()) for code in codes}
         parts = []
         for batch in self._batches((identifier, "time", "clock", "code", "label", "value", "unit")):
-            kind = self._kinds(batch, kind_of) if self.names_tests else next(iter(kinds))
-            batch = batch.assign(kind=kind)
-            parts.append(batch[batch["kind"].notna()])
+            places = _kind_places(batch, place_of) if self.names_tests else np.zeros(len(batch), int)
+            kept = np.flatnonzero(places >= 0)
+            parts.append(batch.iloc[kept].assign(kind=pd.array(list(kinds), "str").take(places[kept])))
         rows = pd.concat(parts)
         rows["patient"] = read_labels(rows[identifier])
         rows["code"] = read_labels(rows.get("code", rows.get("label", rows["kind"])))
@@ -133,17 +136,6 @@ class LongList:
         )
         logger.info("Columns of %s: %s.", self.name, shown)
         return rows
-
-    @staticmethod
-    def _kinds(batch: pd.DataFrame, kind_of: Mapping[str, str]) -> pd.Series:
-        kinds = pd.Series(None, batch.index, dtype="str")
-        for role in {"code", "label"} & set(batch.columns):
-            places, names = pd.factorize(batch[role])
-            meant = (
-                read_labels(pd.Series([*names, None], dtype=object)).str.casefold().map(kind_of).astype("str")
-            )
-            kinds = kinds.fillna(meant.take(places).set_axis(batch.index))
-        return kinds
 
     def codes_of(self, name: str, kind: Kind) -> list[str]:
         """Those given, else the one test that bears the name."""
@@ -158,7 +150,8 @@ class LongList:
                 bool,
             )
         ]
-        codes = list(dict.fromkeys(found["code"].mask(found["code"] == "", found["label"])))
+        names = found["code"].mask(found["code"] == "", found["label"])
+        codes = list(names[~names.str.casefold().duplicated()])
         if len(codes) == 1:
             logger.info("In %s, taking “%s” as %s.", self.name, codes[0], name)
         if len(codes) == 1 or not (codes or kind.required):
@@ -223,6 +216,16 @@ class LongList:
         return typed[["patient", "time", "timed", "kind", "code", "value", "unit", "typed"]]
 
 
+def _kind_places(batch: pd.DataFrame, place_of: Mapping[str, int]) -> np.ndarray:
+    """For each row, the place of the kind that its code or label names, or -1."""
+    found = np.full(len(batch), -1)
+    for role in {"code", "label"} & set(batch.columns):
+        rows, names = pd.factorize(batch[role])
+        places = [place_of.get(text_of(name).casefold(), -1) for name in names.tolist()]
+        found = np.maximum(found, np.array([*places, -1])[rows])
+    return found
+
+
 def read_long_list(source: Source, kinds: Mapping[str, Kind], **reading: Unpack[Reading]) -> pd.DataFrame:
     """The wanted kinds' rows, indexed by their place in the list. `value` is in the input's own unit."""
     long_list = LongList(source, reading)
@@ -238,4 +241,8 @@ def read_times(dates: pd.Series, clock: pd.Series | None, settings: Settings) ->
     times = parse_dates(dates, settings.date_order)
     if clock is None:
         return times
-    return times.mask(times == times.dt.normalize(), times + parse_clock(clock).fillna(pd.Timedelta(0)))
+    joined = times + parse_clock(clock).fillna(pd.Timedelta(0))
+    # A full timestamp there stands by itself. Spreadsheets put a time alone on their day zero.
+    stamps = parse_dates(clock, settings.date_order)
+    joined = joined.mask(stamps.dt.year > 1904, stamps)
+    return times.mask(times.isna() | (times == times.dt.normalize()), joined)

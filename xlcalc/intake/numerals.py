@@ -18,6 +18,8 @@ from xlcalc.core.cells import NUMBER, PERHAPS_THOUSANDS, Floats
 from xlcalc.core.errors import XlcalcError
 
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 300, 100
+_ANY_DECIMALS = r"^-?[0-9]+(\.[0-9]+)?$"
+_NO_THOUSANDS = r"^-?([0-9]+(\.([0-9][0-9]?|[0-9]{4,}))?|0\.[0-9]+)$"
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?P<group>[ '’.,])\d{3}(?:(?P=group)\d{3})*(?:(?!(?P=group))[.,]\d+)?"
 _WITH_UNIT = re.compile(
     rf"(?P<number>{_GROUPED}(?![\d.,]|e[-+]?\d)|{NUMBER.pattern}) ?(?P<unit>[^\d\s.,'’:+-].*)?", re.ASCII
@@ -90,6 +92,10 @@ def read_numerals(
     if column.dtype.kind in "fiu":
         values = column.to_numpy(float, na_value=np.nan, copy=True)
         return Numerals(values, np.arange(len(values)), values, {}, [], [])
+    mark = stated_mark or file_mark
+    if (texts := all_matching(column, _ANY_DECIMALS if mark == "." else _NO_THOUSANDS)) is not None:
+        values = texts.cast(pa.float64()).to_numpy(zero_copy_only=False).copy()
+        return Numerals(values, np.arange(len(values)), values, {}, [], [])
     if column.dtype == object and (true := column.map(_is_number).to_numpy(bool)).any():
         # A true number, unlike its text, leaves no doubt about its point.
         texts = read_numerals(column.mask(true).astype(object), stated_mark, file_mark)
@@ -99,6 +105,14 @@ def read_numerals(
         return Numerals(cells, texts.places, values, texts.units, texts.others, texts.doubtful)
     distinct, places = distinct_cells(column)
     return _read_texts(distinct, places, stated_mark, file_mark)
+
+
+def all_matching(column: pd.Series, pattern: str) -> Any:
+    """The column for Arrow, if it is text and every filled cell has the pattern."""
+    if not isinstance(column.dtype, pd.StringDtype):
+        return None
+    texts = pa.array(column.array)
+    return texts if pc.all(pc.match_substring_regex(texts, pattern)).as_py() else None
 
 
 def _is_number(cell: object) -> bool:

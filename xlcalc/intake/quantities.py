@@ -12,9 +12,10 @@ import pandas as pd
 from xlcalc.core import units
 from xlcalc.core.cells import Cells, Floats, Problem, read_cell
 from xlcalc.core.errors import XlcalcError
-from xlcalc.core.inputs import Input, spelling_key
+from xlcalc.core.inputs import Input
 from xlcalc.core.screening import limits_of
 from xlcalc.core.units import BRACKETED, Unit
+from xlcalc.intake.choices import code_key
 from xlcalc.intake.columns import option
 from xlcalc.intake.headers import spelling, unnumbered
 from xlcalc.intake.inference import plausible_units, share_possible
@@ -181,7 +182,7 @@ class Quantity:
     def _word(self, place: int, codes: Mapping[str, Any]) -> float | Problem:
         typed = self.numerals.cells[place]
         # Our own CSV guards a dash with an apostrophe.
-        text = str(codes.get(spelling_key(typed), "-" if typed == "'-" else typed))
+        text = str(codes.get(code_key(typed), "-" if typed == "'-" else typed))
         reading = read_cell(text, self.wanted)
         return reading if isinstance(reading, Problem) else reading * self._factor(self.unit)
 

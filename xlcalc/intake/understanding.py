@@ -13,7 +13,7 @@ from xlcalc.core.inputs import YES_NO, Blank, Input
 from xlcalc.core.screening import cell_notes
 from xlcalc.intake.choices import code_key, read_choices
 from xlcalc.intake.columns import columns_called, find_column, listed, option
-from xlcalc.intake.layout import is_blank
+from xlcalc.intake.layout import is_blank, text_of
 from xlcalc.intake.matching import Headers
 from xlcalc.intake.numerals import read_numerals
 from xlcalc.intake.quantities import Quantity, infer_units
@@ -234,7 +234,7 @@ class Understanding:
 
 
 def _is_empty(column: pd.Series) -> bool:
-    return bool(is_blank(column.head(20)).all() and is_blank(column).all())
+    return not text_of(column.iloc[0]) and bool(is_blank(column).all())
 
 
 def _unit_text(quantity: Quantity) -> str:

@@ -5,18 +5,20 @@ from typing import Unpack
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from xlcalc.core.cells import DASHES, MISSING_WORDS
 from xlcalc.core.units import UNITS
 from xlcalc.intake.dates import parse_dates
 from xlcalc.intake.headers import words
-from xlcalc.intake.numerals import Numerals, distinct_cells, read_numerals
+from xlcalc.intake.numerals import Numerals, all_matching, distinct_cells, read_numerals
 from xlcalc.intake.reading import Reading
 from xlcalc.intake.settings import Settings
 from xlcalc.intake.tables import ALL_TEXT, DECIMAL
 
 # No sign but a minus, no leading zero, and no more whole digits than a spreadsheet keeps.
-_PLAIN_NUMBER = r"-?(0|[1-9][0-9]{0,14})([.,][0-9]+(e-?[0-9]+)?)?"
+_WHOLE_NUMBER = r"-?(0|[1-9][0-9]{0,14})"
+_PLAIN_NUMBER = rf"{_WHOLE_NUMBER}([.,][0-9]+(e-?[0-9]+)?)?"
 _IDENTIFYING = {"id", "case", "patient", "code", "icd", "ops", "mrn", "fall"}
 
 
@@ -63,6 +65,16 @@ def typed_table(table: pd.DataFrame) -> pd.DataFrame:
 def _typed(column: pd.Series, mark: str | None) -> pd.Series:
     if not isinstance(column.dtype, pd.StringDtype):
         return column
+    if (whole := all_matching(column, f"^{_WHOLE_NUMBER}$")) is not None:
+        integers = whole.cast(pa.int64()).to_pandas(
+            types_mapper=lambda _: pd.Int64Dtype() if whole.null_count else None
+        )
+        return integers.set_axis(column.index)
+    identifying = bool(words(str(column.name)) & _IDENTIFYING)
+    if mark == "." and not identifying and (plain := all_matching(column, rf"^{_WHOLE_NUMBER}(\.[0-9]+)?$")):
+        return pd.Series(plain.cast(pa.float64()).to_numpy(zero_copy_only=False), column.index)
+    if not column.str.match("-?[0-9]").any():
+        return column
     cells, places = distinct_cells(column)
     numeric = cells.str.fullmatch(_PLAIN_NUMBER)
     texts = cells[~numeric].dropna().str.strip().str.lower()
@@ -71,10 +83,9 @@ def _typed(column: pd.Series, mark: str | None) -> pd.Series:
     read = read_numerals(cells.where(numeric), None, mark)
     values = read.values[read.places]
     fractions = cells[numeric].str.contains("[.,]").any()
-    if read.doubtful or (fractions and words(str(column.name)) & _IDENTIFYING):
+    if read.doubtful or (fractions and identifying):
         return column
     if len(texts):
         mixed = np.where(numeric, values.astype(object), cells.to_numpy(object))
         return pd.Series(mixed[places], column.index, dtype=object)
-    numbers = pd.Series(values[places], column.index)
-    return numbers if fractions else numbers.astype("Int64" if numbers.hasnans else "int64")
+    return pd.Series(values[places], column.index)

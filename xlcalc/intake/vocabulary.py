@@ -134,8 +134,8 @@ ROLE_WORDS = {
     "patientennummer, hospital id, nhs id, medical record id, person id",
     "case": "case, case id, caseid, fall, fall id, fallnummer, fallnr, encounter id, hadm id, id",
     "surgery_date": "surgery datetime, surgery date time, surgery date, opdatum, surgery datum, opdate, "
-    "procedure date, eingriffsdatum, operationsdatum, surgery start, surgery beginn, incision, schnitt, "
-    "surgery time, date, datum",
+    "procedure date, eingriffsdatum, operationsdatum, date, datum, surgery start, surgery beginn, "
+    "incision, schnitt, surgery time",
     "surgery_time": "surgery time, surgery start, surgery start time, start time, incision, incision time, "
     "surgery beginn, surgery zeit, schnitt, schnittzeit, uhrzeit, time",
     "surgery_end": "surgery end, surgery end time, end time, surgery ende, closure, naht, nahtzeit",
@@ -147,10 +147,11 @@ LIST_WORDS = {
     "patient": ROLE_WORDS["patient"],
     "case": ROLE_WORDS["case"],
     "time": "charttime, chart time, collected, collection datetime, collection date time, collection date, "
-    "collection time, sample datetime, sample date, sample time, specimen date, specimen time, drawn, taken, "
-    "abnahme, abnahmedatum, abnahmezeit, abnahmezeitpunkt, entnahme, entnahmedatum, entnahmezeit, "
-    "starttime, start time, start, given, given date, given time, transfusionsdatum, datetime, date time, "
-    "timestamp, zeitpunkt, lab date, test date, result date, date, datum, time, lab time, result time, zeit",
+    "sample datetime, sample date, specimen date, drawn, taken, abnahme, abnahmedatum, abnahmezeitpunkt, "
+    "entnahme, entnahmedatum, given date, transfusionsdatum, datetime, date time, timestamp, zeitpunkt, "
+    "date, datum, lab date, test date, collection time, sample time, specimen time, abnahmezeit, "
+    "entnahmezeit, starttime, start time, start, given, given time, result date, time, lab time, "
+    "result time, zeit",
     "clock": "collection time, sample time, specimen time, abnahmezeit, entnahmezeit, given time, "
     "start time, lab time, result time, time, uhrzeit, zeit",
     "code": "itemid, item id, code, test code, lab code, loinc, loinc code, test id, product code, kuerzel",
