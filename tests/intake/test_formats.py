@@ -92,6 +92,21 @@ def test_a_case_with_only_its_name_is_no_note(calc, text_file):
     assert calc(text_file(f"{CSV}009,,,,,\n\nAB-10,,,,,\n")).losses == [*WORKED, None, None]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",a,b\nr1,x,y\nr2,1,2\n",
+        "id,sex,age,\nA,,,x\nB,M,50,\n",
+        "id,phase,note\nA,pre,x\nB,post,y\n",
+        "test,result,unit\nHb,haemolysed,g/dL\nHb,132,g/L\n",
+        "name,sex,a,b,c,d\nAnn,F,1,2,3,4\nJo van Dam,F,,,,\n",
+        "a,b\n1,2\n3,4\n\x1a",
+    ],
+)
+def test_no_case_is_taken_for_a_header_or_a_note(text_file, text):
+    assert len(read_table(text_file(text))) == 2
+
+
 def test_a_row_of_sums_without_a_label_is_left_out(text_file):
     assert len(read_table(text_file("id,a,b\nx,1,2\ny,3,4\nz,5,6\n,9,12\n"))) == 3
     assert len(read_table(text_file("id,a,b\nx,1,2\ny,3,4\nz,5,6\n,9,11\n"))) == 4
@@ -142,6 +157,7 @@ def test_a_template_takes_its_units_from_the_unit_row(calc, book):
         ("a.csv", b" \n\n", "is empty"),
         ("a.csv", LINES[0].encode(), "no data row"),
         ("a.csv", "\n".join(LINES[1:]).encode(), "no header row"),
+        ("a.csv", b"sep=;\n", "no header row"),
         ("a.csv", bytes(range(256)), "not text"),
         ("a.csv", CSV.replace("13.5", "13,5").encode(), "Line 3"),
         ("a.csv", CSV.replace(",12\n", ',"12\n').encode(), "Line 2"),

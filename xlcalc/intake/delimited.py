@@ -62,7 +62,7 @@ def _decoded(path: Path, content: bytes, encoding: str | None) -> tuple[str, str
             f"{path} {cause} not text in {encoding or 'a usual encoding'}, a workbook or Parquet. "
             "Save it as CSV UTF-8 or xlsx, or give --encoding."
         )
-    text = str(match).removeprefix("\ufeff")
+    text = str(match).removeprefix("\ufeff").removesuffix("\x1a")
     if not text.strip():
         raise limits.empty(path)
     if re.match(r'\s*(<[?!a-zA-Z]|[\[{]\s*["{]|%PDF)', text):

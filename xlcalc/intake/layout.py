@@ -54,24 +54,38 @@ def _is_word(text: str) -> bool:
 def header_row(rows: Sequence[Row]) -> int:
     """The first row with the most different words: titles have fewer, and so have rows with numbers."""
     counts = [len({text for text in map(text_of, row[:_LEFT_COLUMNS]) if _is_word(text)}) for row in rows]
-    return counts.index(max(counts))
+    place = counts.index(max(counts))
+    # A header may lack its first name, as pandas and R write it.
+    unnamed_first = place and counts[place - 1] == counts[place] - 1 > 1 and not text_of(rows[place - 1][0])
+    return (
+        place - 1
+        if unnamed_first and all(map(text_of, rows[place - 1][1:])) and not _names_timing(rows[place - 1])
+        else place
+    )
+
+
+def _names_timing(row: Row) -> bool:
+    return any(meaning(text_of(cell)) in _SUBHEADS for cell in row[:_LEFT_COLUMNS])
 
 
 def find_layout(top: Sequence[Row], name: str, *, cohort: bool = False) -> Layout:
     """From a sheet's first rows. With `cohort`, our own table ends at the first empty header."""
     width = max(map(len, top))
     place = header_row(top)
-    rows = [[*map(text_of, row), *[""] * (width - len(row))] for row in [*top, [], []][: place + 3]]
+    rows = [[*map(text_of, row), *[""] * (width - len(row))] for row in [*top, [], [], []][: place + 4]]
     if ours := _our_layout(rows, cohort):
         return ours
     headers, below = rows[place], place + 1
-    if _is_data(headers):
-        raise XlcalcError(f"{name} has no header row. Put the columns' names above the data.")
-    if _completes(rows[below], headers) and not _holds_units(rows[below]):
+    if not any(headers) or _is_data(headers):
+        raise XlcalcError(
+            f"{name} has no header row in its first {TOP_ROWS} rows. Put the columns' names above the data."
+        )
+    starts_later = not rows[below][next(place for place, text in enumerate(headers) if text)]
+    if starts_later and _completes(rows[below], headers) and not _holds_units(*rows[below : below + 2]):
         headers, below = _joined(headers, rows[below]), below + 1
     elif place and _completes(headers, rows[place - 1]):
         headers = _joined(rows[place - 1], headers)
-    if _holds_units(rows[below]):
+    if _holds_units(*rows[below : below + 2]):
         headers, below = _with_units(headers, rows[below]), below + 1
     return Layout(unique(headers), below)
 
@@ -86,7 +100,7 @@ def _our_layout(rows: list[list[str]], cohort: bool) -> Layout | None:
 
 
 def _is_data(row: list[str]) -> bool:
-    """Years and column numbers may be headers, but decimals and an M or F beside numbers are not."""
+    """Numbered columns may stand beside named ones, but not beside decimals or a mere M or F."""
     words = [text for text in row if _is_word(text)]
     numbers = [text for text in row if text and not _is_word(text)]
     return len(numbers) > len(words) and (
@@ -105,7 +119,7 @@ def _completes(lower: list[str], upper: list[str]) -> bool:
     interlocked = all(
         any(a and not b for a, b in zip(*pair, strict=True)) for pair in ((upper, lower), (lower, upper))
     )
-    return repeated or interlocked or any(meaning(text) in _SUBHEADS for text in filled)
+    return repeated or interlocked or _names_timing(filled)
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
@@ -118,14 +132,18 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
     return headers
 
 
-def _holds_units(row: list[str]) -> bool:
-    filled = [text.strip("()[]") for text in row if text and text not in DASHES]
-    if not all(_is_word(text) or "/" in text for text in filled):
+def _holds_units(row: list[str], below: list[str]) -> bool:
+    """Not where the next row has units in the same columns, as a lab list does."""
+    filled = [place for place, text in enumerate(row[:_LEFT_COLUMNS]) if text and text not in DASHES]
+    known = [place for place in filled if _is_unit(row[place])]
+    if not all(_is_word(row[place]) or place in known for place in filled):
         return False
-    # A lone "m" or "j" is more likely a man or a yes.
-    known = [text for text in filled if not text.isalpha() or len(text) > 1]
-    known = [text for text in known[:_LEFT_COLUMNS] if any(unit.find(text) for unit in UNITS)]
-    return bool(known) and 3 * len(known) >= min(len(filled), _LEFT_COLUMNS)
+    return 3 * len(known) >= len(filled) > 0 and not any(_is_unit(below[place]) for place in known)
+
+
+def _is_unit(text: str) -> bool:
+    """A lone "m" or "j" is more likely a man or a yes."""
+    return not (len(text) == 1 and text.isalpha()) and any(unit.find(text) for unit in UNITS)
 
 
 def _with_units(headers: list[str], units: list[str]) -> list[str]:
@@ -198,6 +216,8 @@ def _is_note(row: list[str], first: list[str], apart: bool) -> bool:
         return False
     # A case with only its name filled in is no note.
     usual = first[row.index(filled[0])]
+    if len(filled) > 1 and not apart and not re.search(r"^[*#]|:", filled[0]):
+        return False
     if _NOTE.search(filled[0]):
         return not _NOTE.search(usual) or apart
     return apart and _is_word(filled[0]) and not any(map(str.isdigit, filled[0])) and " " in filled[0]

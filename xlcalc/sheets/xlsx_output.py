@@ -25,7 +25,7 @@ def write(frame: pd.DataFrame, path: Path, decimals: Mapping[str, int]) -> None:
     book = Book(Workbook(package, {"in_memory": True}), path.stem, None)
     sheet = book.sheet("Results")
     rows = add_table(sheet, 0, frame, decimals)
-    sheet.raw.hide_gridlines(0)
+    sheet.raw.hide_gridlines(1)
     book.raw.close()
     with replacing(path) as temporary:
         bulk.splice(package, [rows], temporary)
@@ -57,7 +57,7 @@ def _look(column: pd.Series, decimals: int | None) -> dict[str, Any]:
         return {"num_format": "0"}  # or a long identifier shows as 1.2E+11
     if column.dtype.kind == "f" and decimals is not None:
         return {"num_format": number_format(decimals)}
-    return {}
+    return {"align": "left", "indent": 1} if isinstance(column.dtype, pd.StringDtype) else {}
 
 
 def _width(column: pd.Series, look: Mapping[str, Any]) -> float:
@@ -66,4 +66,4 @@ def _width(column: pd.Series, look: Mapping[str, Any]) -> float:
     else:
         sample = column if isinstance(column.dtype, pd.StringDtype) else column.head(_MEASURED_ROWS)
         longest = sample.astype("str").str.len().fillna(0).to_numpy().max(initial=0)
-    return min(_WIDEST, max(_NARROWEST, longest + 2, len(str(column.name)) + _FILTER_BUTTON))
+    return min(_WIDEST, max(_NARROWEST, longest + 3, len(str(column.name)) + _FILTER_BUTTON))
