@@ -16,7 +16,7 @@ from xlcalc.fitting.task import Request
 from xlcalc.fitting.tasks.bypass.cohort import read_cohort
 from xlcalc.fitting.tasks.bypass.families import families
 from xlcalc.fitting.tasks.citrate.records import read_records
-from xlcalc.fitting.tasks.citrate.study import all_families
+from xlcalc.fitting.tasks.citrate.study import INNER_FOLDS, all_families
 from xlcalc.fitting.tuning import brier, log_loss, squared_error
 from xlcalc.models import Model
 
@@ -95,7 +95,7 @@ def bypass_model(cases, seed):
 
 def citrate_model(chart, seed):
     data = read_records(Request(source=chart, reading={"lab_codes": CODES})).data
-    found = develop(all_families(), data, log_loss, seed)
+    found = develop(all_families(), data, log_loss, seed, count=INNER_FOLDS)
     return model_of("citrate", found, found.form.heads)
 
 

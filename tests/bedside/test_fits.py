@@ -145,6 +145,12 @@ def test_the_citrate_report(citrate_fit, sheet):
     assert figures["overdose_rate"]["under 0.25"]["value"] == pytest.approx(alerts.mean())
 
 
+def test_the_validation_scores_the_model_that_fit_gives(citrate_fit, sheet, monkeypatch):
+    monkeypatch.setattr(bedside, "all_families", lambda: all_families()[:1])
+    models = (citrate_fit.model, bedside.citrate_model(bedside.long_chart(sheet), 0))
+    np.testing.assert_allclose(*(xlcalc.calc(sheet.head(5), model=model)[BANDS] for model in models))
+
+
 def test_the_other_rates_give_what_entering_them_gives(citrate_fit):
     fresh = citrate.simulate(30, seed=6)
     found = xlcalc.calc(fresh, model=citrate_fit.model)
@@ -163,7 +169,8 @@ def test_the_other_rates_give_what_entering_them_gives(citrate_fit):
 def test_a_citrate_family_runs_in_a_workbook(name, sheet, tmp_path, recwarn):
     family = next(family for family in all_families() if family.name == name)
     data = read_records(Request(source=sheet)).data
-    found = develop([family.fixed(family.grid[0])], data, log_loss, count=2)
+    small = {key: 8 if key == "n_estimators" else value for key, value in family.grid[0].items()}
+    found = develop([family.fixed(small)], data, log_loss, count=2)
     calculator = calculator_for(bedside.model_of("citrate", found, found.form.heads))
     fresh = citrate.simulate(3, seed=7).astype(object)
     fresh.loc[0, "citrate_ml_h"], fresh.loc[1, ["temperature_c", "sex"]] = None, None

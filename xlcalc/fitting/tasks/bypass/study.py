@@ -9,7 +9,7 @@ from xlcalc.calculators.bypass.fitted import HEADS, MALE
 from xlcalc.fitting.export import cohort_range
 from xlcalc.fitting.family import Family, pick
 from xlcalc.fitting.folds import folds
-from xlcalc.fitting.procedure import Developed, Validation, develop, validate
+from xlcalc.fitting.procedure import Developed, Validation, develop_and_validate
 from xlcalc.fitting.sections.common import settings_text
 from xlcalc.fitting.tasks.bypass.cohort import Cohort
 from xlcalc.fitting.tasks.bypass.families import families
@@ -55,8 +55,8 @@ class Study:
 
 def conduct(cohort: Cohort, family: str | None, seed: int) -> Study:
     data, tried = cohort.data, pick(families(cohort.data), family)
-    tested = validate(tried, data, squared_error, seed, folds(data, FOLDS, seed))
-    return Study(cohort, seed, tried, develop(tried, data, squared_error, seed), tested)
+    developed, (tested,) = develop_and_validate(tried, data, squared_error, seed, [folds(data, FOLDS, seed)])
+    return Study(cohort, seed, tried, developed, tested)
 
 
 def provenance(study: Study) -> dict[str, str]:

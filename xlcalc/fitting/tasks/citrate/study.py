@@ -9,16 +9,16 @@ from xlcalc.fitting.data import Data
 from xlcalc.fitting.export import cohort_range
 from xlcalc.fitting.families import classification
 from xlcalc.fitting.family import Family, every, pick
-from xlcalc.fitting.folds import Split, folds, later_period
+from xlcalc.fitting.folds import folds, later_period
 from xlcalc.fitting.preparing import Recipe
-from xlcalc.fitting.procedure import Developed, Validation, develop, validate
+from xlcalc.fitting.procedure import Developed, Validation, develop_and_validate
 from xlcalc.fitting.sections.common import settings_text
 from xlcalc.fitting.tasks.citrate.records import FEWEST_IN_BAND, WINDOWS, Records, patients_by_band
 from xlcalc.fitting.tuning import log_loss
 from xlcalc.models import Model
 from xlcalc.stats.discrimination import auroc
 
-FOLDS = 5
+FOLDS, INNER_FOLDS = 5, 3
 RECIPE = Recipe(impute="mean", scale="range")
 LIMITS = (
     ASSOCIATION,
@@ -28,7 +28,6 @@ LIMITS = (
     "It was fitted and validated at one site, for that site's citrate solution.",
 )
 
-_INNER_FOLDS = 3
 _LATER_SHARE = 431 / (1503 + 431)  # as in the paper
 
 
@@ -48,7 +47,7 @@ class Study:
     families: list[Family]
     developed: Developed
     by_patient: Tested
-    later: Tested | None
+    later: Tested | None = None
 
 
 def all_families() -> list[Family]:
@@ -69,16 +68,16 @@ def all_families() -> list[Family]:
 
 def conduct(records: Records, family: str | None, seed: int) -> Study:
     data, families = records.data, pick(all_families(), family)
-
-    def tested(title: str, among: Data, splits: list[Split]) -> Tested:
-        found = validate(families, among, log_loss, seed, splits, count=_INNER_FOLDS)
-        return Tested(title, among.take(found.rows), found)
-
-    split, earlier, later = later_period(data, _LATER_SHARE), data, None
+    split, earlier, later = later_period(data, _LATER_SHARE), np.arange(len(data)), {}
     if split and min(patients_by_band(data.take(split[0]))) >= FEWEST_IN_BAND:
-        earlier, later = data.take(split[0]), tested("Later period", data, [split])
-    by_patient = tested("Split by patient", earlier, folds(earlier, FOLDS, seed))
-    return Study(records, seed, families, develop(families, data, log_loss, seed), by_patient, later)
+        earlier, later = split[0], {"Later period": [split]}
+    by_patient = [(earlier[train], earlier[test]) for train, test in folds(data.take(earlier), FOLDS, seed)]
+    designs = {"Split by patient": by_patient, **later}
+    developed, found = develop_and_validate(
+        families, data, log_loss, seed, list(designs.values()), count=INNER_FOLDS
+    )
+    tests = (Tested(title, data.take(one.rows), one) for title, one in zip(designs, found, strict=True))
+    return Study(records, seed, families, developed, *tests)
 
 
 def overall(y: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
@@ -106,7 +105,7 @@ def provenance(study: Study) -> dict[str, str]:
         "Model": f"{developed.family.label} ({settings_text(developed.settings)})",
         "Pairing": WINDOWS,
         "Validation": f"Nested cross-validation on {len(folded):,} records, "
-        f"{_INNER_FOLDS} folds within {FOLDS}, "
+        f"{INNER_FOLDS} folds within {FOLDS}, "
         "split by patient. Mean imputation, min-max scaling, "
         "tuning and calibration happened inside the folds.",
         "Later period": later,
