@@ -47,6 +47,15 @@ def test_two_outliers_among_a_handful_are_not_taken_for_overdispersion():
     assert found.dispersion.p < 0.001 < found.dispersion_unflagged.p and not found.between_sd
 
 
+def test_two_small_outliers_among_four_leave_the_large_groups_as_the_reference():
+    values, labels, _ = cohort([60, 80, 400, 500], [50, 40, 0, 0])
+    found = benchmark(values, labels)
+    assert flags(found) == {"0": "high", "1": "high"}
+    assert found.groups[2].difference.value == approx(
+        values[labels == "2"].mean() - values[labels == "3"].mean()
+    )
+
+
 def test_overdispersion_among_many_widens_the_limits_but_leaves_a_true_outlier():
     shifts = np.r_[80, np.random.default_rng(1).normal(0, 12, 79)]
     found = benchmark(*cohort([150] * 80, shifts)[:2])

@@ -20,7 +20,7 @@ from xlcalc.stats.intervals import Figure
 
 Result = TypeVar("Result")
 
-WITHHELD = "Withheld, so that no count under 5 can be worked out."
+WITHHELD = "Withheld to protect small counts."
 _FEWEST_FOR_TAILS = 20  # among fewer, an outer percentile is one patient's value
 _CASES_A_POINT, _MOST_POINTS = 10, 20
 

@@ -58,8 +58,8 @@ def _sentences(audit: Audit, calculator: Calculator) -> Iterator[str]:
     if audit.trend and audit.trend.cusums:
         yield (
             f"Change over time was estimated by linear regression{adjusted}, and monitored by a "
-            f"risk-adjusted CUSUM tuned to a rise of {SHIFT_SDS:g} SD, with a {FALSE_ALARMS:.0%} chance of "
-            "a false signal."
+            f"risk-adjusted CUSUM tuned to a rise of {SHIFT_SDS:g} SD, with under {FALSE_ALARMS:.0%} chance "
+            "of a false signal."
         )
     if audit.formulas.accuracy:
         yield "Agreement with the measured loss was assessed by Bland and Altman's limits of agreement."

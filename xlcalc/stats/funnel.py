@@ -20,6 +20,7 @@ CHANCES = (TAIL_998, 0.025, 0.975, 1 - TAIL_998)
 GROUPS_TO_WIDEN = 20  # among fewer, overdispersion cannot be told from an outlier or two
 _LEAST_OVERLAP = 0.2  # the share of a group's evidence that must survive adjusting
 _LEAST_CASES_WORTH = 3
+_CLEAR_MAJORITY = 2 / 3  # of the cases, where only half of the groups are left
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,8 @@ def _reference(contrasts: Contrasts, noise: Noise, codes: Codes, tau2: float) ->
     """Sets aside the group furthest outside its limits, again and again, while a majority is left."""
     sizes = contrasts.sizes
     variance, third = np.bincount(codes, noise.variance), np.bincount(codes, noise.third)
-    for _ in range((len(sizes) - len(contrasts.aside) - 1) // 2):
+    groups, cases = len(sizes) - len(contrasts.aside), np.delete(sizes, contrasts.aside).sum()
+    for left in range(groups - 1, max((groups - 1) // 2, 1), -1):
         # Close enough for choosing, and far quicker than the exact moments.
         share = np.minimum(contrasts.shares, 0.999)
         sd = np.sqrt(variance / sizes / contrasts.information)
@@ -135,7 +137,10 @@ def _reference(contrasts: Contrasts, noise: Noise, codes: Codes, tau2: float) ->
         outside = (differences < low) | (differences > high)
         if not outside.any():
             break
-        contrasts = contrasts.without(int(np.where(outside, differences**2 / (sd**2 + tau2), 0).argmax()))
+        worst = int(np.where(outside, differences**2 / (sd**2 + tau2), 0).argmax())
+        if 2 * left == groups and np.delete(sizes, [*contrasts.aside, worst]).sum() < _CLEAR_MAJORITY * cases:
+            break
+        contrasts = contrasts.without(worst)
     return contrasts
 
 

@@ -17,8 +17,8 @@ _MOST_LISTED = 15
 _READING = (
     "A CUSUM climbs while results are worse than the case mix explains, and signals when it passes 1. It "
     f"is tuned to a rise in loss of {SHIFT_SDS:g} SD, or {ODDS_RATIO:g} times the odds of transfusion. By "
-    f"chance, the one for all cases signals in about {FALSE_ALARMS:.0%} of audits, and a group's in 1 of "
-    "1,000."
+    f"chance, the one for all cases signals in under {FALSE_ALARMS:.0%} of audits, and a group's in under "
+    "1 of 1,000."
 )
 
 

@@ -135,6 +135,12 @@ def _text(value: float, column: Column) -> str:
 
 
 def _shown(value: Any, column: Column) -> Any:
+    if (
+        column.signed
+        and isinstance(value, float)
+        and not round(value, (column.decimals or 0) + 2 * column.percent)
+    ):
+        return 0  # or it shows as -0.0
     if not isinstance(value, Score):
         return value
     if not math.isfinite(value.low + value.high):
