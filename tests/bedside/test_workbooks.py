@@ -121,6 +121,10 @@ def test_the_trend_lists_one_patients_checks_newest_first(flow_sheet):
     assert [read(sheet, top + row, 3) for row in range(4)] == [1.05, 1.1, 1.0, None]
 
 
+def test_a_new_flow_sheet_verifies(flow_sheet, command):
+    assert command("verify", flow_sheet).status == 0
+
+
 def test_every_formula_stores_its_value(flow_sheet, tmp_path):
     assert_stored_values("ironcalc", flow_sheet)
     assert_stored_values("ironcalc", xlcalc.workbook("citrate", tmp_path / "empty.xlsx", rows=2))

@@ -31,6 +31,7 @@ _SHOWN: tuple[Input | Output, ...] = (
 _CAPTIONS, _FIGURES, _REMARK, _CHARTS, _HEADER = 3, 4, 5, 7, 23
 _STATUS = len(_SHOWN) + 1
 _KEY, _PLACE, _HOURS, _CHART_DATA = (_STATUS + offset for offset in (2, 3, 4, 5))
+_OWN_ROW = f"ROWS($J$1:$J{ROW})"  # as a reference, so that the formula is the same down its column
 
 
 class _Trend:
@@ -80,9 +81,10 @@ class _Trend:
         sheet, cases = self.sheet, self.cohort.areas[CASE]
         chosen = sheet.book.define("trend_patient", str(sheet.area(_FIGURES, 0)))
         sheet.put(_FIGURES, _KEY, Formula(f'IFERROR(TRIM({chosen}&""),"")', self.patient), "quiet")
-        name, time = sheet.area(_FIGURES, _KEY), self._entry(TIME, ROW)
-        own = f'IFERROR(AND({name}<>"",TRIM({self._entry(CASE, ROW)}&"")={name}),FALSE)'
-        key = f'IF(IF(ISNUMBER({time}),{time}>={_EARLIEST_DAY},FALSE),{time}+{ROW}*{_TIE_BREAK:G},"no time")'
+        name, time = sheet.area(_FIGURES, _KEY), self._entry(TIME, _OWN_ROW)
+        own = f'IFERROR(AND({name}<>"",TRIM({self._entry(CASE, _OWN_ROW)}&"")={name}),FALSE)'
+        dated = f"IF(ISNUMBER({time}),{time}>={_EARLIEST_DAY},FALSE)"
+        key = f'IF({dated},{time}+{_OWN_ROW}*{_TIE_BREAK:G},"no time")'
         rows = range(len(self.cohort.values[CASE]))
         sheet.fill(cases.top, _KEY, f'IF({own},{key},"")', map(self.keys.get, rows), "quiet")
         return sheet.area(cases.top, _KEY, cases.bottom)
@@ -100,7 +102,7 @@ class _Trend:
     def _write_checks(self, keys: Area) -> dict[str, tuple[Area, list[Any]]]:
         sheet, cohort, place = self.sheet, self.cohort, same_row(_PLACE)
         sheet.heading(_HEADER - 1, f"The latest {CHECKS_SHOWN} checks, newest first", 0, _STATUS)
-        rank = f"{ROW}-{_HEADER + 1}"
+        rank = f"{_OWN_ROW}-{_HEADER + 1}"
         found = f'IF(COUNT({keys})>={rank},MATCH(LARGE({keys},{rank}),{keys},0),"")'
         self._fill(_PLACE, "Cohort row", found, [row + 1 for row in self.places], "quiet")
         times = [self.timed[row] for row in self.places]
