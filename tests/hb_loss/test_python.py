@@ -57,6 +57,7 @@ def test_lemmens_changes_only_the_comparison_formulas():
     ("change", "status", "note"),
     [
         ({"hb_pre_g_l": 14.2}, "refused", "hb_pre_g_l: 14.2 g/L is outside 30 to 250 g/L"),
+        ({"hb_pre_g_l": None, "hb_pre_g_dl": 135}, "refused", "135 g/dL is outside 3 to 25 g/dL"),
         ({"hb_post_g_l": None}, "refused", "hb_post_g_l is blank"),
         ({"weight_kg": "heavy"}, "refused", "weight_kg: “heavy”"),
         ({"weight_kg": math.inf}, "refused", "weight_kg"),

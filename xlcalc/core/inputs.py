@@ -44,13 +44,19 @@ class Input(Operand):
 
     @property
     def range_text(self) -> str:
+        return self.range_in(self.unit)
+
+    def range_in(self, unit: Unit | None) -> str:
         """The possible values, in words."""
         if self.choices:
             return " or ".join(self.choices) if len(self.choices) <= 5 else "one of the listed choices"
         if self.limits is None:
             return "a number"
         low, high = self.limits
-        return f"{low:,g} to {high:,g} {self.unit.symbol if self.unit else ''}".strip()
+        if unit and self.unit and unit != self.unit:
+            low, high = (float(f"{limit * self.unit.factor_to(unit):.4g}") for limit in self.limits)
+        shown = unit or self.unit
+        return f"{low:,.12g} to {high:,.12g} {shown.symbol if shown else ''}".strip()
 
     @cached_property
     def codes(self) -> dict[str, int]:

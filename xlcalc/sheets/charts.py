@@ -29,7 +29,7 @@ class Chart:
         self._sheet, self._kind, self._description = sheet, kind, f"{title}. {y}{f' by {x}' if x else ''}."
         self._named: list[bool] = []
         self.raw = sheet.book.raw.add_chart({"type": kind})
-        self.raw.set_title({"name": _literal(title), "name_font": {**_FONT, "size": 12, "bold": True}})
+        self.raw.set_title({"name": literal(title), "name_font": {**_FONT, "size": 12, "bold": True}})
         self.raw.set_chartarea({"border": {"color": RULE}})
         along = _axis(x, gridlines=False) | {"reverse": kind == "bar"} | (x_options or {})
         across = _axis(y, gridlines=True) | (y_options or {})
@@ -59,7 +59,7 @@ class Chart:
     def _add(self, name: str, x: Area, y: Area, options: dict[str, Any]) -> None:
         """A series with no name is left out of the legend."""
         self._named.append(bool(name))
-        self.raw.add_series({"name": _literal(name), "categories": f"={x}", "values": f"={y}", **options})
+        self.raw.add_series({"name": literal(name), "categories": f"={x}", "values": f"={y}", **options})
 
     def place(self, row: int, column: int, width: int = 640, height: int = 340, **offsets: int) -> None:
         """Sizes are in pixels; a default row is 20 high."""
@@ -71,14 +71,14 @@ class Chart:
         self._sheet.raw.insert_chart(row, column, self.raw, options)
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     # XlsxWriter reads a name such as "=A1" or "Sheet!A1" as a reference.
     return "\u200b" + text.replace("!", "!\u200b") if text.startswith("=") or "!" in text else text
 
 
 def _axis(name: str, gridlines: bool) -> dict[str, Any]:
     return {
-        "name": _literal(name),
+        "name": literal(name),
         "name_font": {**_FONT, "bold": False, "color": GREY},
         "num_font": _FONT,
         "line": {"color": GREY},
