@@ -1,8 +1,10 @@
 """The figures in docs/fitting.md: `python -m validation.study [donors] [intervals] [noise] [zurich]`."""
 
+import logging
 import os
 import sys
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -23,7 +25,6 @@ from xlcalc.fitting.workers import run_all
 from xlcalc.stats.scores import coverage, interval_score, mean_absolute_error
 
 DATA = Path(os.environ.get("XLCALC_DATA", Path(__file__).parents[2] / "shared" / "data"))
-# The simulation's mean is the published formula, which is this form up to its rounding.
 TRUTH = {"intercept_women": 42.212, "intercept_men": 61.767, "slope": 0.4505}
 RESULTS = ["hb_loss_g", "hb_loss_low_g", "hb_loss_high_g"]
 
@@ -38,8 +39,16 @@ def cohort_of(table):
     return read_cohort(Request(source=table))
 
 
+def exact_donors(seed):
+    """The simulated noise around TRUTH. The printed formula's rounding makes its own slope 1.5% steeper."""
+    data = cohort_of(simulate(401, seed)).data
+    intercepts = np.where(data.column("male") == 1, TRUTH["intercept_men"], TRUTH["intercept_women"])
+    mean = intercepts + TRUTH["slope"] * data.column("nadler_x_fall_g")
+    return replace(data, y=mean + data.y - data.column("published_loss_g"))
+
+
 def donors():
-    fits = [published_form(cohort_of(simulate(401, seed)).data) for seed in range(200)]
+    fits = [published_form(exact_donors(seed)) for seed in range(200)]
     for name, truth in TRUTH.items():
         values = np.array([fit[name].value for fit in fits])
         print(f"Donors, {name}: mean {values.mean():.4f}, truth {truth}")
@@ -107,6 +116,7 @@ def zurich():
 
 
 if __name__ == "__main__":
+    logging.getLogger("xlcalc").setLevel(logging.ERROR)
     studies = {study.__name__: study for study in (donors, intervals, noise, zurich)}
     met = [result for name in sys.argv[1:] or studies for result in studies[name]()]
     sys.exit(not all(met))

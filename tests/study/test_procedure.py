@@ -19,7 +19,7 @@ from xlcalc.fitting.families import classification, regression
 from xlcalc.fitting.family import Form, every
 from xlcalc.fitting.folds import folds, holdout, later_period
 from xlcalc.fitting.preparing import Recipe
-from xlcalc.fitting.procedure import develop, validate
+from xlcalc.fitting.procedure import develop, develop_and_validate
 from xlcalc.fitting.tuning import absolute_error, compare, log_loss
 from xlcalc.stats.calibration import calibration, expit, logit
 
@@ -38,6 +38,10 @@ def cases(rows=300, seed=0, classes=0, bend=0.0):
         noisy = y + random.normal(0, 5, rows)
         y = np.digitize(noisy, np.quantile(noisy, np.linspace(0, 1, classes + 1)[1:-1])).astype(float)
     return Data(np.column_stack([size, lab, male, ward]), FEATURES, y, np.arange(rows), classes)
+
+
+def validated(families, data, split):
+    return develop_and_validate(families, data, absolute_error, 0, [[split]])[1][0]
 
 
 @given(st.integers(0, 10_000), st.sampled_from([0, 2, 4]), st.integers(2, 10))
@@ -145,9 +149,7 @@ def test_the_test_part_cannot_reach_the_model():
     x, y = data.x.copy(), data.y.copy()
     x[split[1][1:]] *= [50, 50, 1, 1]
     y[split[1]] = -1000
-    before, after = (
-        validate(families, one, absolute_error, 0, [split]) for one in (data, replace(data, x=x, y=y))
-    )
+    before, after = (validated(families, one, split) for one in (data, replace(data, x=x, y=y)))
     assert (before.predictions[0], before.low[0], before.high[0]) == (
         after.predictions[0],
         after.low[0],
@@ -158,7 +160,7 @@ def test_the_test_part_cannot_reach_the_model():
 def test_the_exported_form_is_what_is_validated():
     data, family = cases(), regression.knn(grid=every(n_neighbors=(3,)))
     train, test = split = holdout(data, 0.25)
-    found = validate([family], data, absolute_error, 0, [split])
+    found = validated([family], data, split)
     neighbours = family.fit(data.take(train), family.grid[0], 0)
     assert_allclose(found.predictions, neighbours.export().predict(data.x[test]))
     assert np.abs(found.predictions - neighbours.predict(data.x[test])).max() > 0.1

@@ -87,14 +87,15 @@ def fit_limits(data: Data, estimates: Floats, splits: Sequence[Split], groups: S
 
 
 def _margin(design: Floats, errors: Floats, splits: Sequence[Split]) -> Floats:
-    """A line that errors exceed 5% of the time, moved by how far it fell short on unseen cases."""
+    """A line that errors exceed 5% of the time, moved by how far it fell short on unseen cases.
+
+    Few cases lie beyond it, so the mean of the folds' lines is steadier than one fit to all.
+    """
+    lines = [quantile_regression(design[train], errors[train], _SIDE) for train, _ in splits]
     shortfalls = np.concatenate(
-        [
-            errors[test] - design[test] @ quantile_regression(design[train], errors[train], _SIDE)
-            for train, test in splits
-        ]
+        [errors[test] - design[test] @ line for line, (_, test) in zip(lines, splits, strict=True)]
     )
-    line = quantile_regression(design, errors, _SIDE)
     rank = min(math.ceil(round((len(shortfalls) + 1) * _SIDE, 9)), len(shortfalls))
+    line = np.mean(lines, axis=0)
     line[0] += np.sort(shortfalls)[rank - 1]
     return line

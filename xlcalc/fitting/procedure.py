@@ -73,22 +73,6 @@ def develop(
     return Developed(comparison, trial.family, trial.settings, fitted, form, predictions, margins)
 
 
-def validate(
-    families: Sequence[Family],
-    data: Data,
-    loss: Loss,
-    seed: int,
-    splits: Sequence[Split],
-    *,
-    groups: Sequence[str] = (),
-    count: int = 5,
-) -> Validation:
-    """Run `develop` on the training part of each split: nested cross-validation, if they are folds."""
-    procedure = partial(develop, families, loss=loss, seed=seed, groups=groups, count=count)
-    jobs = [partial(_tested, procedure, data, split, seed) for split in splits]
-    return _joined(run_all(jobs, "Validating", shared=len(families) > 1))
-
-
 def develop_and_validate(
     families: Sequence[Family],
     data: Data,
@@ -99,7 +83,10 @@ def develop_and_validate(
     groups: Sequence[str] = (),
     count: int = 5,
 ) -> tuple[Developed, list[Validation]]:
-    """`develop`, and `validate` for each list of splits, with all of that shared among the processors."""
+    """`develop` on all of `data`, and on the training part of every split, shared among the processors.
+
+    Each scheme of splits gives a validation: nested cross-validation, if they are folds.
+    """
     procedure = partial(develop, families, loss=loss, seed=seed, groups=groups, count=count)
     jobs: list[Callable[[], Any]] = [partial(procedure, data)]
     jobs += [partial(_tested, procedure, data, split, seed) for splits in schemes for split in splits]

@@ -15,6 +15,7 @@ from xlcalc.stats.discrimination import aucpr, auroc, confusion
 from xlcalc.stats.scores import Score, with_intervals
 
 _UNIT = (0, 1)
+_RISKS_FOR_A_CURVE = 50
 _AT_THRESHOLD = {
     "sensitivity": "Sensitivity", "specificity": "Specificity", "precision": "Precision",
     "f1": "F1", "f2": "F2", "mcc": "MCC", "accuracy": "Accuracy", "flagged_share": "Flagged",
@@ -89,6 +90,14 @@ def discrimination_table(
         for name, p in risks.items()
     }
     note = f"Well calibrated risks have a slope of 1, and 0 in the large. {CONFIDENCE_NOTE}"
+    name, p = next(iter(risks.items()))
+    if len(np.unique(p)) >= _RISKS_FOR_A_CURVE:
+        fit = calibration(y, p)
+        note += (
+            f" {name}: risks differ from the smoothed observed rate by {fit.e_average:.3f} on average, "
+            f"by under {fit.e_90:.3f} in 90% of cases and by {fit.e_max:.3f} at most; "
+            f"Spiegelhalter's z is {fit.spiegelhalter_z:z.1f}."
+        )
     return score_table(title, rows, decimals, note=note)
 
 

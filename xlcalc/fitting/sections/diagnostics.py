@@ -10,6 +10,7 @@ from xlcalc.fitting.results import Column, Item, Plot, Series, Table
 from xlcalc.fitting.sections.common import CASE_COLOUR, p_value
 from xlcalc.stats.least_squares import LeastSquares
 from xlcalc.stats.robust import RobustFit, mm_regression
+from xlcalc.stats.scores import coverage
 
 COLLINEAR_FROM = 30
 SIGNIFICANT = 0.05
@@ -80,8 +81,14 @@ class Diagnostics:
             f"Cases with over three times the mean leverage: {found['high_leverage_cases']}. "
             f"Outliers, with an MM weight under {OUTLIER_WEIGHT}: {found['outliers']}. "
             f"The most influential is case {self.rows[self.fit.cooks_distance.argmax()] + 1:,} of the file. "
-            "The model's 90% intervals assume neither equal spread nor normal residuals.",
+            f"The textbook 90% interval holds {self._top_third_coverage():.0%} of this fit's top third. "
+            "The model's own intervals assume neither equal spread nor normal residuals.",
         )
+
+    def _top_third_coverage(self) -> float:
+        fit = self.fit
+        top = np.argsort(fit.y - fit.residuals)[-(len(fit.y) // 3) :]
+        return coverage(fit.y[top], *fit.prediction_limits(fit.x[top]))
 
     def _coefficients(self) -> Table:
         fit = self.fit
