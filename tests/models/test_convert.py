@@ -55,6 +55,19 @@ def test_a_model_equals_its_pipeline_on_new_rows_and_exact_cuts(name):
     assert ours == pytest.approx(theirs, abs=2e-4 if "XGBoost" in name else 1e-7)
 
 
+def test_cuts_near_a_scaler_s_mean_keep_their_side():
+    """There single precision is nearly as fine as a cut's 12 digits."""
+    for shift in np.linspace(0.0001, 0.004, 20):
+        table = pd.DataFrame({"x": [91.2] * 5 + [91.4] * 5})
+        scaler = preprocessing.StandardScaler().fit(pd.DataFrame({"x": [90.3 + shift, 92.3 + shift]}))
+        tree = DecisionTreeRegressor().fit(scaler.transform(table), table.x)
+        pipeline = make_pipeline(scaler, tree)
+        cut = scaler.inverse_transform([[tree.tree_.threshold[0]]]).item()
+        near = pd.DataFrame({"x": (cut + np.arange(-9, 10) * 1e-10).round(10)})
+        ours, theirs = both(pipeline, xlcalc.export(pipeline, table), near)
+        assert ours == pytest.approx(theirs) and np.ptp(theirs) > 0
+
+
 def test_naive_cuts_would_fail_that_test():
     pipeline, table, _ = fitted("XGBoost")
     cuts = pipeline[-1].get_booster().trees_to_dataframe().query("Feature == 'f4'").Split.astype(np.float32)

@@ -130,6 +130,7 @@ def test_export_refuses_what_it_cannot_use(tmp_path):
         ((LinearRegression().fit(digits, loss), digits), {}, "hb is text"),
         ((pipeline, table, tmp_path / "model.pkl"), {}, "must end in .xlmodel or .xlsx"),
         ((pipeline, table), {"limits": {"Hb": (3, 25)}}, "no numeric input called 'Hb'"),
+        ((pipeline, table), {"limits": {"hb": (25, 3)}}, "model file: the limits of hb end before"),
         ((pipeline, table), {"held_out": few}, "Name the outcome"),
         ((pipeline, training), {"outcome": "loss", "held_out": few}, "40"),
         ((pipeline, training), {"outcome": "loss", "held_out": training[:80]}, "repeats training rows"),

@@ -13,7 +13,7 @@ from xlcalc.core.files import PathLike, check_output
 from xlcalc.fitting.export.custom import cohort_of, custom_model
 from xlcalc.fitting.export.held_out import validated
 from xlcalc.intake.cases import is_simulated
-from xlcalc.models import SUFFIX, Model, save_model
+from xlcalc.models import SUFFIX, Model, ModelError, save_model
 
 
 def export(
@@ -40,8 +40,11 @@ def export(
         if not isinstance(table, pd.DataFrame):
             raise XlcalcError("Give the cases as a pandas DataFrame: its headers name the model's inputs.")
     cohort = cohort_of(pipeline, training, outcome, patient)
-    model = custom_model(pipeline, cohort, outcome or "the outcome", unit, limits or {}, seed)
-    model = replace(model, name=name, simulated=is_simulated(training))
+    try:
+        model = custom_model(pipeline, cohort, outcome or "the outcome", unit, limits or {}, seed)
+        model = replace(model, name=name, simulated=is_simulated(training))
+    except ModelError as error:
+        raise XlcalcError(f"The pipeline does not fit in a model file: {error}.") from error
     if held_out is not None:
         unseen = cohort_of(pipeline, held_out, outcome, patient)
         model = validated(model, cohort, unseen, getattr(pipeline, "classes_", None))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import ROUND_FLOOR, Context
 from functools import cache
 from typing import Any
 
@@ -16,6 +17,7 @@ from xlcalc.models import Affine, Impute, Trees
 
 SMALL_LEAVES = f"Tree leaves on fewer than {FEWEST_PATIENTS} patients were merged with their neighbours."
 CUT_DIGITS = 12  # a workbook keeps 15, so these survive being saved
+_ROUNDING_DOWN = Context(prec=CUT_DIGITS, rounding=ROUND_FLOOR)
 _BEYOND_ANY_CUT = 1e38
 
 Rows = NDArray[np.intp]
@@ -141,12 +143,9 @@ def _reading(translation: Translation, column: Column, blank_side: int) -> str:
 
 
 def _own_cut(column: Column, cut: float) -> float:
-    """On the scale of the named value, and rounded so that the cut itself still goes left."""
+    """The last number of so many digits that goes left, on the scale of the named value."""
     limit = _BEYOND_ANY_CUT / 10
     exact = min(max((cut - column.offset) / column.factor, -limit), limit)
-    rounded = float(f"{exact:.{CUT_DIGITS}g}")
     # Scaling rounds too, so a value that the library saw just past its cut needs some room.
     room = 1e-14 * abs(column.offset / column.factor)
-    if rounded <= exact - room:
-        return rounded
-    return float(f"{exact - room - abs(exact) * 10.0 ** (1 - CUT_DIGITS):.{CUT_DIGITS}g}")
+    return float(_ROUNDING_DOWN.create_decimal(repr(float(exact - room))))
