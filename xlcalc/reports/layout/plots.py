@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from xlcalc.sheets.book import Book
-from xlcalc.sheets.charts import Chart
+from xlcalc.sheets.charts import Chart, literal
 from xlcalc.sheets.document import Plot, Series, Values
 from xlcalc.sheets.sheet import Area, Sheet
 from xlcalc.sheets.styles import GREY, INK, number_format
@@ -96,9 +96,7 @@ def _labels(series: Series, title: str, chart_data: ChartData) -> dict[str, Any]
     if not any(series.labels):
         return {}
     chart_data.add(title, "Label", series.labels)
-    # XlsxWriter reads a label that starts with "=" as a formula.
-    texts = [f"\u200b{label}" if label.startswith("=") or "!" in label else label for label in series.labels]
-    custom = [{"value": text.replace("!", "!\u200b")} if text else {"delete": True} for text in texts]
+    custom = [{"value": literal(label)} if label else {"delete": True} for label in series.labels]
     return {
         "data_labels": {
             "value": True,
