@@ -36,12 +36,16 @@ def build(estimate: Estimate) -> Calculator:
         equation=f"{estimate.equation} + T_g; cut at 0",
         source=estimate.source,
     )
+    lower, small_falls = maximum(0, estimate.low + case.GIVEN_HB), ""
+    if not estimate.knows_small_falls:
+        lower = where(SMALL_FALL & ~TRANSFUSED, 0, lower)
+        small_falls = ", and 0 when Hb barely fell and nothing was transfused"
     low = Output(
         "hb_loss_low_g",
-        where(SMALL_FALL & ~TRANSFUSED, 0, maximum(0, estimate.low + case.GIVEN_HB)),
+        lower,
         "Lower 90% limit",
         "g",
-        equation="Cut at 0, and 0 when Hb barely fell and nothing was transfused",
+        equation=f"Cut at 0{small_falls}",
         source=estimate.interval_method,
         function="HB_LOSS_LOW",
     )

@@ -19,4 +19,5 @@ class Estimate:
     interval_method: str
     interval_label: str = "90% interval"
     studied_range: tuple[float, float]  # the losses, in g, on which it was fitted
+    knows_small_falls: bool = False  # fitted on enough such cases for its own lower limit to hold there
     checks: tuple[Check, ...] = ()  # patients unlike those on whom it was fitted
