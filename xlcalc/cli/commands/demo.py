@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 
 import xlcalc
@@ -17,7 +18,9 @@ def demo(folder: Path = Path("xlcalc-demo"), /) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     cases, results = folder / "simulated-cases.csv", folder / "simulated-results.xlsx"
     book, report = folder / "simulated-workbook.xlsx", folder / "simulated-audit.xlsx"
-    xlcalc.example("hb-loss", cases)
+    # Each step would describe the same columns again. `run` resets the level.
+    logging.getLogger("xlcalc").setLevel(logging.ERROR)
+    xlcalc.example("hb-loss", cases, seed=1)
     xlcalc.calc(cases, results)
     xlcalc.workbook("hb-loss", book, cases=cases)
     xlcalc.audit(cases, report, by="surgeon", adjust=["procedure"], date="surgery_date")
