@@ -21,7 +21,7 @@ REDUCE, KEEP, INCREASE, HOLD_BACK = 1, 2, 3, 4
 _DIRECTIONS = ("reduce", "keep", "increase")
 _RANGE = ("from_mmol_l", "to_mmol_l")
 _CALCIUM_HEADERS = (*_RANGE, "step_ml_h", "bolus_ml")
-_YOURS = "None is supplied: enter your ward's protocol"
+_YOURS = "None is supplied. Enter yours, from 0 to 3 mmol/L. Ranges include both ends: 1.00 follows 0.99"
 
 PRODUCT = Input(
     "calcium_product",
