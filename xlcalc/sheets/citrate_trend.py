@@ -3,7 +3,7 @@
 import datetime
 from typing import Any
 
-from xlcalc.calculators.citrate import advice, samples
+from xlcalc.calculators.citrate import advice, features, samples
 from xlcalc.calculators.citrate.schedule import NEXT_CHECK, SCHEDULE
 from xlcalc.core.formula import quoted
 from xlcalc.core.inputs import Input
@@ -220,4 +220,6 @@ def _write(sheet: Sheet, cohort: Cohort) -> None:
     _Trend(sheet, cohort).write()
 
 
-EXTRAS = Extras((PlainColumn(TIME, 18, _TIME_FORMAT, leads=True),), "Trend", _write, _arrange)
+EXTRAS = Extras(
+    (PlainColumn(TIME, 18, _TIME_FORMAT, leads=True),), "Trend", _write, _arrange, features.FEATURES
+)

@@ -1,5 +1,7 @@
 """A blank data-collection workbook that `calc` reads back."""
 
+from dataclasses import replace
+
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.files import PathLike
 from xlcalc.sheets.book import new_book
@@ -18,8 +20,10 @@ _AUDIT_COLUMNS = (
 
 
 def write_template(calculator: Calculator, path: PathLike) -> None:
+    extras = extras_for(calculator.name)
+    calculator = replace(calculator, inputs=(*calculator.inputs, *extras.for_fitting))
     labels = {wanted.label for wanted in calculator.inputs}
-    plain = extras_for(calculator.name).columns or _AUDIT_COLUMNS
+    plain = extras.columns or _AUDIT_COLUMNS
     entries = Entries(plain=tuple(column for column in plain if column.header not in labels))
     with new_book(path, f"{calculator.title}: data collection") as book:
         cases = book.sheet("Cases", grid_widths(calculator.inputs, entries))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
+from xlcalc.core.inputs import Input
 from xlcalc.intake.reading import Reading
 from xlcalc.sheets.calculator.cohort import Cohort
 from xlcalc.sheets.calculator.entry import PlainColumn
@@ -22,6 +23,7 @@ class Extras:
     # Given the cases' columns that are no input and how to read them, puts the one that names the case
     # first, and gives `columns` their headers and types.
     arrange: Callable[[Any, Reading], Any] | None = None
+    for_fitting: tuple[Input, ...] = ()  # the template also collects these
 
 
 def extras_for(name: str) -> Extras:
