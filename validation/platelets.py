@@ -1,4 +1,4 @@
-"""`python -m validation.platelets`: the figures in docs/platelets.md. It takes about five minutes."""
+"""`python -m validation.platelets`: the figures in docs/platelets.md. It takes about three minutes."""
 
 import logging
 import os
@@ -51,13 +51,16 @@ def fitted():
         yield scores["f2"][MODEL] > scores["f2"].filter(like="Paper").max()
     print(*fit.results.findings, sep="\n")
     yield _covers("At the fit", figures["backtest"])
-    for seed in (1, 2, 3):
+    for seed in (4, 5, 6):
         later = simulate(ROWS, seed)
         later["time"] += pd.Timedelta(weeks=104)
         yield _covers(f"Later year {seed}, new patients", xlcalc.forecast(later, fit.model).since_fit)
     new = prepare(read_events(later, Codes()))
     risk = risk_of(fit.model.parts, new.features)
-    print(f"New patients: AUCPR {aucpr(new.data.y, risk):.3f}, {calibration(new.data.y, risk)}")
+    print(
+        f"New patients: mean risk {risk.mean():.1%}, transfused {new.data.y.mean():.1%}, "
+        f"calibration slope {calibration(new.data.y, risk).slope:.2f}"
+    )
 
 
 def ablation():

@@ -21,6 +21,7 @@ from xlcalc.fitting.tasks.platelets.study import prepare
 from xlcalc.intake.events.codes import Codes
 from xlcalc.intake.events.sources import read_events
 from xlcalc.models import load_model
+from xlcalc.stats.calibration import calibration
 
 ON = "2025-11-20"
 
@@ -53,7 +54,9 @@ def test_the_stated_sensitivity_and_the_risks_hold_for_new_patients(fitted):
     new = prepare(read_events(simulate(600, seed=2), Codes()))
     risk = risk_of(fitted.model.parts, new.features)
     assert (risk[new.units > 0] >= fitted.model.number("threshold")).mean() == pytest.approx(0.6, abs=0.12)
-    assert risk.mean() == pytest.approx(new.data.y.mean(), rel=0.2)
+    # Between simulated cohorts this small, the mean risk has an SD of about 11%.
+    assert risk.mean() == pytest.approx(new.data.y.mean(), rel=0.33)
+    assert calibration(new.data.y, risk).slope == pytest.approx(1, abs=0.25)
 
 
 def test_everyone_in_hospital_with_a_count_is_listed_by_risk(fitted, command, tmp_path):
@@ -116,6 +119,11 @@ def test_what_cannot_be_forecast_is_refused(fitted):
         xlcalc.forecast(events, fitted.model, on="1.3.2026")
     with pytest.raises(XlcalcError, match="bypass model"):
         xlcalc.forecast(events, replace(fitted.model, task="bypass"))
+    for key, value in (("units_each", -1), ("others", [1, 2]), ("codes", ["[1]"]), ("typical", [0])):
+        with pytest.raises(XlcalcError, match="again"):
+            xlcalc.forecast(
+                events.head(500), replace(fitted.model, extras={**fitted.model.extras, key: value})
+            )
     with pytest.raises(XlcalcError, match="--list-codes"):
         xlcalc.forecast(events[events["code"] != "777-3"].head(500), fitted.model)
     ended = events["patient"].isin(events["patient"][events["kind"] == "discharge"])

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -152,14 +151,19 @@ def _patients(scratch: Scratch) -> tuple[pd.DataFrame, pd.DataFrame]:
     )
 
 
-def _objects(text: str) -> Iterator[dict[str, Any]]:
+def _objects(text: str) -> list[dict[str, Any]]:
     """Every object in the JSON, at any depth."""
     found: list[dict[str, Any]] = []
+
+    def keep(item: dict[str, Any]) -> dict[str, Any]:
+        found.append(item)
+        return item
+
     try:
-        json.loads(text or "null", object_hook=lambda item: found.append(item) or item)  # type: ignore[func-returns-value]
+        json.loads(text or "null", object_hook=keep)
     except (ValueError, RecursionError):
-        found.clear()
-    return iter(found)
+        return []
+    return found
 
 
 def _codings(concept: str) -> list[Coding]:

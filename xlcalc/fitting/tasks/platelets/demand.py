@@ -10,6 +10,7 @@ from xlcalc.fitting.tasks.platelets.windows import Span, Windows, units_on_day3
 from xlcalc.intake.events.record import DAY, Events, weekday
 
 LEVEL = 0.9
+_AIM = 0.915  # the mean and the spread are estimates, so a range holds a little less than its share
 WEEKS, FEWEST_WEEKS = 8, 4  # behind a same-weekday mean
 _SPREAD_DAYS, _FEWEST_SPREAD_DAYS = 182, 28
 BACKTEST_DAYS, FEWEST_BACKTEST_DAYS = 365, 14
@@ -101,7 +102,7 @@ def unit_range(mean: np.ndarray, dispersion: np.ndarray) -> tuple[np.ndarray, np
     low, high = (nbinom.ppf(share, *shape) for share in ((1 - LEVEL) / 2, (1 + LEVEL) / 2))
     lows, highs = low + np.array([[0], [1], [0], [1]]), high - np.array([[0], [0], [1], [1]])
     held = nbinom.cdf(highs, *shape) - nbinom.cdf(lows - 1, *shape)
-    best = np.where((lows <= mean) & (mean <= highs), np.abs(held - LEVEL), np.inf).argmin(axis=0)
+    best = np.where((lows <= mean) & (mean <= highs), np.abs(held - _AIM), np.inf).argmin(axis=0)
     return np.choose(best, lows), np.choose(best, highs)
 
 

@@ -71,11 +71,11 @@ def make_forecast(events: Events, model: Model, stored: Stored, on: datetime.dat
     if len(stored.typical) != len(features.columns):
         raise XlcalcError("The model's features are not those that this xlcalc makes. Fit it again.")
     risk = risk_of(model.parts, features)
+    if not ((risk >= 0) & (risk <= 1)).all():
+        raise XlcalcError("The model gives risks that are no probabilities. Fit it again.")
     daily = demand.daily_totals(events, windows, risk * stored.units_each, first, day)
     projected = demand.project(daily, stored.usual, stored.seen_until)
     total, days = projected.iloc[-1], demand.tested_days(projected)
-    if not np.isfinite(total[["expected", "low", "high"]]).all():
-        raise XlcalcError("The model gives no usable total. Fit it again.")
     days = days.assign(fitted_on=days.index <= stored.seen_until)
     today = np.flatnonzero(windows.day == day)
     return Forecast(
@@ -151,7 +151,7 @@ def _cautions(
     recent = min(history, _RECENT_DAYS)
     given = events.transfusions
     units = given["value"][(day - given["time"] // DAY).between(0, recent - 1)].sum() / recent
-    if not 1 / _UNLIKE <= (units + 0.2) / (max(stored.daily_units, 0) + 0.2) <= _UNLIKE:
+    if not 1 / _UNLIKE <= (units + 0.2) / (stored.daily_units + 0.2) <= _UNLIKE:
         cautions.append(
             f"These data show {units:.1f} units a day, against {stored.daily_units:.1f} when the "
             "model was fitted. "

@@ -16,7 +16,8 @@ from xlcalc.stats.discrimination import confusion, threshold_for_f
 
 PAPER_THRESHOLD = 0.5
 _MOST_FITTED = 200_000  # windows
-_MOST_FOR_A_TREE = 4000  # of a forest; together its trees still see far more
+# A forest's tree draws this many windows, or this share if that is more. The paper's trees drew all.
+_TREE_WINDOWS, _TREE_SHARE = 4000, 0.2
 
 _TINY_TO_ONE = FloatDistribution(1e-8, 1, log=True)
 _UPSAMPLING = {"upsampling": CategoricalDistribution(list(METHODS))}
@@ -98,9 +99,10 @@ def _arm(family: Family, in_paper: bool) -> Arm:
 def _fit(family: Family, data: Data, settings: Settings, seed: int) -> Fitted:
     own, real = dict(settings), sample(data, _MOST_FITTED, seed)
     training = upsampled(real, own.pop("upsampling"), seed)
+    drawn = min(len(training), max(_TREE_WINDOWS, int(_TREE_SHARE * len(real))))
     fixed = {
         "xgboost": {"max_bin": 64},
-        "forest": {"max_samples": min(len(training), _MOST_FOR_A_TREE), "min_samples_leaf": 1},
+        "forest": {"max_samples": drawn, "min_samples_leaf": 1},
     }
     fitted = cast(FittedEstimator, family.fit(training, fixed[family.name] | own, seed))
     # On export, a leaf must rest on real patients.

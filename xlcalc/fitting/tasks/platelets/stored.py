@@ -11,6 +11,7 @@ from xlcalc.intake.events.codes import Codes
 from xlcalc.models import Model
 
 RISK = "p"
+_LARGEST = 100_000
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Stored:
             raise XlcalcError(
                 f"This is a {model.task} model. A forecast needs one from: xlcalc fit platelets DATA -o MODEL"
             )
+        for key in ("threshold", "units_each", "others", "dispersion", "daily_units"):
+            values = model.numbers(key, 7) if key == "others" else model.number(key)
+            if not 0 <= np.min(values) <= np.max(values) <= _LARGEST:
+                raise XlcalcError(f"The model's {key} is impossible. Fit it again.")
         tested = "backtest" in model.extras
         return cls(
             Codes.from_texts(model.texts("codes")),
