@@ -1,18 +1,19 @@
 """`xlcalc.calc`: a calculator's results beside every case."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+import numpy as np
 import pandas as pd
 
 from xlcalc.api.choosing import choose_calculator
 from xlcalc.core.evaluate import Evaluation, evaluate
 from xlcalc.core.files import PathLike, check_output
 from xlcalc.core.steps import Status
-from xlcalc.intake.cases import Cases, read_cases, with_results
+from xlcalc.intake.cases import Cases, status_codes, with_results
+from xlcalc.intake.readers import reader_for
 from xlcalc.intake.reading import Reading
 from xlcalc.intake.tables import Source
 from xlcalc.intake.values import typed_table
@@ -37,26 +38,28 @@ def calc(
     `output` is a .csv or .xlsx file to write as well, or "-" for CSV on standard output.
     `reading` says how to read the cases: `columns`, `units`, `values`, `labs`, `site` and so on.
     """
+    return _typed(*calculate(cases, output, calculator, model, reading))
+
+
+def calculate(
+    cases: Source, output: PathLike | None, calculator: str | None, model: PathLike | None, reading: Reading
+) -> tuple[Cases, Evaluation]:
+    """Read, compute, write and report. The command stops here, as it needs no table back."""
     path = None if output is None or str(output) == "-" else Path(output)
     if path:
         check_output(path, cases, model, *map(reading.get, ("labs", "transfusions")), suffixes=SUFFIXES)
     chosen = choose_calculator(calculator, model, reading.get("site"))
-    read = _reader(chosen.name)(cases, chosen.inputs, **reading)
+    read = reader_for(chosen.name)(cases, chosen.inputs, **reading)
     evaluation = evaluate(chosen, read.cells, rows=len(read.table))
-    table = with_results(replace(read, table=typed_table(read.table)), evaluation)
     if output is not None:
-        decimals = {shown.name: shown.decimals for shown in evaluation.outputs}
-        write_table(with_results(read, evaluation) if _keeps_text(path) else table, path, decimals)
-    _report(table["status"], evaluation, read.simulated, path)
-    return table
+        table = with_results(read, evaluation) if _keeps_text(path) else _typed(read, evaluation)
+        write_table(table, path, {shown.name: shown.decimals for shown in evaluation.outputs})
+    _report(status_codes(read, evaluation), evaluation, read.simulated, path)
+    return read, evaluation
 
 
-def _reader(calculator: str) -> Callable[..., Cases]:
-    if calculator != "citrate":
-        return read_cases
-    from xlcalc.intake.chart_pairs import read_checks
-
-    return read_checks
+def _typed(read: Cases, evaluation: Evaluation) -> pd.DataFrame:
+    return with_results(replace(read, table=typed_table(read.table)), evaluation)
 
 
 def _keeps_text(path: Path | None) -> bool:
@@ -64,9 +67,9 @@ def _keeps_text(path: Path | None) -> bool:
     return path is None or (path.suffix.lower() == ".csv" and csv_output.local_marks().decimal == ".")
 
 
-def _report(statuses: pd.Series, evaluation: Evaluation, simulated: bool, path: Path | None) -> None:
-    counts = statuses.value_counts()
-    summary = ", ".join(f"{counts.get(status.word, 0):,} {status.word}" for status in Status)
+def _report(statuses: np.ndarray, evaluation: Evaluation, simulated: bool, path: Path | None) -> None:
+    counts = np.bincount(statuses, minlength=len(Status))
+    summary = ", ".join(f"{counts[status]:,} {status.word}" for status in Status)
     cases = f"{len(statuses):,} {'simulated ' * simulated}case{'s' * (len(statuses) != 1)}"
     logger.info("%s: %s.%s", cases, summary, f" Wrote {path}." if path else "")
     reasons = [f"  {count:,}: {reason}" for reason, count in evaluation.refusals().most_common()]

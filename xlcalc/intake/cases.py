@@ -1,7 +1,7 @@
 """From a table to the checked cells of a calculator's inputs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -84,12 +84,18 @@ def appended(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
     return joined
 
 
+def status_codes(cases: Cases, evaluation: Evaluation) -> NDArray[np.int8]:
+    """A note from the reading makes an `ok` row `check`."""
+    if cases.notes is None:
+        return evaluation.codes
+    return np.where((cases.notes != "") & ~evaluation.refused, np.int8(Status.CHECK), evaluation.codes)
+
+
 def with_results(cases: Cases, evaluation: Evaluation) -> pd.DataFrame:
-    """The table, then the outputs, `status` and `notes`. A note from the reading makes the status `check`."""
+    """The table, then the outputs, `status` and `notes`."""
     results = evaluation.columns()
     if cases.notes is not None:
-        doubted = (cases.notes != "") & ~evaluation.refused
-        results["status"] = np.where(doubted, Status.CHECK.word, results["status"])
+        results["status"] = replace(evaluation, codes=status_codes(cases, evaluation)).status
         results["notes"] = _joined(cases.notes, results["notes"])
     if caution := evaluation.calculator.caution:
         results["notes"] = _joined(results["notes"], np.where(evaluation.refused, "", caution).astype(object))

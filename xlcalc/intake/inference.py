@@ -45,8 +45,10 @@ def plausible_units(wanted: Input, values: Floats, *, imperial: bool = False) ->
     counts = {unit: _inside(values, *_USUAL[unit]) for unit in own.convertible}
     best = max(counts.values())
     fitting = [unit for unit, count in counts.items() if count and count >= _NEARLY_AS_MANY * best]
-    # Small numbers under a volume's name may as well be bags or bottles.
-    return list(own.convertible) if fitting == [units.LITRE] else fitting or [own]
+    if units.LITRE in fitting:
+        # Hundreds cannot be litres, while small numbers alone may as well be bags or bottles.
+        return [units.ML] if units.ML in fitting else list(own.convertible)
+    return fitting or [own]
 
 
 def share_possible(wanted: Input, values: Floats, unit: Unit) -> float:

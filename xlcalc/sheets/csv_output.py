@@ -78,6 +78,9 @@ def _fields(column: pd.Series, marks: Marks, timed: bool) -> tuple[Any, int]:
 def _text(column: pd.Series) -> tuple[Any, int]:
     """The fields, and how many of them were guarded."""
     texts = _strings(column)
+    content = (texts.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
+    if not any(character in content for character in b'=+-@,;\t"\r\n'):
+        return texts, 0
     risky = pc.match_substring_regex(texts, _FORMULA_START)
     if pc.any(risky).as_py():
         risky = pc.and_not(risky, pc.match_substring_regex(texts, _NEGATIVE_NUMBER))

@@ -27,7 +27,7 @@ def calc(
     model
         A model file from `xlcalc fit`, in place of a calculator.
     """
-    from xlcalc.api.calc import calc as calculate
+    from xlcalc.api.calc import calculate
 
     reading = (options or CaseOptions()).reading()
-    calculate(cases, output or "-", calculator=calculator, model=model, **reading)
+    calculate(cases, output or "-", calculator, model, reading)
