@@ -92,12 +92,13 @@ def zurich():
 
     def tested(seed, train, test):
         developed = develop(families, data.take(train), absolute_error, seed, groups=GROUPS)
-        shown = cohort.as_shown(developed.predict(data.x), *developed.limits(data.x))
-        return developed.family.name, np.array([cohort.measured, *shown])[:, test]
+        found = developed.predict(data.x), *developed.limits(data.x)
+        zeroed = replace(cohort, small_falls=0).as_shown(*found).low
+        return developed.family.name, np.array([cohort.measured, *cohort.as_shown(*found), zeroed])[:, test]
 
     jobs = [partial(tested, seed, *split) for seed, split in enumerate(folds(data, 10, repeats=5))]
     chosen, pooled = zip(*run_all(jobs, "Folds"), strict=True)
-    measured, estimate, low, high = np.hstack(pooled)
+    measured, estimate, low, high, zeroed = np.hstack(pooled)
     print(f"Zurich, {len(data)} cases; families chosen: {dict(Counter(chosen))}")
     yield within("  mean absolute error, g", mean_absolute_error(measured, estimate), high=22)
     yield within("  coverage", coverage(measured, low, high), 0.88, 0.92)
@@ -106,6 +107,9 @@ def zurich():
             f"  coverage, {name.lower()}", coverage(measured[rows], low[rows], high[rows]), 0.85, 0.95
         )
     yield within("  interval score", interval_score(measured, low, high), high=127)
+    print(
+        f"  the same, with a lower limit of 0 for small falls: {interval_score(measured, zeroed, high):.1f}"
+    )
     estimate, low, high = cohort.published
     by_third = [round(coverage(cohort.measured[r], low[r], high[r]), 3) for r in thirds(estimate).values()]
     print(

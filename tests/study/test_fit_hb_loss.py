@@ -136,6 +136,14 @@ def test_reported_errors_are_those_of_the_calculator(donors):
     assert figures["interval_score"] == pytest.approx((width + 20 * missed).mean())
 
 
+@pytest.mark.parametrize(("patients", "stands"), [(29, False), (30, True)])
+def test_the_lower_limit_for_no_fall_is_fitted_only_on_enough_such_patients(donors, patients, stands):
+    donors = donors[donors.hb_pre_g_l - donors.hb_post_g_l >= 5].reset_index()
+    donors.loc[: patients - 1, "hb_post_g_l"] = donors.hb_pre_g_l
+    unchanged = result(fit(donors).model, hb_post_g_l=150)
+    assert (unchanged.hb_loss_low_g > 0, unchanged.status) == (stands, "check")
+
+
 def test_a_cohort_of_one_sex_and_height_flags_others():
     women = simulate(500, seed=2).query("sex == 'F'").assign(height_cm=165, hours_post=24)
     model = fit(women).model

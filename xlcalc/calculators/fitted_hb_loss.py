@@ -69,6 +69,7 @@ def from_model(model: Model) -> Calculator:
         source="Fitted with xlcalc",
         interval_method=model.text("interval_method") if stated else "Fitted with the model",
         studied_range=(least, most),
+        knows_small_falls="small_falls_studied" in model.extras,
         checks=(refused_without(loss, low, high), *wired.checks),
     )
     calculator = hb_loss.build(estimate)

@@ -91,7 +91,11 @@ def _margin(design: Floats, errors: Floats, splits: Sequence[Split]) -> Floats:
 
     Few cases lie beyond it, so the mean of the folds' lines is steadier than one fit to all.
     """
-    lines = [quantile_regression(design[train], errors[train], _SIDE) for train, _ in splits]
+    lines = [
+        # A constant margin is the errors' own order statistic; fitting it first would only add noise.
+        quantile_regression(design[train], errors[train], _SIDE) if design.shape[1] > 1 else np.zeros(1)
+        for train, _ in splits
+    ]
     shortfalls = np.concatenate(
         [errors[test] - design[test] @ line for line, (_, test) in zip(lines, splits, strict=True)]
     )

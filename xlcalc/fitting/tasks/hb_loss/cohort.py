@@ -27,6 +27,7 @@ from xlcalc.intake.reading import Reading
 
 FEWEST_TO_RECALIBRATE = 30
 FEWEST_TO_FIT = 100
+FEWEST_SMALL_FALLS = 30
 
 _OUTCOMES = (case.MEASURED_HB_LOSS, case.MEASURED_LOSS)
 _IN_VOLUME = re.compile(r"(?<![a-z])(ml|cc|l)\W*$", re.IGNORECASE)
@@ -55,6 +56,12 @@ class Cohort:
     flow: list[tuple[str, int]]
     outcome: str  # in words
     patient_column: str | None
+    small_falls: int  # untransfused patients whose Hb barely fell
+
+    @property
+    def knows_small_falls(self) -> bool:
+        """Whether a fitted lower limit may stand for such patients, in place of 0."""
+        return self.small_falls >= FEWEST_SMALL_FALLS
 
     @cached_property
     def _calculator(self) -> Calculator:
@@ -68,6 +75,7 @@ class Cohort:
             source="",
             interval_method="",
             studied_range=(0, 0),
+            knows_small_falls=self.knows_small_falls,
         )
         return hb_loss.build(estimate).with_settings(self.settings.settings)
 
@@ -107,7 +115,21 @@ def read_cohort(request: Request) -> Cohort:
         patients[rows],
         dates=None if dates is None else dates[rows],
     )
-    return Cohort(cases, rows, data, offered, measured, published, calculator, flow, outcome, patient_column)
+    barely_fell = (found.raised["small_fall"] & ~found.raised["transfused"])[rows]
+    small_falls = data.take(barely_fell).patient_count
+    return Cohort(
+        cases,
+        rows,
+        data,
+        offered,
+        measured,
+        published,
+        calculator,
+        flow,
+        outcome,
+        patient_column,
+        small_falls,
+    )
 
 
 def _reading(request: Request) -> Reading:

@@ -57,7 +57,11 @@ def as_model(study: Study) -> Model:
             "Coverage of the 90% interval": scores.coverage(measured, tested.low, tested.high),
             "Interval score": scores.interval_score(measured, tested.low, tested.high),
         },
-        extras={"studied_range": [losses.low, losses.high], "interval_method": METHOD},
+        extras={
+            "studied_range": [losses.low, losses.high],
+            "interval_method": METHOD,
+            **({"small_falls_studied": cohort.small_falls} if cohort.knows_small_falls else {}),
+        },
         limits=(*([] if beats_published(study) else verdict(study)), *LIMITS),
     )
 
