@@ -137,6 +137,30 @@ def test_only_red_cells_between_the_samples_count(picked, text_file):
     assert picked("--transfusions", text_file(in_ml, "given.csv")).losses == [234.8]
 
 
+def test_units_that_were_not_given_do_not_count(picked, text_file):
+    rows = (
+        f"007,2024-03-10 09:00,RBC,1,{status}" for status in ("Transfused", "Returned", "zurückgegeben", "")
+    )
+    done = picked(
+        "--transfusions", text_file("\n".join(["MRN,Time,Product,Quantity,Status", *rows]), "given.csv")
+    )
+    assert done.rows[0]["rbc_units"] == "2"
+    assert "2 rows are left out" in done.err
+
+
+@pytest.mark.parametrize(("comment", "losses"), [('"clotted', []), ('"two,\nlines"', [134.8])])
+def test_an_unclosed_quotation_mark_in_a_streamed_list_is_refused(picked, monkeypatch, comment, losses):
+    monkeypatch.setattr(tables, "_STREAMED_FROM_BYTES", 0)
+    labs = (
+        LABS.replace("\n", ",\n")
+        .replace("Units,", "Units,Comment")
+        .replace("12.5,g/dL,", f"12.5,g/dL,{comment}")
+    )
+    done = picked(labs=labs)
+    assert done.losses == losses
+    assert ("quotation mark" in done.err) == (not losses)
+
+
 def test_doubtful_transfusions(picked, text_file):
     def with_row(row):
         return picked("--transfusions", text_file(GIVEN + row, "given.csv"))

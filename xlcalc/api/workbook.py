@@ -33,10 +33,10 @@ def workbook(
     chosen = choose_calculator(name, model, reading.get("site"))
     entries = None
     if cases is not None:
-        from xlcalc.intake.cases import read_cases
+        from xlcalc.intake.readers import reader_for
         from xlcalc.sheets.calculator.filling import entries_of
 
-        read = read_cases(cases, chosen.inputs, **reading)
+        read = reader_for(chosen.name)(cases, chosen.inputs, **reading)
         entries = entries_of(read, chosen, reading)
         if read.simulated:
             chosen = replace(

@@ -15,6 +15,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from charset_normalizer import from_bytes
 
@@ -179,6 +180,24 @@ def _full_rows(path: Path, lines: Iterable[str], dialect: Dialect) -> Iterator[l
         )
 
 
+class _LineCounter(io.RawIOBase):
+    def __init__(self, stream: Any) -> None:
+        self._stream, self._feeds, self._ends_open = stream, 0, False
+
+    @property
+    def lines(self) -> int:
+        return self._feeds + self._ends_open
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        if block := self._stream.read(size):
+            self._feeds += block.count(b"\n")
+            self._ends_open = not block.endswith(b"\n")
+        return block
+
+
 class TextList:
     """A file too long to hold in memory, read a few columns at a time."""
 
@@ -191,9 +210,28 @@ class TextList:
         text, self.encoding = _decoded(path, sample[:end], encoding)
         self.path, self.dialect = path, _dialect(path, text)
         self.headers = self.dialect.layout.headers[: self.dialect.width]
+        self._line_count = 0
 
     def batches(self, wanted: Sequence[str]) -> Iterator[pd.DataFrame]:
         odd: list[str] = []
+        rows = 0
+        for batch in self._arrow_batches(wanted, odd):
+            rows += len(batch)
+            yield batch.to_pandas()
+        if rows + len(odd) + self.dialect.top_lines < self._line_count:
+            self._refuse_swallowed_rows()
+        if odd:
+            yield self._short_rows(odd)[list(wanted)]
+
+    def _refuse_swallowed_rows(self) -> None:
+        """Arrow reads on after an unclosed quotation mark, and takes the rows that follow for one cell."""
+        row = rf"[\r\n](?:[^\r\n]*?{re.escape(self.dialect.separator)}){{{min(self.dialect.width - 1, 100)}}}"
+        for batch in self._arrow_batches(self.headers, []):
+            if any(pc.any(pc.match_substring_regex(column, row)).as_py() for column in batch.columns):
+                raise limits.damaged(self.path, "an unclosed quotation mark hides the rows after it")
+
+    def _arrow_batches(self, wanted: Sequence[str], odd: list[str]) -> Iterator[Any]:
+        """Lines with too few or too many cells go to `odd`."""
 
         def set_aside(row: Any) -> str:
             odd.append(row.text)
@@ -210,14 +248,11 @@ class TextList:
         )
         with _opened(self.path) as stream:
             try:
-                for batch in pyarrow.csv.open_csv(
-                    stream, start, parsing, _arrow_options(self.dialect, wanted)
-                ):
-                    yield batch.to_pandas()
+                counted = _LineCounter(stream)
+                yield from pyarrow.csv.open_csv(counted, start, parsing, _arrow_options(self.dialect, wanted))
+                self._line_count = counted.lines
             except (pa.ArrowInvalid, UnicodeDecodeError) as error:
                 raise limits.damaged(self.path, f"{error}; for another encoding, give --encoding") from error
-        if odd:
-            yield self._short_rows(odd)[list(wanted)]
 
     def _short_rows(self, lines: list[str]) -> pd.DataFrame:
         try:

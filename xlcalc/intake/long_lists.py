@@ -1,6 +1,7 @@
 """Long lists with one row for each result or event: patient, time, code, value, unit."""
 
 import logging
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +16,7 @@ from xlcalc.core.inputs import Input
 from xlcalc.intake import limits
 from xlcalc.intake.columns import find_column, find_role, listed, option
 from xlcalc.intake.dates import parse_clock, parse_dates
-from xlcalc.intake.headers import meaning, phrases, words
+from xlcalc.intake.headers import meaning, phrases, spelling, words
 from xlcalc.intake.layout import text_of
 from xlcalc.intake.numerals import read_numerals
 from xlcalc.intake.quantities import Quantity, infer_units
@@ -23,7 +24,7 @@ from xlcalc.intake.reading import Reading
 from xlcalc.intake.settings import Settings
 from xlcalc.intake.tables import Source, name_of, pieces_of
 from xlcalc.intake.values import read_labels
-from xlcalc.intake.vocabulary import INPUT_WORDS, LIST_WORDS, OTHER_THINGS
+from xlcalc.intake.vocabulary import INPUT_WORDS, LIST_WORDS, OTHER_THINGS, VOID_STATUS
 
 logger = logging.getLogger("xlcalc")
 
@@ -121,11 +122,11 @@ class LongList:
         self.require(identifier, "time")
         place_of = {code.strip().casefold(): n for n, codes in enumerate(kinds.values()) for code in codes}
         parts = []
-        for batch in self._batches((identifier, "time", "clock", "code", "label", "value", "unit")):
+        for batch in self._batches((identifier, "time", "clock", "code", "label", "value", "unit", "status")):
             places = _kind_places(batch, place_of) if self.names_tests else np.zeros(len(batch), int)
             kept = np.flatnonzero(places >= 0)
             parts.append(batch.iloc[kept].assign(kind=pd.array(list(kinds), "str").take(places[kept])))
-        rows = pd.concat(parts)
+        rows = self._without_void(pd.concat(parts))
         rows["patient"] = read_labels(rows[identifier])
         rows["code"] = read_labels(rows.get("code", rows.get("label", rows["kind"])))
         rows["unit"] = read_labels(rows["unit"]).fillna("") if "unit" in rows else ""
@@ -136,6 +137,16 @@ class LongList:
         )
         logger.info("Columns of %s: %s.", self.name, shown)
         return rows
+
+    def _without_void(self, rows: pd.DataFrame) -> pd.DataFrame:
+        if "status" not in rows:
+            return rows
+        statuses = read_labels(rows["status"])
+        void = [status for status in statuses.dropna().unique() if re.search(VOID_STATUS, spelling(status))]
+        dropped = statuses.isin(void)
+        if void:
+            logger.warning("In %s, %d rows are left out as %s.", self.name, dropped.sum(), listed(void))
+        return rows[~dropped]
 
     def codes_of(self, name: str, kind: Kind) -> list[str]:
         """Those given, else the one test that bears the name."""

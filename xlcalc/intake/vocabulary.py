@@ -161,7 +161,16 @@ LIST_WORDS = {
     "value": "valuenum, value, result, result value, wert, messwert, ergebnis, resultat, amount, volume, "
     "quantity, units given, rbc units, prbc units",
     "unit": "valueuom, amountuom, uom, einheit, result units, units",
+    "status": "status, result status, product status, unit status, order status, statusdescription, "
+    "disposition, verbleib",
 }
+
+# In a list's status, these say that a result does not count or that a product was not given.
+VOID_STATUS = (
+    r"\b(?:cancel+ed|returned|discarded|wasted|expired|rejected|deleted|rewritten|error|reserved|crossmatched"
+    r"|not (?:given|done|transfused|used|administered)|unused|storniert|zurueck\w*|retour\w*|verworfen"
+    r"|verfallen|reserviert|gekreuzt|nicht (?:transfundiert|gegeben))\b"
+)
 
 # The names in `--lab-code NAME=CODE`.
 LIST_KINDS = (
