@@ -1,6 +1,7 @@
 """Computing operands on arrays."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -16,49 +17,71 @@ from xlcalc.core.steps import Block
 _BATCH_ROWS = 16_000  # so that the values in use stay in the processor's cache
 _BATCH_VALUES = 20_000_000  # bounds the memory of a model with thousands of steps
 
+Instruction = tuple[Operand, Callable[..., Any], tuple[Operand, ...]]  # last: what nothing later needs
+
+
+@dataclass(frozen=True)
+class _Plan:
+    fixed: dict[Operand, Any]  # what depends on nothing that is given
+    once: list[Instruction]  # on single values only
+    per_batch: list[Instruction]
+
 
 def compute(
     calculator: Calculator, roots: Sequence[Operand], known: Mapping[Operand, Any], rows: int
 ) -> list[Any]:
     """An array for each root. `known` holds arrays or single values; other inputs are blank."""
-    values: dict[Operand, Any] = dict(known)
-    columns = [operand for operand, value in known.items() if np.ndim(value)]
-    varying = set(columns)
-    per_batch: list[tuple[Operand, Callable[..., Any]]] = []
-    results: list[Any] = [None] * len(roots)
+    columns = frozenset(operand for operand, value in known.items() if np.ndim(value))
+    results: list[Any] = []
     with np.errstate(all="ignore"):
-        for operand in _in_order(tuple(roots)):
-            if operand in known:
-                continue
-            if not operand.args:
-                values[operand] = _leaf(operand, calculator)
-            elif varying.isdisjoint(operand.args):
-                values[operand] = _function(operand)(*map(values.__getitem__, operand.args))
-            else:
-                varying.add(operand)
-                per_batch.append((operand, _function(operand)))
-        last_use = {arg: operand for operand, _ in per_batch for arg in operand.args if arg in varying}
-        for root in roots:
-            last_use.pop(root, None)
-        batch_rows = max(1, min(_BATCH_ROWS, _BATCH_VALUES // (len(per_batch) + 1)))
+        plan = _plan(calculator, tuple(roots), frozenset(known), columns)
+        values = plan.fixed | dict(known)
+        _run(plan.once, values)
+        batch_rows = max(1, min(_BATCH_ROWS, _BATCH_VALUES // (len(plan.per_batch) + 1)))
         for start in range(0, max(rows, 1), batch_rows):
             batch = slice(start, start + batch_rows)
             values.update((operand, known[operand][batch]) for operand in columns)
-            for operand, function in per_batch:
-                values[operand] = function(*map(values.__getitem__, operand.args))
-                for arg in operand.args:
-                    if last_use.get(arg) is operand:
-                        values[arg] = None
-            for place, root in enumerate(roots):
-                if start == 0:
-                    results[place] = np.empty(rows, np.result_type(values[root]))
-                results[place][batch] = values[root]
+            _run(plan.per_batch, values)
+            results = results or [np.empty(rows, np.result_type(values[root])) for root in roots]
+            for result, root in zip(results, roots, strict=True):
+                result[batch] = values[root]
     return results
 
 
+def _run(instructions: list[Instruction], values: dict[Operand, Any]) -> None:
+    value_of = values.__getitem__
+    for operand, function, finished in instructions:
+        values[operand] = function(*map(value_of, operand.args))
+        for arg in finished:
+            values[arg] = None
+
+
 @lru_cache(maxsize=32)
-def _in_order(roots: tuple[Operand, ...]) -> tuple[Operand, ...]:
-    return tuple(walk(roots))
+def _plan(
+    calculator: Calculator, roots: tuple[Operand, ...], known: frozenset[Operand], columns: frozenset[Operand]
+) -> _Plan:
+    """Kept between calls, as a function filled down a sheet asks for the same one in every cell."""
+    fixed: dict[Operand, Any] = {}
+    once, per_batch, varying = [], [], set(columns)
+    for operand in walk(roots):
+        if operand in known:
+            continue
+        if not operand.args:
+            fixed[operand] = _leaf(operand, calculator)
+        elif all(arg in fixed for arg in operand.args):
+            fixed[operand] = _function(operand)(*(fixed[arg] for arg in operand.args))
+        elif varying.isdisjoint(operand.args):
+            once.append(operand)
+        else:
+            varying.add(operand)
+            per_batch.append(operand)
+    varying.difference_update(roots)
+    last_use = {arg: operand for operand in per_batch for arg in operand.args if arg in varying}
+
+    def instruction(operand: Operand) -> Instruction:
+        return operand, _function(operand), tuple(arg for arg in operand.args if last_use.get(arg) is operand)
+
+    return _Plan(fixed, list(map(instruction, once)), list(map(instruction, per_batch)))
 
 
 def _leaf(operand: Operand, calculator: Calculator) -> Any:

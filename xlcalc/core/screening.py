@@ -23,7 +23,7 @@ def tolerates_missing(wanted: Input) -> bool:
 def impossible(wanted: Input, values: Floats) -> NDArray[np.bool_]:
     low, high = limits_of(wanted)
     outside = (values < low) | (values > high)
-    if outside.any():
+    if np.count_nonzero(outside):
         with np.errstate(over="ignore"):
             settled = np.round(values[outside], LIMIT_DECIMALS)
         outside[outside] = (settled < low) | (settled > high)
@@ -34,7 +34,8 @@ def refusing(wanted: Input, cells: Cells) -> NDArray[np.bool_]:
     refused = impossible(wanted, cells.values)
     if wanted.blank is Blank.REFUSE:
         refused |= np.isnan(cells.values)
-    refused[[row for row, problem in cells.problems.items() if _stops(wanted, problem)]] = True
+    if cells.problems:
+        refused[[row for row, problem in cells.problems.items() if _stops(wanted, problem)]] = True
     return refused
 
 

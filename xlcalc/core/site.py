@@ -5,6 +5,7 @@ import sys
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,9 @@ FORMAT = 1
 LARGEST_FILE_BYTES = 1_000_000
 READING_SECTIONS = ("read", "columns", "units", "set", "codes", "labs")
 TASK_SECTIONS = ("hb-loss", "transfusion", "bypass", "citrate", "platelets")
+_CONFIGURATION_FOLDER = (
+    ("APPDATA", "~/AppData/Roaming") if sys.platform == "win32" else ("XDG_CONFIG_HOME", "~/.config")
+)
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,10 @@ def parse_site(text: str, origin: str = "the site file") -> Site:
 
 def user_site_path() -> Path:
     """Where the Excel functions and the command look for a site file."""
-    variable, default = (
-        ("APPDATA", "AppData/Roaming") if sys.platform == "win32" else ("XDG_CONFIG_HOME", ".config")
-    )
-    return Path(os.environ.get(variable) or Path.home() / default) / "xlcalc" / "site.toml"
+    variable, default = _CONFIGURATION_FOLDER
+    return _site_in(os.environ.get(variable) or default)
+
+
+@cache
+def _site_in(folder: str) -> Path:
+    return Path(folder, "xlcalc", "site.toml").expanduser()

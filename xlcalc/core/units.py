@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from xlcalc.core.errors import XlcalcError
 
@@ -21,7 +21,7 @@ class Unit:
     size: float = 1.0  # in the family's first unit
     spellings: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def convertible(self) -> tuple["Unit", ...]:
         """This unit, then the others of its family."""
         return (self, *(unit for unit in UNITS if unit.family == self.family and unit != self))
