@@ -11,7 +11,7 @@ import pandas as pd
 from xlcalc.core.cells import Cells, Problem, read_cell, read_cells
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import Input
-from xlcalc.intake.cases import read_cases
+from xlcalc.intake.cases import is_simulated, read_cases
 from xlcalc.intake.columns import columns_called, find_column, listed
 from xlcalc.intake.long_lists import Kind, LongList, is_long_list, read_times, roles_in
 from xlcalc.intake.matching import Headers
@@ -106,12 +106,12 @@ def long_chart(long_list: LongList, source: Source, inputs: Sequence[Input], rea
         for wanted in inputs
         if events[wanted.name].empty and (wanted.name in said or Headers(spare, inputs).fitting(wanted))
     ]
-    simulated = False
-    if others or columns_called(spare, "simulated"):
+    if others:
         cases = read_cases(source, others, **_only_about(others, reading))
         events |= {wanted.name: _from_cells(rows[_WHEN], cases.cells.get(wanted.name)) for wanted in others}
-        simulated = cases.simulated
-    return Chart(events, int(long_list.tests["rows"].sum()), simulated)
+    marks = columns_called(spare, "simulated")
+    simulated = bool(marks) and any(map(is_simulated, long_list.columns(marks)))
+    return Chart(events, long_list.row_count, simulated)
 
 
 def _kind(wanted: Input, reading: Reading) -> Kind:

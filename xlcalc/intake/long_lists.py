@@ -72,6 +72,7 @@ class LongList:
         self.name, self.settings, self._option = name_of(source), Settings(reading), _OPTIONS[keyword]
         self._pieces = pieces_of(source, reading, lambda headers: len(roles_in(headers)))
         self.headers = self._pieces.headers
+        self.row_count = 0  # once it has been read
         self.roles = roles_in(self.headers)
         for role, entry in self.settings.entries(keyword).items():
             if role not in LIST_WORDS:
@@ -96,13 +97,18 @@ class LongList:
     def names_tests(self) -> bool:
         return "code" in self.roles or "label" in self.roles
 
+    def columns(self, headers: Sequence[str]) -> Iterator[pd.DataFrame]:
+        """In batches of rows."""
+        return self._pieces.batches(headers)
+
     def _batches(self, roles: Collection[str]) -> Iterator[pd.DataFrame]:
         headers, count = {role: self.roles[role] for role in roles if role in self.roles}, 0
-        for batch in self._pieces.batches(list(dict.fromkeys(headers.values()))):
+        for batch in self.columns(list(dict.fromkeys(headers.values()))):
             part = pd.DataFrame({role: batch[header] for role, header in headers.items()})
             yield part.set_axis(pd.RangeIndex(count, count + len(part)))
             count += len(part)
             limits.check(Path(self.name), count, limits.LIST_ROWS, "rows")
+        self.row_count = count
 
     @cached_property
     def tests(self) -> pd.DataFrame:
