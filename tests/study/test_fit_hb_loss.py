@@ -298,3 +298,11 @@ def test_real_births_get_a_better_model_than_the_published_one(data):
     assert figures["published"]["mean_absolute_error"] == pytest.approx(24.1, abs=0.05)
     assert figures["beats_published"] and figures["mean_absolute_error"] <= 22
     assert all(0.85 <= share <= 0.95 for share in figures["coverage_by_subgroup"].values())
+
+
+@pytest.mark.parametrize("role", ["data", "labs"])
+def test_the_report_never_replaces_an_input(donors_file, tmp_path, role):
+    book = tmp_path / "input.xlsx"
+    book.write_text("precious")
+    with pytest.raises(XlcalcError, match="also an input"):
+        xlcalc.fit("hb-loss", **{"data": donors_file, role: book}, report=book)

@@ -62,7 +62,7 @@ def fit(
     )
     for path, suffix in ((output, SUFFIX), (report, ".xlsx"), (json, ".json")):
         if path is not None:
-            check_output(path, data, reading.get("site"), resume, suffixes=(suffix,))
+            check_output(path, data, *reading.values(), resume, suffixes=(suffix,))
     with showing_progress(), warnings.catch_warnings():
         # A setting that does not converge loses the comparison; the user can do nothing about it.
         warnings.filterwarnings("ignore", module="sklearn|statsmodels|xgboost|imblearn")
