@@ -1,6 +1,7 @@
 """The main job from Python and as a workbook, and the command's start-up."""
 
 import sys
+from pathlib import Path
 
 import numpy as np
 
@@ -8,6 +9,9 @@ import xlcalc
 from benchmarks.harness import SEED, XLCALC, Row, time_call, time_process
 from tests.engines import ironcalc_model
 from xlcalc.examples.hb_loss import simulate
+
+SCRIPT = (sys.executable, Path(__file__).parent / "baselines" / "plain_workbook.py")
+PLAIN = "13 formulas filled down, no checks"
 
 
 def bare_numpy(sex, height_cm, weight, before, after):
@@ -32,7 +36,12 @@ def bare_numpy(sex, height_cm, weight, before, after):
 
 
 def python_rows():
-    for rows, kind, target in ((1000, "U1", None), (1_000_000, "U1", 1 / 3), (1_000_000, object, 1 / 3)):
+    for rows, kind, target in (
+        (1, "U1", None),
+        (1000, "U1", None),
+        (1_000_000, "U1", 1 / 3),
+        (1_000_000, object, 1 / 3),
+    ):
         cohort = simulate(rows, SEED)
         numbers = ("height_cm", "weight_kg", "hb_pre_g_l", "hb_post_g_l")
         inputs = (cohort.sex.to_numpy().astype(kind), *(cohort[name].to_numpy(float) for name in numbers))
@@ -50,21 +59,26 @@ def python_rows():
         )
 
 
+def workbook_rows(folder, rows):
+    cases = xlcalc.example("hb-loss", folder / "cases.csv", rows=rows, seed=SEED)
+    book, plain, job = folder / "book.xlsx", folder / "plain.xlsx", f"hb-loss workbook, {rows:,} cases"
+    written = time_process(*XLCALC, "workbook", "-o", book, "--cases", cases, "--rows", rows)
+    yield Row(f"{job}: write", "command", written, PLAIN, time_process(*SCRIPT, "write", cases, plain))
+    compared = time_process(*SCRIPT, "compare", book, book)
+    yield Row(
+        f"{job}: verify",
+        "command",
+        time_process(*XLCALC, "verify", book),
+        "openpyxl, against the original",
+        compared,
+    )
+    ours, theirs = (time_call(ironcalc_model(path).evaluate, 2) for path in (book, plain))
+    yield Row(f"{job}: recalculate in IronCalc", "workbook", ours, PLAIN, theirs)
+
+
 def run(folder):
     numpy = time_process(sys.executable, "-c", "import numpy", repeats=7)
     yield Row("--help", "command", time_process(*XLCALC, "--help", repeats=7), "import numpy", numpy, 1 / 2.5)
-    yield Row("hb_loss, one patient", "Python", time_call(lambda: xlcalc.hb_loss("M", 180, 80, 150, 120), 50))
     yield from python_rows()
-    for rows in (1, 1000, 5000):
-        cases, book = (
-            xlcalc.example("hb-loss", folder / "cases.csv", rows=rows, seed=SEED),
-            folder / "book.xlsx",
-        )
-        job = f"hb-loss workbook, {rows:,} {'case' if rows == 1 else 'cases'}"
-        written = time_process(*XLCALC, "workbook", "-o", book, "--cases", cases, "--rows", rows)
-        yield Row(f"{job}: write", "command", written)
-        if rows <= 1000:
-            yield Row(f"{job}: verify", "command", time_process(*XLCALC, "verify", book))
-            yield Row(
-                f"{job}: recalculate in IronCalc", "workbook", time_call(ironcalc_model(book).evaluate, 2)
-            )
+    for rows in (10, 1000, 5000):
+        yield from workbook_rows(folder, rows)
