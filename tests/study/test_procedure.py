@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.special import expit
 from sklearn.ensemble import AdaBoostRegressor, RandomForestRegressor
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
@@ -21,7 +22,7 @@ from xlcalc.fitting.folds import folds, holdout, later_period
 from xlcalc.fitting.preparing import Recipe
 from xlcalc.fitting.procedure import develop, develop_and_validate
 from xlcalc.fitting.tuning import absolute_error, compare, log_loss
-from xlcalc.stats.calibration import calibration, expit, logit
+from xlcalc.stats.calibration import calibration, logit
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

@@ -41,7 +41,8 @@ def test_diagnostics_match_statsmodels():
     assert_allclose(ours.cooks_distance, theirs.get_influence().cooks_distance[0])
     assert_allclose(ours.breusch_pagan(), het_breuschpagan(theirs.resid, sm.add_constant(x))[:2])
     assert_allclose(ours.jarque_bera(), sm.stats.jarque_bera(theirs.resid)[:2])
-    assert_allclose(ours.contrast(np.array([0, 1, 0, 0]))[1:], theirs.conf_int()[1])
+    slope = ours.contrast(np.array([0, 1, 0, 0]))
+    assert_allclose([slope.low, slope.high], theirs.conf_int()[1])
     eigenvalues = np.linalg.eigvalsh(np.corrcoef(x.T))
     assert ours.condition_number == pytest.approx((eigenvalues[-1] / eigenvalues[0]) ** 0.5)
 

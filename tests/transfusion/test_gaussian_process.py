@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.special import expit
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.linear_model import LogisticRegression
@@ -10,7 +11,6 @@ from xlcalc.fitting.data import Data, Feature
 from xlcalc.fitting.gaussian_process import fit_posterior
 from xlcalc.fitting.tasks.transfusion.hybrid import ANY, HYBRID, fit_hybrid
 from xlcalc.fitting.tasks.transfusion.selection import select
-from xlcalc.stats.calibration import expit
 
 
 def data_of(x, units):

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from xlcalc.core.cells import Floats
 from xlcalc.sheets.document import Plot, Series
 from xlcalc.sheets.styles import NAVY, RED, TEAL
 from xlcalc.stats.agreement import Agreement
@@ -12,10 +11,7 @@ def bland_altman_plot(
     result: Agreement, title: str, x: str, y: str, *, regression: bool = False, wide: bool = False
 ) -> Plot:
     """With `regression` the bias and limits follow the size of the measurement. Logs are drawn as ratios."""
-
-    def shown(values: Floats) -> Floats:
-        return np.exp(values) if result.log else values
-
+    shown = result.shown
     grid = np.linspace(result.means.min(), result.means.max(), 20 if regression else 2)
     bias, lower, upper = (np.full(len(grid), level) for level in (result.bias, result.lower, result.upper))
     if regression:

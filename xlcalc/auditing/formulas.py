@@ -120,7 +120,7 @@ def _pair(first: str, second: str, values: Mapping[str, Floats]) -> Pair:
     return Pair(
         first,
         second,
-        Figure(found.bias, *found.bias_ci),
+        found.bias_and_limits[0],
         found.lower,
         found.upper,
         found.mean_absolute,

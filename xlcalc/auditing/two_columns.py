@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
@@ -28,12 +28,8 @@ class TwoColumns(Agreement):
     @property
     def estimates(self) -> dict[str, Figure]:
         """The bias and the limits; as ratios of A to B where logs were compared."""
-        rows = {
-            "bias": (self.bias, *self.bias_ci),
-            "lower": (self.lower, *self.lower_ci),
-            "upper": (self.upper, *self.upper_ci),
-        }
-        return {name: Figure(*(np.exp(row).tolist() if self.log else row)) for name, row in rows.items()}
+        rows = zip(("bias", "lower", "upper"), self.bias_and_limits, strict=True)
+        return {name: Figure(*self.shown(astuple(row)).tolist()) for name, row in rows}
 
     @property
     def extras(self) -> dict[str, Any]:

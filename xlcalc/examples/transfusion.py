@@ -6,8 +6,7 @@ It holds columns that are no features, as a real export does: identifiers, the o
 
 import numpy as np
 import pandas as pd
-
-from xlcalc.stats.calibration import expit
+from scipy.special import expit
 
 ROWS = 3000
 

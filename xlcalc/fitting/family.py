@@ -8,13 +8,13 @@ from itertools import product
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
+from scipy.special import expit, softmax
 
 from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.fitting.data import Data
 from xlcalc.fitting.preparing import Prepared, Recipe
 from xlcalc.models import Affine, predict
-from xlcalc.stats.calibration import expit
 
 Settings: TypeAlias = Mapping[str, Any]
 
@@ -96,10 +96,7 @@ def class_heads(classes: int, stem: str) -> tuple[str, ...]:
 
 
 def to_probabilities(scores: Floats) -> Floats:
-    if scores.ndim == 1:
-        return expit(scores)
-    odds = np.exp(scores - scores.max(1, keepdims=True))
-    return odds / odds.sum(1, keepdims=True)
+    return expit(scores) if scores.ndim == 1 else softmax(scores, axis=1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 from scipy.linalg.lapack import dtrtri
+from scipy.special import expit
 
 from xlcalc.core.cells import Floats
-from xlcalc.stats.calibration import expit
 
 _MOST_PASSES = 40
 _TUNING_PASSES = 10

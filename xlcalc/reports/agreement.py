@@ -36,13 +36,9 @@ def write_report(result: TwoColumns, path: PathLike) -> None:
             write_section(sheet, section, caution, chart_data)
 
 
-def _shown(result: TwoColumns, values: object) -> np.ndarray:
-    return np.exp(np.asarray(values)) if result.log else np.asarray(values)
-
-
 def _limits(result: TwoColumns, title: str) -> Table:
     approximate = (result.lower_ci_1986, result.upper_ci_1986)
-    spans = [span(*_shown(result, interval), decimals=result.decimals) for interval in approximate]
+    spans = [span(*result.shown(interval), decimals=result.decimals) for interval in approximate]
     columns = [
         Column("Figure", ["Bias", "Lower limit of agreement", "Upper limit of agreement"]),
         *figure_columns("Value", list(result.estimates.values()), result.decimals),
@@ -56,7 +52,7 @@ def _limits(result: TwoColumns, title: str) -> Table:
 
 
 def _scatter(result: TwoColumns) -> Plot:
-    a, b = (_shown(result, result.means + side * result.differences / 2) for side in (1, -1))
+    a, b = (result.shown(result.means + side * result.differences / 2) for side in (1, -1))
     ends = [min(a.min(), b.min()), max(a.max(), b.max())]
     series = [Series("Pairs", b, a, "points", TEAL), Series("Equality", ends, ends, "line", GREY)]
     title = f"Correlation {result.correlation.value:.3f}" if result.correlation.known else "The two columns"
@@ -67,7 +63,7 @@ def _by_size(result: TwoColumns, size: str) -> list[Item]:
     sizes = np.linspace(result.means.min(), result.means.max(), _SIZES)
     values = (sizes, result.trend.at(sizes), *result.regression_limits(sizes))
     columns = [
-        Column(header, _shown(result, column), result.decimals)
+        Column(header, result.shown(column), result.decimals)
         for header, column in zip((size, "Bias", "Lower limit", "Upper limit"), values, strict=True)
     ]
     trend, spread = result.trend, result.spread

@@ -53,6 +53,18 @@ class Agreement:
     means: Floats = field(repr=False, compare=False)
     differences: Floats = field(repr=False, compare=False)
 
+    @property
+    def bias_and_limits(self) -> tuple[Figure, Figure, Figure]:
+        return (
+            Figure(self.bias, *self.bias_ci),
+            Figure(self.lower, *self.lower_ci),
+            Figure(self.upper, *self.upper_ci),
+        )
+
+    def shown(self, values: ArrayLike) -> Floats:
+        """Where logs were compared, differences are shown as ratios and means as geometric means."""
+        return np.exp(values) if self.log else np.asarray(values)
+
     def regression_limits(self, means: Floats) -> tuple[Floats, Floats]:
         """Limits that follow the size of the measurement. They widen only if the scatter clearly does."""
         sd: Floats | float = self.trend.residual_sd

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from xlcalc.core.cells import Floats
 from xlcalc.stats.scores import ratio
@@ -17,10 +18,6 @@ _NEWTON_STEPS = 60
 def logit(p: Floats) -> Floats:
     p = np.clip(p, SMALLEST_RISK, 1 - SMALLEST_RISK)
     return np.log(p / (1 - p))
-
-
-def expit(log_odds: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -log_odds))
 
 
 def fit_logistic(x: Floats | None, y: NDArray[Any], offset: Floats | None = None) -> Floats:

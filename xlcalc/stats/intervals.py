@@ -27,6 +27,9 @@ class Figure:
     def excludes_zero(self) -> bool:
         return self.low > 0 or self.high < 0
 
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} (95% CI {self.low:{spec}} to {self.high:{spec}})"
+
     def times(self, factor: float) -> "Figure":
         return Figure(factor * self.value, factor * self.low, factor * self.high)
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc, stdtr, stdtrit
 
 from xlcalc.core.cells import Floats
+from xlcalc.stats.intervals import Figure, t_interval
 from xlcalc.stats.scores import r_squared
 
 _DEPENDENT = 1e-7
@@ -85,13 +86,10 @@ class LeastSquares:
             self.degrees_of_freedom, -np.abs(self.coefficients) / self.robust_errors.clip(1e-300)
         )
 
-    def contrast(self, weights: Floats) -> tuple[float, float, float]:
+    def contrast(self, weights: Floats) -> Figure:
         """A weighted sum of the coefficients, with its robust 95% limits."""
-        value = float(weights @ self.coefficients)
-        margin = stdtrit(self.degrees_of_freedom, 0.975) * np.sqrt(
-            weights @ self.robust_covariance() @ weights
-        )
-        return value, float(value - margin), float(value + margin)
+        error = float(np.sqrt(weights @ self.robust_covariance() @ weights))
+        return t_interval(float(weights @ self.coefficients), error, self.degrees_of_freedom)
 
     def prediction_limits(self, x: Floats, level: float = 0.9) -> tuple[Floats, Floats]:
         """The textbook interval, which assumes normal residuals of one variance."""

@@ -1,29 +1,17 @@
 """How close predictions and their intervals are, and the uncertainty of any such score."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from xlcalc.core.cells import Floats
+from xlcalc.stats.intervals import Z_95, Figure, share_interval
 
-Z_95 = 1.959964
 RESAMPLES = 400
 _LARGEST_RESAMPLE = 20_000  # rows
-
-
-@dataclass(frozen=True)
-class Score:
-    """A figure with its 95% confidence interval."""
-
-    value: float
-    low: float
-    high: float
-
-    def __format__(self, spec: str) -> str:
-        return f"{self.value:{spec}} (95% CI {self.low:{spec}} to {self.high:{spec}})"
 
 
 def mean_absolute_error(y: Floats, predicted: Floats) -> float:
@@ -75,24 +63,22 @@ def standard_error(values: Floats, patients: NDArray[Any] | None = None) -> floa
     return ratio(np.square(deviations).sum() * count, count - 1) ** 0.5 / len(values)
 
 
-def mean_with_interval(values: Floats, patients: NDArray[Any] | None = None) -> Score:
+def mean_with_interval(values: Floats, patients: NDArray[Any] | None = None) -> Figure:
     mean, margin = float(values.mean()), Z_95 * standard_error(values, patients)
-    return Score(mean, mean - margin, mean + margin)
+    return Figure(mean, mean - margin, mean + margin)
 
 
-def share_with_interval(flags: NDArray[np.bool_], patients: NDArray[Any] | None = None) -> Score:
+def share_with_interval(flags: NDArray[np.bool_], patients: NDArray[Any] | None = None) -> Figure:
     """Wilson's interval, on the number of independent cases that the rows are worth."""
     share, error = float(flags.mean()), standard_error(flags.astype(float), patients)
     units = len(flags) if patients is None else len(np.unique(patients))
     count = min(len(flags), share * (1 - share) / error**2) if error > 1e-12 and units < len(flags) else units
-    pull = Z_95**2 / count
-    centre, margin = share + pull / 2, (pull * share * (1 - share) + pull**2 / 4) ** 0.5
-    return Score(share, max(0, (centre - margin) / (1 + pull)), min(1, (centre + margin) / (1 + pull)))
+    return replace(share_interval(share * count, count), value=share)
 
 
 def with_interval(
     score: Callable[..., float], *arrays: NDArray[Any], patients: NDArray[Any] | None = None, seed: int = 0
-) -> Score:
+) -> Figure:
     """`score(*arrays)` with a percentile interval from resampling whole patients."""
     return with_intervals(lambda *drawn: [score(*drawn)], *arrays, patients=patients, seed=seed)[0]
 
@@ -102,7 +88,7 @@ def with_intervals(
     *arrays: NDArray[Any],
     patients: NDArray[Any] | None = None,
     seed: int = 0,
-) -> list[Score]:
+) -> list[Figure]:
     """As `with_interval`, for several scores from the same resamples."""
     patients = np.arange(len(arrays[0])) if patients is None else patients
     order = np.argsort(patients, kind="stable")
@@ -117,7 +103,7 @@ def with_intervals(
         draws.append(scores(*(array[rows] for array in arrays)))
     scale = (count / len(sizes)) ** 0.5
     return [
-        _percentile_score(float(value), column, scale)
+        _percentile_interval(float(value), column, scale)
         for value, column in zip(scores(*arrays), np.array(draws, float).T, strict=True)
     ]
 
@@ -126,9 +112,9 @@ def _runs(starts: NDArray[np.intp], sizes: NDArray[np.intp]) -> NDArray[np.intp]
     return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
 
 
-def _percentile_score(value: float, draws: Floats, scale: float) -> Score:
+def _percentile_interval(value: float, draws: Floats, scale: float) -> Figure:
     finite = draws[np.isfinite(draws)]
     if len(finite) < len(draws) / 2:
-        return Score(value, np.nan, np.nan)
+        return Figure(value)
     low, high = value + scale * (np.quantile(finite, [0.025, 0.975]) - value)
-    return Score(value, float(low), float(high))
+    return Figure(value, float(low), float(high))

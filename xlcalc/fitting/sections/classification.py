@@ -12,7 +12,8 @@ from xlcalc.fitting.sections.common import CONFIDENCE_NOTE, score_table
 from xlcalc.stats import discrimination
 from xlcalc.stats.calibration import calibration, calibration_bins
 from xlcalc.stats.discrimination import aucpr, auroc, confusion
-from xlcalc.stats.scores import Score, with_intervals
+from xlcalc.stats.intervals import Figure
+from xlcalc.stats.scores import with_intervals
 
 _UNIT = (0, 1)
 _RISKS_FOR_A_CURVE = 50
@@ -63,7 +64,7 @@ def decision_plot(
     return Plot(title, "Threshold probability", "Net benefit", series, (0, highest))
 
 
-def risk_scores(y: Floats, p: Floats, patients: NDArray[Any] | None = None) -> dict[str, Score]:
+def risk_scores(y: Floats, p: Floats, patients: NDArray[Any] | None = None) -> dict[str, Figure]:
     def found(y: Floats, p: Floats) -> list[float]:
         fit = calibration(y, p)
         return [auroc(y, p), aucpr(y, p), fit.brier, fit.slope, fit.in_the_large]
@@ -106,7 +107,7 @@ def threshold_scores(
     flagged: NDArray[np.bool_],
     patients: NDArray[Any] | None,
     names: Sequence[str] = tuple(_AT_THRESHOLD),
-) -> dict[str, Score]:
+) -> dict[str, Figure]:
     """`names` are attributes of `Confusion`."""
 
     def found(y: Floats, flagged: NDArray[np.bool_]) -> list[float]:
@@ -133,7 +134,7 @@ def threshold_table(
     return score_table(title, rows, 2, _SHARES)
 
 
-def class_scores(y: Floats, probabilities: Floats, patients: NDArray[Any] | None) -> list[dict[str, Score]]:
+def class_scores(y: Floats, probabilities: Floats, patients: NDArray[Any] | None) -> list[dict[str, Figure]]:
     """Each class against the rest, where the prediction is the most probable class."""
 
     def found(is_class: Floats, called: NDArray[np.bool_], p: Floats) -> list[float]:
@@ -157,7 +158,7 @@ def class_table(
     title: str = "By class",
 ) -> Table:
     headers = ("Precision", "Recall", "F1", "Accuracy", "AUROC")
-    rows: dict[str, dict[str, Score | float]] = {
+    rows: dict[str, dict[str, Figure | float]] = {
         label: {"Cases": int((y == level).sum()), **dict(zip(headers, found.values(), strict=True))}
         for level, (label, found) in enumerate(
             zip(labels, class_scores(y, probabilities, patients), strict=True)

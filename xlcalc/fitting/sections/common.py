@@ -10,7 +10,7 @@ from xlcalc.fitting.family import Settings
 from xlcalc.fitting.preparing import Recipe, principal_components
 from xlcalc.fitting.results import Column, Item, Plot, Series, Table, Values
 from xlcalc.fitting.tuning import Comparison
-from xlcalc.stats.scores import Score
+from xlcalc.stats.intervals import Figure
 
 CONFIDENCE_NOTE = "In brackets, 95% confidence intervals from resampling patients."
 CASE_COLOUR = "#8FA9C9"  # pale, so that lines show through a cloud of points
@@ -102,7 +102,7 @@ def comparison_table(comparison: Comparison, loss_label: str, decimals: int = 3)
 
 def score_table(
     title: str,
-    rows: Mapping[str, Mapping[str, Score | float]],
+    rows: Mapping[str, Mapping[str, Figure | float]],
     decimals: Mapping[str, int] | int = 3,
     percent: Sequence[str] = (),
     note: str = CONFIDENCE_NOTE,

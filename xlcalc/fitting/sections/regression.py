@@ -11,7 +11,7 @@ from xlcalc.fitting.results import Plot, Series, Table
 from xlcalc.fitting.sections.common import CASE_COLOUR, CONFIDENCE_NOTE, score_table
 from xlcalc.sheets.styles import NAVY, RED
 from xlcalc.stats import scores
-from xlcalc.stats.scores import Score
+from xlcalc.stats.intervals import Figure
 
 _ERRORS = {
     "mean_absolute_error": scores.mean_absolute_error,
@@ -26,7 +26,7 @@ def errors(y: Floats, predicted: Floats) -> dict[str, float]:
     return {name: score(y, predicted) for name, score in _ERRORS.items()}
 
 
-def error_scores(y: Floats, predicted: Floats, patients: NDArray[Any] | None = None) -> dict[str, Score]:
+def error_scores(y: Floats, predicted: Floats, patients: NDArray[Any] | None = None) -> dict[str, Figure]:
     found = scores.with_intervals(
         lambda *drawn: list(errors(*drawn).values()), y, predicted, patients=patients
     )
@@ -73,7 +73,7 @@ def coverage_table(
     """For all cases, each third of the estimates, and each of `groups`."""
     subgroups = {"All cases": np.ones(len(y), bool), **thirds(predicted), **(groups or {})}
     inside = (low <= y) & (y <= high)
-    rows: dict[str, dict[str, Score | float]] = {
+    rows: dict[str, dict[str, Figure | float]] = {
         name: {
             "Patients": len(np.unique(patients[among])),
             f"Mean absolute error, {unit}": scores.mean_with_interval(

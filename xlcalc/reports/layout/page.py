@@ -10,7 +10,7 @@ from xlcalc.reports.layout.plots import ChartData, draw
 from xlcalc.sheets.document import Column, Item, Plot, Section, Table
 from xlcalc.sheets.sheet import Area, Sheet
 from xlcalc.sheets.styles import number_format
-from xlcalc.stats.scores import Score
+from xlcalc.stats.intervals import Figure
 
 # Widths are in characters, and heights in points.
 _NARROWEST, _WIDEST = 9, 46
@@ -141,7 +141,7 @@ def _shown(value: Any, column: Column) -> Any:
         and not round(value, (column.decimals or 0) + 2 * column.percent)
     ):
         return 0  # or it shows as -0.0
-    if not isinstance(value, Score):
+    if not isinstance(value, Figure):
         return value
     if not math.isfinite(value.low + value.high):
         return value.value

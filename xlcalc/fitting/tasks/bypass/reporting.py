@@ -3,6 +3,7 @@
 import numpy as np
 
 from xlcalc.auditing.agreement_plot import bland_altman_plot
+from xlcalc.auditing.words import with_interval
 from xlcalc.calculators.bypass.case import PAPER
 from xlcalc.calculators.bypass.fitted import MALE, chance_below
 from xlcalc.calculators.bypass.published import CALCULATOR
@@ -99,7 +100,7 @@ def _findings(study: Study) -> list[str]:
     )
     errors = (
         f"its mean absolute error is {ours:.1f} g/L against {ours + gain.value:.1f} g/L, "
-        f"a gain of {gain.value:z.1f} g/L (95% CI {gain.low:z.1f} to {gain.high:z.1f})."
+        f"a gain of {with_interval(gain, UNIT)}."
     )
     lines = ["The data are simulated, so these figures are no evidence about patients."] * cohort.simulated
     if r_squared <= 0:
@@ -133,14 +134,8 @@ def _warned(study: Study) -> dict[str, np.ndarray]:
 
 
 def _agreement(found: dict[str, Agreement], plotted: list[str]) -> list[Item]:
-    rows = {
-        name: {
-            f"Bias, {UNIT}": scores.Score(one.bias, *one.bias_ci),
-            "Lower limit": scores.Score(one.lower, *one.lower_ci),
-            "Upper limit": scores.Score(one.upper, *one.upper_ci),
-        }
-        for name, one in found.items()
-    }
+    headers = (f"Bias, {UNIT}", "Lower limit", "Upper limit")
+    rows = {name: dict(zip(headers, one.bias_and_limits, strict=True)) for name, one in found.items()}
     note = "A negative bias means predictions that are too high. In brackets, 95% confidence intervals."
     table = common.score_table("Bias and 95% limits of agreement", rows, 1, note=note)
     axes = (f"Mean of measured and predicted ({UNIT})", f"Measured − predicted ({UNIT})")

@@ -16,6 +16,7 @@ from xlcalc.fitting.tasks.bypass.families import families
 from xlcalc.fitting.tuning import squared_error
 from xlcalc.models import Model, features_of
 from xlcalc.stats import scores
+from xlcalc.stats.intervals import Figure
 
 FOLDS = 5
 LIMITS = (
@@ -47,7 +48,7 @@ class Study:
         return self.cohort.published[output][self.tested.rows]
 
     @property
-    def gain(self) -> scores.Score:
+    def gain(self) -> Figure:
         """By how much the model's absolute error is under that of the default estimate."""
         errors = np.abs(self.measured - [self.published("hb_cpb_expected_g_l"), self.tested.predictions])
         return scores.mean_with_interval(errors[0] - errors[1], self.patients)

@@ -13,10 +13,10 @@ from xlcalc.fitting.tasks.citrate.records import Records
 from xlcalc.fitting.tasks.citrate.study import FOLDS, LIMITS, RECIPE, Study, Tested, overall, provenance
 from xlcalc.fitting.tuning import log_loss
 from xlcalc.stats.discrimination import roc_curve
-from xlcalc.stats.scores import Score, mean_with_interval, share_with_interval
+from xlcalc.stats.intervals import Figure
+from xlcalc.stats.scores import mean_with_interval, share_with_interval
 
 _OURS, _NO_SKILL = "Local model", "No skill: the bands' shares"
-_NO_SCORE = Score(np.nan, np.nan, np.nan)
 
 
 def results_of(study: Study) -> Results:
@@ -166,18 +166,18 @@ def _importance_items(importance: dict[str, float]) -> list[Item]:
     ]
 
 
-def _overdose(records: Records) -> dict[str, Score]:
+def _overdose(records: Records) -> dict[str, Figure]:
     data, known = records.data, np.isfinite(records.overdose)
     among = {band: known & (data.y == level) for level, band in enumerate(BANDS)}
     return {
         band: share_with_interval(records.overdose[rows] == 1, data.patients[rows])
         if rows.any()
-        else _NO_SCORE
+        else Figure()
         for band, rows in among.items()
     }
 
 
-def _overdose_items(records: Records, rates: dict[str, Score]) -> list[Item]:
+def _overdose_items(records: Records, rates: dict[str, Figure]) -> list[Item]:
     if not np.isfinite(records.overdose).any():
         return ["No record has both a total and a systemic ionised calcium, so there is no ratio."]
     bands = [records.overdose[records.data.y == level] for level in range(len(BANDS))]

@@ -11,8 +11,8 @@ from xlcalc.fitting.results import Column, Table
 from xlcalc.fitting.sections.common import p_value
 from xlcalc.fitting.tasks.hb_loss.features import MALE, NADLER_X_FALL
 from xlcalc.fitting.tasks.hb_loss.study import KEPT
+from xlcalc.stats.intervals import Figure
 from xlcalc.stats.least_squares import LeastSquares, eliminate, independent_columns
-from xlcalc.stats.scores import Score
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ def minimal_model(data: Data, recipe: Recipe) -> Minimal:
     return Minimal(fit, [labels[place] for place in left], [(labels[place], p) for place, p in dropped])
 
 
-def published_form(data: Data) -> dict[str, Score]:
+def published_form(data: Data) -> dict[str, Figure]:
     """An intercept for each sex in the cohort and one slope, by least squares, with robust 95% limits."""
     x = data.only([NADLER_X_FALL.name, MALE.name]).x
     columns = independent_columns(x)
@@ -59,7 +59,7 @@ def published_form(data: Data) -> dict[str, Score]:
     }
     places = [0, *(column + 1 for column in columns)]
     return {
-        name: Score(*fit.contrast(np.array(weights, float)[places]))
+        name: fit.contrast(np.array(weights, float)[places])
         for name, (estimable, weights) in contrasts.items()
         if estimable
     }

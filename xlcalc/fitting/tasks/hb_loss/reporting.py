@@ -21,7 +21,7 @@ from xlcalc.fitting.tasks.hb_loss.minimal import minimal_model, published_form
 from xlcalc.fitting.tasks.hb_loss.model import LIMITS, provenance
 from xlcalc.fitting.tasks.hb_loss.study import RECALIBRATED, Study
 from xlcalc.stats import scores
-from xlcalc.stats.scores import Score
+from xlcalc.stats.intervals import Figure
 
 _OURS, _PUBLISHED = "Local model", "Published formula"
 # The printed coefficients are this multiple of Nadler's, up to rounding.
@@ -176,7 +176,7 @@ def _families(study: Study) -> list[Item]:
     ]
 
 
-def _form_table(form: dict[str, Score]) -> Table:
+def _form_table(form: dict[str, Figure]) -> Table:
     published = {
         "intercept_women": ("Intercept for women, g", CALCULATOR.constants["loss_women_intercept"].value),
         "intercept_men": ("Intercept for men, g", CALCULATOR.constants["loss_men_intercept"].value),

@@ -20,7 +20,8 @@ from xlcalc.fitting.size import require
 from xlcalc.fitting.tasks.hb_loss.cohort import FEWEST_TO_FIT, FEWEST_TO_RECALIBRATE, Cohort, Losses
 from xlcalc.fitting.tasks.hb_loss.features import MALE, NADLER_X_FALL, PUBLISHED
 from xlcalc.fitting.tuning import absolute_error, out_of_fold
-from xlcalc.stats.scores import Score, mean_with_interval
+from xlcalc.stats.intervals import Figure
+from xlcalc.stats.scores import mean_with_interval
 
 QUARTERS = 4
 PATIENTS_PER_TERM = 10
@@ -59,7 +60,7 @@ class Study:
         ordered[rows] = values
         return ordered
 
-    def gain_over(self, estimates: Floats) -> Score:
+    def gain_over(self, estimates: Floats) -> Figure:
         """By how much the model's absolute error is the smaller, case by case."""
         measured = self.cohort.measured
         gains = absolute_error(measured, estimates) - absolute_error(measured, self.tested.estimate)

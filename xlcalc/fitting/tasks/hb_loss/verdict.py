@@ -58,7 +58,7 @@ def findings(study: Study, recommended: int) -> list[str]:
         f"and the published formula's {coverage(cohort.measured, *cohort.published[1:]):.0%}."
     )
     bias = mean_with_interval(tested.estimate - cohort.measured, cohort.data.patients)
-    if bias.low > 0 or bias.high < 0:
+    if bias.excludes_zero:
         lines.append(
             f"Estimates are {abs(bias.value):.1f} g too {'high' if bias.value > 0 else 'low'} on average. "
             "A model chosen for absolute error aims at the typical loss, not the mean. "

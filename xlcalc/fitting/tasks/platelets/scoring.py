@@ -8,9 +8,10 @@ from xlcalc.fitting.results import Table
 from xlcalc.fitting.sections.common import CONFIDENCE_NOTE, score_table
 from xlcalc.fitting.tasks.platelets.study import MODEL, Study
 from xlcalc.stats.discrimination import aucpr, confusion
-from xlcalc.stats.scores import Score, with_interval, with_intervals
+from xlcalc.stats.intervals import Figure
+from xlcalc.stats.scores import with_interval, with_intervals
 
-Scores = Mapping[str, Mapping[str, Score]]  # by model, then by score
+Scores = Mapping[str, Mapping[str, Figure]]  # by model, then by score
 
 HEADERS = {
     "aucpr": "AUCPR", "f2": "F2", "f1": "F1", "mcc": "MCC",
@@ -23,14 +24,14 @@ def _all_scores(y: np.ndarray, risk: np.ndarray, flagged: np.ndarray) -> list[fl
     return [aucpr(y, risk) if name == "aucpr" else getattr(counts, name) for name in HEADERS]
 
 
-def scores_of(study: Study, name: str, among: np.ndarray | slice = slice(None)) -> dict[str, Score]:
+def scores_of(study: Study, name: str, among: np.ndarray | slice = slice(None)) -> dict[str, Figure]:
     """`among` picks from the test windows."""
     rows, data, scored = study.test[among], study.prepared.data, study.scored[name]
     arrays = (data.y[rows], scored.risk[among], scored.flagged[among])
     return dict(zip(HEADERS, with_intervals(_all_scores, *arrays, patients=data.patients[rows]), strict=True))
 
 
-def lead_over(study: Study, other: str, score: str) -> Score:
+def lead_over(study: Study, other: str, score: str) -> Figure:
     """By how much the model beats another, on the same resampled patients."""
     data, ours, theirs = study.prepared.data, study.scored[MODEL], study.scored[other]
     place = list(HEADERS).index(score)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
+from scipy.special import expit
 
 from xlcalc.calculators.transfusion import from_model
 from xlcalc.calculators.transfusion.estimates import HEADS, LARGE_UNITS, RATE_LIMITS_PCT
@@ -28,7 +29,7 @@ from xlcalc.fitting.tasks.transfusion.cohort import ROLES, Cohort
 from xlcalc.fitting.tasks.transfusion.hybrid import ANY, LARGE, Design, fit_hybrid
 from xlcalc.fitting.tuning import held_out
 from xlcalc.models import Model, Part, Range, coefficient, features_of, formula, ref
-from xlcalc.stats.calibration import expit, logit
+from xlcalc.stats.calibration import logit
 from xlcalc.stats.discrimination import threshold_for_sensitivity
 
 FOLDS = 5

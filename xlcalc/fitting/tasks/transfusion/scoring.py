@@ -17,7 +17,8 @@ from xlcalc.fitting.tasks.transfusion.developing import FEWEST_EVENTS, Predictio
 from xlcalc.fitting.tasks.transfusion.schedule import Workload, workload
 from xlcalc.fitting.tasks.transfusion.selection import GROUPS, group_of
 from xlcalc.stats.discrimination import auroc, balanced_threshold, confusion
-from xlcalc.stats.scores import Score, root_mean_squared_error, share_with_interval, with_interval
+from xlcalc.stats.intervals import Figure
+from xlcalc.stats.scores import root_mean_squared_error, share_with_interval, with_interval
 
 EVENTS = {"p_any": "any red cells", "p_4plus": f"{LARGE_UNITS} or more units"}
 
@@ -46,20 +47,20 @@ class Trial:
         return {self.label: self.predictions[output], **getattr(self.rivals, output)}
 
     @cached_property
-    def risk(self) -> dict[str, dict[str, Score]]:
+    def risk(self) -> dict[str, dict[str, Figure]]:
         """The model's own discrimination and calibration, by output."""
         patients = self.cohort.data.patients
         return {name: risk_scores(y, self.predictions[name], patients) for name, y in self.events.items()}
 
     @cached_property
-    def comparison(self) -> dict[str, dict[str, dict[str, Score | float]]]:
+    def comparison(self) -> dict[str, dict[str, dict[str, Figure | float]]]:
         """By output and method: the paper's figures."""
         return {
             output: {method: self._at_cut_off(y, p) for method, p in self.methods(output).items()}
             for output, y in self.events.items()
         }
 
-    def _at_cut_off(self, y: Floats, p: Floats) -> dict[str, Score | float]:
+    def _at_cut_off(self, y: Floats, p: Floats) -> dict[str, Figure | float]:
         cut_off = balanced_threshold(y, p)
         counts = confusion(y, p >= cut_off)
         return {
@@ -97,7 +98,7 @@ class Trial:
         return stated, root_mean_squared_error(self.units[rows], self.predictions["units_below_4"][rows])
 
     @cached_property
-    def screening(self) -> dict[str, Score]:
+    def screening(self) -> dict[str, Figure]:
         sampled = self.predictions["order"] > NO_SAMPLE
         patients, transfused = self.cohort.data.patients, self.units > 0
         return {
