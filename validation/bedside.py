@@ -7,6 +7,7 @@ import warnings
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import xlcalc
@@ -17,7 +18,7 @@ from xlcalc.fitting.tasks.bypass.cohort import read_cohort
 from xlcalc.fitting.tasks.bypass.families import families
 from xlcalc.fitting.tasks.citrate.records import read_records
 from xlcalc.fitting.tasks.citrate.study import INNER_FOLDS, all_families
-from xlcalc.fitting.tuning import brier, log_loss, squared_error
+from xlcalc.fitting.tuning import log_loss, squared_error
 from xlcalc.models import Model
 
 DATA = Path(os.environ.get("XLCALC_DATA", Path(__file__).parents[2] / "shared" / "data")) / "mimic-iv-demo"
@@ -148,7 +149,7 @@ def fitted_citrate():
         row = {}
         for name, loss in {
             "log loss": log_loss,
-            "Brier score": brier,
+            "Brier score": lambda y, p: np.square(p - np.eye(p.shape[1])[y.astype(int)]).sum(1),
             "wrong band": lambda y, p: p.argmax(1) != y,
         }.items():
             ours, best = (

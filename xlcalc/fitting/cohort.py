@@ -1,7 +1,7 @@
 """Whose each case is, and when it was."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,12 @@ from xlcalc.fitting.data import patient_codes
 from xlcalc.intake.columns import find_column, find_role
 from xlcalc.intake.reading import Reading
 from xlcalc.intake.values import read_dates
+
+
+def with_columns(reading: Reading, headers: Mapping[str, str | None]) -> Reading:
+    """As if --column had named those that are given."""
+    given = {name: header for name, header in headers.items() if header is not None}
+    return {**reading, "columns": {**reading.get("columns", {}), **given}}
 
 
 def patients_of(

@@ -12,7 +12,7 @@ from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.operands import ln, maximum
 from xlcalc.fitting.data import FEWEST_PATIENTS, Data, Feature
-from xlcalc.fitting.export.privacy import enough
+from xlcalc.fitting.export.privacy import enough, patients_by_level
 from xlcalc.models import Affine, Impute, Lookup, Scale, coefficient, formula, ref
 
 _LOG_FLOOR = 1e-3  # of the typical value, so that a later zero still has a logarithm
@@ -50,7 +50,7 @@ class Recipe:
         if not self.pca:
             return Prepared(tuple(terms), centre, spread, scaled=self.scale is not None)
         shares, loadings = principal_components((raw - centre) / spread)
-        kept = np.searchsorted(np.cumsum(shares), self.pca - 1e-12) + 1
+        kept = components_holding(self.pca, shares)
         return Prepared(tuple(terms), centre, spread, loadings=loadings[:kept])
 
     def _number(self, data: Data, place: int) -> list[Term]:
@@ -172,6 +172,10 @@ def principal_components(centred: Floats) -> tuple[Floats, Floats]:
     return variances / variances.sum(), loadings * np.sign(largest)
 
 
+def components_holding(share: float, shares: Floats) -> int:
+    return int(np.searchsorted(np.cumsum(shares), share - 1e-12)) + 1
+
+
 def _skewness(values: Floats) -> float:
     return float(np.mean(((values - values.mean()) / values.std()) ** 3))
 
@@ -181,8 +185,7 @@ def _columns(terms: list[Term] | tuple[Term, ...], x: Floats) -> Floats:
 
 
 def _levels(data: Data, place: int) -> list[Term]:
-    codes = np.nan_to_num(data.x[:, place]).astype(np.intp)
-    width = len(data.features[place].levels) + 1
-    patients = np.bincount(np.unique(data.patients * width + codes) % width)
+    codes = data.x[:, place]
+    patients = patients_by_level(codes, data.patients, len(data.features[place].levels))
     common = [level for level in range(1, len(patients)) if patients[level] >= FEWEST_PATIENTS]
     return [Term(data.features[place], place, level=level) for level in common if (codes != level).any()]

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from xlcalc.sheets.document import Column, Item, Plot, Section, Series, Table, Values, plain
+from xlcalc.sheets.document import Section, Table, plain
 
-__all__ = ["Column", "Item", "Plot", "Results", "Section", "Series", "Table", "Values"]
+SIMULATED = "The data are simulated, so these figures are no evidence about patients."
+CHARTS_SHOW_CASES = "The charts in this report hold a point for each case, without identifiers."
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,10 +37,6 @@ def log_loss(y: Floats, p: Floats) -> Floats:
     return -np.log(np.maximum(of_outcome, SMALLEST_RISK))
 
 
-def brier(y: Floats, p: Floats) -> Floats:
-    return np.square(p - y) if p.ndim == 1 else np.square(p - np.eye(p.shape[1])[y.astype(int)]).sum(1)
-
-
 @dataclass(frozen=True, eq=False)
 class Trial:
     """A family with one of its settings, tried on every fold."""

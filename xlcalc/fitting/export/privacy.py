@@ -1,6 +1,7 @@
 """What may be said of a cohort without describing one patient."""
 
 import math
+from collections.abc import Iterable
 from statistics import NormalDist
 from typing import Any
 
@@ -8,8 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
-from xlcalc.fitting.data import FEWEST_PATIENTS
+from xlcalc.fitting.data import FEWEST_PATIENTS, Data, Feature
 from xlcalc.models import Range
 
 _LEAST_MARGIN = 0.1  # of the range
@@ -38,6 +40,25 @@ def patients_by_code(codes: NDArray[np.intp], patients: NDArray[np.intp], count:
     return np.bincount(pairs // width, minlength=count)
 
 
+def patients_by_level(codes: Floats, patients: NDArray[np.intp], levels: int) -> NDArray[np.intp]:
+    """The same for a category as `Data` holds it: first any other level, then each of its own."""
+    return patients_by_code(np.nan_to_num(codes, nan=-1).astype(np.intp), patients, levels + 1)
+
+
+def inner_limits(ranked: Floats, patients: NDArray[np.intp]) -> tuple[float, float]:
+    """Of rising values, those that five patients reach from each end: no one patient's extreme."""
+
+    def fifth(values: Floats, whose: NDArray[np.intp]) -> float:
+        return float(values[np.sort(np.unique(whose, return_index=True)[1])[FEWEST_PATIENTS - 1]])
+
+    return fifth(ranked, patients), fifth(ranked[::-1], patients[::-1])
+
+
+def feature_ranges(data: Data, features: Iterable[Feature]) -> list[Range]:
+    found = (cohort_range(one.name, data.column(one.name), data.patients, one.label) for one in features)
+    return [span for span in found if span]
+
+
 def cohort_range(
     name: str, values: Any, patients: Any = None, label: str = "", unit: str = ""
 ) -> Range | None:
@@ -48,11 +69,9 @@ def cohort_range(
     if not enough(numbers):
         return None
     order = np.argsort(values)
-    ends = [
-        values[rows[np.sort(np.unique(numbers[rows], return_index=True)[1])]] for rows in (order, order[::-1])
-    ]
-    low, high = sorted(float(end[FEWEST_PATIENTS - 1]) for end in ends)
-    shared = [end[0] == end[FEWEST_PATIENTS - 1] for end in ends]  # as 0 and 1 are in a yes-or-no column
+    inner = inner_limits(values[order], numbers[order])
+    low, high = sorted(inner)
+    shared = values[order[[0, -1]]] == inner  # as 0 and 1 are in a yes-or-no column
     width = high - low or (0 if enough(numbers[values == low]) else abs(low))
     if width:
         margin = width * _margin(len(np.unique(numbers)))

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xlcalc.core.cells import Floats
-from xlcalc.fitting.results import Plot, Series, Table
 from xlcalc.fitting.sections.common import CONFIDENCE_NOTE, score_table
+from xlcalc.sheets.document import Plot, Series, Table
 from xlcalc.stats import discrimination
 from xlcalc.stats.calibration import calibration, calibration_bins
 from xlcalc.stats.discrimination import aucpr, auroc, confusion
@@ -25,7 +25,12 @@ _SHARES = ("Sensitivity", "Specificity", "Precision", "Recall", "Accuracy", "Fla
 
 
 def roc_plot(risks: Mapping[str, Floats], y: Floats, title: str = "ROC curve") -> Plot:
-    curves = [Series(name, *discrimination.roc_curve(y, p)[:2]) for name, p in risks.items()]
+    return roc_curves({name: (y, p) for name, p in risks.items()}, title)
+
+
+def roc_curves(outcomes: Mapping[str, tuple[Floats, Floats]], title: str) -> Plot:
+    """Each name has its own events and risks."""
+    curves = [Series(name, *discrimination.roc_curve(y, p)[:2]) for name, (y, p) in outcomes.items()]
     return Plot(
         title, "1 − specificity", "Sensitivity", [*curves, Series("", _UNIT, _UNIT, "dashed")], _UNIT, _UNIT
     )

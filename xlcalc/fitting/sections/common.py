@@ -7,9 +7,10 @@ import numpy as np
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.data import Data
 from xlcalc.fitting.family import Settings
-from xlcalc.fitting.preparing import Recipe, principal_components
-from xlcalc.fitting.results import Column, Item, Plot, Series, Table, Values
+from xlcalc.fitting.preparing import Recipe, components_holding, principal_components
+from xlcalc.fitting.procedure import Developed
 from xlcalc.fitting.tuning import Comparison
+from xlcalc.sheets.document import Column, Item, Plot, Series, Table, Values
 from xlcalc.stats.intervals import Figure
 
 CONFIDENCE_NOTE = "In brackets, 95% confidence intervals from resampling patients."
@@ -50,7 +51,11 @@ def _summary(values: Floats, levels: Sequence[str]) -> str:
         return f"{known.mean():.0%}"
     if not np.ptp(known):
         return f"always {figure(known[0])}"
-    lower, middle, upper = map(figure, np.quantile(known, [0.25, 0.5, 0.75]))
+    return median_with_quartiles(known)
+
+
+def median_with_quartiles(values: Floats) -> str:
+    lower, middle, upper = map(figure, np.nanquantile(values, [0.25, 0.5, 0.75]))
     return f"{middle} ({lower} to {upper})"
 
 
@@ -78,6 +83,12 @@ def p_value(p: float) -> float | str:
 
 def settings_text(settings: Settings) -> str:
     return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items())
+
+
+def model_text(developed: Developed) -> str:
+    """The family, with its settings."""
+    settings = settings_text(developed.settings)
+    return developed.family.label + (f" ({settings})" if settings else "")
 
 
 def comparison_table(comparison: Comparison, loss_label: str, decimals: int = 3) -> Table:
@@ -130,7 +141,7 @@ def pca_items(data: Data, recipe: Recipe | None = None, share: float = 0.9) -> l
     x = prepared.unscaled(data.x)
     shares, loadings = principal_components((x - x.mean(0)) / x.std(0))
     numbers, totals = np.arange(1, len(shares) + 1), np.cumsum(shares)
-    kept = int(np.searchsorted(totals, share - 1e-12)) + 1
+    kept = components_holding(share, shares)
     scree = [Series("Each", numbers, 100 * shares), Series("Cumulative", numbers, 100 * totals)]
     columns = [Column(f"PC {n}", row, 2) for n, row in enumerate(loadings[: min(kept, _MOST_COMPONENTS)], 1)]
     return [

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from xlcalc.fitting.results import Column, Item, Plot, Series, Table
 from xlcalc.fitting.sections.common import CASE_COLOUR, p_value
+from xlcalc.sheets.document import Column, Item, Plot, Series, Table
 from xlcalc.stats.least_squares import LeastSquares
 from xlcalc.stats.robust import RobustFit, mm_regression
 from xlcalc.stats.scores import coverage

@@ -15,8 +15,9 @@ from xlcalc.core.inputs import Input
 from xlcalc.core.program import compute
 from xlcalc.core.site import load_site
 from xlcalc.core.steps import Step
-from xlcalc.fitting.cohort import patients_of
+from xlcalc.fitting.cohort import patients_of, with_columns
 from xlcalc.fitting.data import Data, Feature
+from xlcalc.fitting.flow import Flow, refusal_reasons, sift, with_left_out
 from xlcalc.fitting.further import further_features
 from xlcalc.fitting.size import require
 from xlcalc.fitting.task import Request
@@ -44,7 +45,7 @@ class Cohort:
     published: Mapping[str, Floats]  # the default calculator's outputs for the same cases
     inputs: tuple[Input, ...]  # from `--features`
     target: float
-    flow: list[tuple[str, int]]
+    flow: Flow
     simulated: bool
 
 
@@ -53,13 +54,14 @@ def read_cohort(request: Request) -> Cohort:
     cases = _read(request)
     found = evaluate(calculator, cases.cells, rows=len(cases.table))
     measured = np.broadcast_to(cases.cells[case.HB_CPB.name].values, len(found))
-    unmeasured = np.isnan(measured) & ~found.refused
-    rows = np.flatnonzero(~found.refused & ~unmeasured)
-    reasons = "; ".join(f"{reason} ({count:,})" for reason, count in found.refusals().most_common(6))
-    left_out = {f"Left out: {reasons}": found.refused, "Left out: no Hb on bypass": unmeasured}
-    losses = [(why, int(among.sum())) for why, among in left_out.items() if among.any()]
+    rows, flow = sift(
+        {
+            f"Left out: {refusal_reasons(found)}": found.refused,
+            "Left out: no Hb on bypass": np.isnan(measured),
+        }
+    )
     patients = patients_of(cases.table, request.patient, request.features)[0][rows]
-    remedy = "Until then, use the published correction." + "".join(f" {why}: {n:,}." for why, n in losses)
+    remedy = with_left_out("Until then, use the published correction.", flow)
     require(len(np.unique(patients)), FEWEST_PATIENTS, "patients with a measured Hb on bypass", remedy)
     y = measured[rows]
     if not np.ptp(y):
@@ -85,15 +87,13 @@ def read_cohort(request: Request) -> Cohort:
         {name: values[rows] for name, values in found.values.items()},
         inputs,
         calculator.value_of(TARGET),
-        [("Rows read", len(found)), *losses, ("Cases used", len(rows))],
+        flow,
         cases.simulated,
     )
 
 
 def _read(request: Request) -> Cases:
-    reading = request.reading.copy()
-    if request.outcome:
-        reading["columns"] = {**reading.get("columns", {}), case.HB_CPB.name: request.outcome}
+    reading = with_columns(request.reading, {case.HB_CPB.name: request.outcome or None})
     cases = read_cases(request.source, CALCULATOR.inputs, **reading)
     if case.HB_CPB.name not in cases.cells:
         raise XlcalcError(

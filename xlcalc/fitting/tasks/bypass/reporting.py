@@ -11,12 +11,14 @@ from xlcalc.core.cells import Floats
 from xlcalc.core.operands import Literal
 from xlcalc.core.program import compute
 from xlcalc.fitting.conformal import METHOD
-from xlcalc.fitting.results import Item, Results, Section
+from xlcalc.fitting.flow import left_out_findings
+from xlcalc.fitting.results import CHARTS_SHOW_CASES, SIMULATED, Results
 from xlcalc.fitting.sections import classification, common, regression
 from xlcalc.fitting.sections.equation import equation_items
 from xlcalc.fitting.size import cases_for_regression
 from xlcalc.fitting.tasks.bypass.families import PCA_SHARE, papers_recipe
 from xlcalc.fitting.tasks.bypass.study import LIMITS, Study, provenance
+from xlcalc.sheets.document import Item, Section
 from xlcalc.stats import scores
 from xlcalc.stats.agreement import Agreement, agreement
 
@@ -69,7 +71,7 @@ def results_of(study: Study) -> Results:
             ),
             Section("Cohort", "Who the patients are", [common.cohort_table(data)]),
         ],
-        limits=(*LIMITS, "The charts in this report hold a point for each case, without identifiers."),
+        limits=(*LIMITS, CHARTS_SHOW_CASES),
         figures={
             "task": "bypass",
             "seed": study.seed,
@@ -102,7 +104,7 @@ def _findings(study: Study) -> list[str]:
         f"its mean absolute error is {ours:.1f} g/L against {ours + gain.value:.1f} g/L, "
         f"a gain of {with_interval(gain, UNIT)}."
     )
-    lines = ["The data are simulated, so these figures are no evidence about patients."] * cohort.simulated
+    lines = [SIMULATED] * cohort.simulated
     if r_squared <= 0:
         lines.append("The model shows no skill: it does no better than the cohort's mean. Do not use it.")
     elif gain.low > 0:
@@ -125,7 +127,7 @@ def _findings(study: Study) -> list[str]:
         lines.append(
             f"The cohort is small: Riley's criteria ask for {needed:,} patients for the paper's models."
         )
-    return lines + [f"{step}: {count:,} of {cohort.flow[0][1]:,} rows." for step, count in cohort.flow[1:-1]]
+    return lines + left_out_findings(cohort.flow)
 
 
 def _warned(study: Study) -> dict[str, np.ndarray]:

@@ -6,11 +6,11 @@ import numpy as np
 
 from xlcalc.calculators.bypass.dilution import ADDED
 from xlcalc.calculators.bypass.fitted import HEADS, MALE
-from xlcalc.fitting.export import cohort_range
+from xlcalc.fitting.export import feature_ranges
 from xlcalc.fitting.family import Family, pick
 from xlcalc.fitting.folds import folds
 from xlcalc.fitting.procedure import Developed, Validation, develop_and_validate
-from xlcalc.fitting.sections.common import settings_text
+from xlcalc.fitting.sections.common import model_text
 from xlcalc.fitting.tasks.bypass.cohort import Cohort
 from xlcalc.fitting.tasks.bypass.families import families
 from xlcalc.fitting.tuning import squared_error
@@ -62,10 +62,9 @@ def conduct(cohort: Cohort, family: str | None, seed: int) -> Study:
 
 def provenance(study: Study) -> dict[str, str]:
     data, developed = study.cohort.data, study.developed
-    settings = settings_text(developed.settings)
     return {
         "Fitted on": f"{len(data):,} cases of {data.patient_count:,} patients",
-        "Model": developed.family.label + (f" ({settings})" if settings else ""),
+        "Model": model_text(developed),
         "Validation": f"Nested cross-validation, {FOLDS} folds within {FOLDS}, split by patient. "
         "Coding, scaling, PCA, tuning, the choice of family and the interval all happened inside the folds.",
         "Seed": str(study.seed),
@@ -76,18 +75,13 @@ def as_model(study: Study) -> Model:
     data, form, tested, y = study.cohort.data, study.developed.form, study.tested, study.measured
     inputs = [wanted for wanted in study.cohort.inputs if wanted.name in features_of(form.parts)]
     ranged = {*_RANGED, *(wanted.name for wanted in inputs if not wanted.choices)}
-    ranges = (
-        cohort_range(feature.name, data.column(feature.name), data.patients, feature.label)
-        for feature in data.features
-        if feature.name in ranged
-    )
     return Model(
         task="bypass",
         family=study.developed.family.label,
         parts=form.parts,
         heads=HEADS,
         inputs=inputs,
-        ranges=[span for span in ranges if span],
+        ranges=feature_ranges(data, [feature for feature in data.features if feature.name in ranged]),
         simulated=study.cohort.simulated,
         facts=provenance(study),
         validation={

@@ -14,7 +14,8 @@ from xlcalc.core.evaluate import evaluate
 from xlcalc.core.inputs import Input
 from xlcalc.core.screening import impossible
 from xlcalc.core.site import load_site
-from xlcalc.fitting.data import Data, Feature
+from xlcalc.fitting.data import Data, Feature, Rows
+from xlcalc.fitting.flow import Flow, sift, with_left_out
 from xlcalc.fitting.further import feature_of
 from xlcalc.fitting.size import require
 from xlcalc.fitting.task import Request
@@ -43,7 +44,7 @@ class Records:
     overdose: Floats  # 1 or 0 by the accumulation alert; NaN where there is no ratio
     alert_ratio: float
     unused: list[str]  # features that are too seldom charted
-    flow: list[tuple[str, int]]
+    flow: Flow
     simulated: bool
 
 
@@ -62,12 +63,11 @@ def read_records(request: Request) -> Records:
     paired = _paired(chart, outcomes)
     kept, flow = _kept(paired)
     values = {wanted: column[kept] for wanted, column in paired.items()}
-    found = evaluate(calculator, {wanted.name: Cells(values[wanted]) for wanted in _CALCIUM}, rows=kept.sum())
+    found = evaluate(calculator, {wanted.name: Cells(values[wanted]) for wanted in _CALCIUM}, rows=len(kept))
     if reasons := found.refusals():
         raise XlcalcError(f"{next(iter(reasons))}. Correct the site file.")
-    patients = pd.factorize(outcomes["patient"][kept])[0]
-    left_out = "".join(f" {step}: {count:,}." for step, count in flow[1:-1])
-    remedy = f"Export a longer period.{left_out}"
+    patients = pd.factorize(outcomes["patient"].iloc[kept])[0]
+    remedy = with_left_out("Export a longer period.", flow)
     require(len(np.unique(patients)), FEWEST_PATIENTS, "patients with a paired post-filter calcium", remedy)
     used = [wanted for wanted in FEATURES if np.isfinite(values[wanted]).mean() >= _LEAST_RECORDED]
     data = Data(
@@ -115,19 +115,17 @@ def _usable(wanted: Input, events: pd.DataFrame) -> Floats:
     return np.where(impossible(wanted, values), np.nan, values)
 
 
-def _kept(paired: dict[Input, Floats]) -> tuple[np.ndarray, list[tuple[str, int]]]:
+def _kept(paired: dict[Input, Floats]) -> tuple[Rows, Flow]:
     post_filter = paired[samples.POST_FILTER]
-    kept, flow = np.ones(len(post_filter), bool), [("Post-filter samples", len(post_filter))]
-    for why, among in {
+    reasons = {
         "unreadable, impossible or contradicted": np.isnan(post_filter),
         "no citrate rate 3 to 5 hours earlier": np.isnan(paired[CITRATE]),
         f"under {ADULT_AGE}": paired[AGE] < ADULT_AGE,
         "above the systemic value, so perhaps swapped": paired[samples.SYSTEMIC] < post_filter,
-    }.items():
-        if count := int((kept & among).sum()):
-            flow.append((f"Left out: {why}", count))
-        kept &= ~among
-    return kept, [*flow, ("Records used", int(kept.sum()))]
+    }
+    return sift(
+        {f"Left out: {why}": among for why, among in reasons.items()}, "Post-filter samples", "Records used"
+    )
 
 
 def _feature(wanted: Input) -> Feature:

@@ -6,13 +6,14 @@ from sklearn.linear_model import LassoCV
 from xlcalc.calculators.citrate.published import CITATION
 from xlcalc.calculators.citrate.samples import BANDS
 from xlcalc.fitting.data import Data
+from xlcalc.fitting.flow import left_out_findings
 from xlcalc.fitting.folds import folds
-from xlcalc.fitting.results import Column, Item, Plot, Results, Section, Series, Table
+from xlcalc.fitting.results import SIMULATED, Results
 from xlcalc.fitting.sections import classification, common
 from xlcalc.fitting.tasks.citrate.records import Records
 from xlcalc.fitting.tasks.citrate.study import FOLDS, LIMITS, RECIPE, Study, Tested, overall, provenance
 from xlcalc.fitting.tuning import log_loss
-from xlcalc.stats.discrimination import roc_curve
+from xlcalc.sheets.document import Column, Item, Plot, Section, Series, Table
 from xlcalc.stats.intervals import Figure
 from xlcalc.stats.scores import mean_with_interval, share_with_interval
 
@@ -85,7 +86,7 @@ def _shares(y: np.ndarray) -> np.ndarray:
 
 def _findings(study: Study) -> list[str]:
     records = study.records
-    lines = ["The data are simulated, so these figures are no evidence about patients."] * records.simulated
+    lines = [SIMULATED] * records.simulated
     for test in filter(None, (study.by_patient, study.later)):
         y, p = test.data.y, test.validation.predictions
         found, gain = (
@@ -104,8 +105,7 @@ def _findings(study: Study) -> list[str]:
     lines.append(f"The model: {study.developed.family.label}. {LIMITS[0]}")
     if records.unused:
         lines.append(f"Not used, as most records lack them: {', '.join(records.unused)}.")
-    samples = records.flow[1][1]
-    return lines + [f"{step}: {count:,} of {samples:,} samples." for step, count in records.flow[2:-1]]
+    return lines + left_out_findings(records.flow[1:], "samples")
 
 
 def _by_model(study: Study, test: Tested) -> dict[str, np.ndarray]:
@@ -131,12 +131,11 @@ def _accuracy(study: Study, test: Tested, tables: list[Table]) -> list[Item]:
     }
     note = "The local model is whichever family the procedure chose in that fold. A lower log loss is better."
     present = [level for level in range(len(BANDS)) if 0 < (y == level).sum() < len(y)]
-    curves = [Series(BANDS[level], *roc_curve(y == level, p[:, level])[:2]) for level in present]
-    chance = Series("", (0, 1), (0, 1), "dashed")
+    outcomes = {BANDS[level]: (y == level, p[:, level]) for level in present}
     every_band = (y[:, None] == np.arange(len(BANDS))).ravel().astype(float)
     return [
         common.score_table("All four bands", rows, 3, ["Accuracy"], note),
-        Plot("ROC curve of each band", "1 − specificity", "Sensitivity", [*curves, chance], (0, 1), (0, 1)),
+        classification.roc_curves(outcomes, "ROC curve of each band"),
         classification.calibration_plot({_OURS: p.ravel()}, every_band, "Calibration, all bands together"),
         *tables,
     ]

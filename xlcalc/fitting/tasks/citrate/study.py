@@ -6,13 +6,13 @@ import numpy as np
 
 from xlcalc.calculators.citrate.fitted import ASSOCIATION, HEADS
 from xlcalc.fitting.data import Data
-from xlcalc.fitting.export import cohort_range
+from xlcalc.fitting.export import feature_ranges
 from xlcalc.fitting.families import classification
 from xlcalc.fitting.family import Family, every, pick
 from xlcalc.fitting.folds import folds, later_period
 from xlcalc.fitting.preparing import Recipe
 from xlcalc.fitting.procedure import Developed, Validation, develop_and_validate
-from xlcalc.fitting.sections.common import settings_text
+from xlcalc.fitting.sections.common import model_text
 from xlcalc.fitting.tasks.citrate.records import FEWEST_IN_BAND, WINDOWS, Records, patients_by_band
 from xlcalc.fitting.tuning import log_loss
 from xlcalc.models import Model
@@ -102,7 +102,7 @@ def provenance(study: Study) -> dict[str, str]:
         )
     return {
         "Fitted on": f"{len(data):,} records of {data.patient_count:,} patients",
-        "Model": f"{developed.family.label} ({settings_text(developed.settings)})",
+        "Model": model_text(developed),
         "Pairing": WINDOWS,
         "Validation": f"Nested cross-validation on {len(folded):,} records, "
         f"{INNER_FOLDS} folds within {FOLDS}, "
@@ -115,17 +115,12 @@ def provenance(study: Study) -> dict[str, str]:
 
 def as_model(study: Study) -> Model:
     data, words = study.records.data, {"log_loss": "log loss", "accuracy": "accuracy", "mean_auc": "mean AUC"}
-    ranges = (
-        cohort_range(feature.name, data.column(feature.name), data.patients, feature.label)
-        for feature in data.features
-        if not feature.levels
-    )
     return Model(
         task="citrate",
         family=study.developed.family.label,
         parts=study.developed.form.parts,
         heads=HEADS,
-        ranges=[span for span in ranges if span],
+        ranges=feature_ranges(data, [feature for feature in data.features if not feature.levels]),
         simulated=study.records.simulated,
         facts=provenance(study),
         validation={

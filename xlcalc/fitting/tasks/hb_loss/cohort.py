@@ -17,8 +17,9 @@ from xlcalc.core.errors import XlcalcError
 from xlcalc.core.evaluate import Evaluation, evaluate
 from xlcalc.core.site import load_site
 from xlcalc.core.steps import Step
-from xlcalc.fitting.cohort import dates_of, patients_of
+from xlcalc.fitting.cohort import dates_of, patients_of, with_columns
 from xlcalc.fitting.data import Data, Rows
+from xlcalc.fitting.flow import Flow, refusal_reasons, sift, with_left_out
 from xlcalc.fitting.size import require
 from xlcalc.fitting.task import Request
 from xlcalc.fitting.tasks.hb_loss.features import PUBLISHED, Offered, offer
@@ -53,7 +54,7 @@ class Cohort:
     measured: Floats
     published: Losses
     settings: Calculator  # the published calculator, with the site's constants
-    flow: list[tuple[str, int]]
+    flow: Flow
     outcome: str  # in words
     patient_column: str | None
     small_falls: int  # untransfused patients whose Hb barely fell
@@ -96,13 +97,15 @@ def read_cohort(request: Request) -> Cohort:
     measured, outcome = _measured(cases, found)
     rows, flow = _usable(found, measured)
     patients, patient_column = patients_of(cases.table, request.patient, request.features)
-    left_out = "".join(f" {step}: {count:,}." for step, count in flow[1:-1])
     require(
         len(np.unique(patients[rows])),
         FEWEST_TO_RECALIBRATE,
         "patients with a measured loss",
-        f"That many recalibrate the published formula, and {FEWEST_TO_FIT} fit a model of your own. "
-        f"Until then, use the published formula.{left_out}",
+        with_left_out(
+            f"That many recalibrate the published formula, and {FEWEST_TO_FIT} fit a model of your own. "
+            "Until then, use the published formula.",
+            flow,
+        ),
     )
     measured, published = measured[rows], _losses(found, rows)
     _check_outcome(measured, published.estimate, outcome)
@@ -139,9 +142,7 @@ def _reading(request: Request) -> Reading:
     units = request.reading.get("units", {})
     volume = _IN_VOLUME.search(request.outcome) or case.MEASURED_LOSS.name in {request.outcome, *units}
     wanted, other = reversed(_OUTCOMES) if volume else _OUTCOMES
-    reading = request.reading.copy()
-    reading["columns"] = {**reading.get("columns", {}), wanted.name: request.outcome, other.name: ""}
-    return reading
+    return with_columns(request.reading, {wanted.name: request.outcome, other.name: ""})
 
 
 def _measured(cases: Cases, found: Evaluation) -> tuple[Floats, str]:
@@ -163,19 +164,13 @@ def _measured(cases: Cases, found: Evaluation) -> tuple[Floats, str]:
     return measured, "; where that is blank, ".join(words)
 
 
-def _usable(found: Evaluation, measured: Floats) -> tuple[Rows, list[tuple[str, int]]]:
-    unmeasured = np.isnan(measured) & ~found.refused
-    rows = np.flatnonzero(~found.refused & ~unmeasured)
-    reasons = "; ".join(f"{reason} ({count:,})" for reason, count in found.refusals().most_common(6))
-    left_out = [
-        (f"Left out, as {reasons}", int(found.refused.sum())),
-        ("Left out, as the measured loss is blank or an implausibly small volume", int(unmeasured.sum())),
-    ]
-    return rows, [
-        ("Rows read", len(found)),
-        *(step for step in left_out if step[1]),
-        ("Cases used", len(rows)),
-    ]
+def _usable(found: Evaluation, measured: Floats) -> tuple[Rows, Flow]:
+    return sift(
+        {
+            f"Left out, as {refusal_reasons(found)}": found.refused,
+            "Left out, as the measured loss is blank or an implausibly small volume": np.isnan(measured),
+        }
+    )
 
 
 def _check_outcome(measured: Floats, published: Floats, outcome: str) -> None:

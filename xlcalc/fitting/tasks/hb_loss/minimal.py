@@ -7,10 +7,10 @@ import numpy as np
 from xlcalc.fitting.data import Data
 from xlcalc.fitting.families.linear import SIGNIFICANCE, places_of
 from xlcalc.fitting.preparing import Recipe
-from xlcalc.fitting.results import Column, Table
 from xlcalc.fitting.sections.common import p_value
 from xlcalc.fitting.tasks.hb_loss.features import MALE, NADLER_X_FALL
 from xlcalc.fitting.tasks.hb_loss.study import KEPT
+from xlcalc.sheets.document import Column, Table
 from xlcalc.stats.intervals import Figure
 from xlcalc.stats.least_squares import LeastSquares, eliminate, independent_columns
 

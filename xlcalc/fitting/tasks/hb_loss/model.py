@@ -4,9 +4,9 @@ import numpy as np
 
 from xlcalc.calculators.blood_loss.case import HOURS_POST
 from xlcalc.fitting.conformal import HIGH, LOW, METHOD
-from xlcalc.fitting.export import cohort_range
+from xlcalc.fitting.export import cohort_range, feature_ranges
 from xlcalc.fitting.family import ESTIMATE
-from xlcalc.fitting.sections.common import settings_text
+from xlcalc.fitting.sections.common import model_text
 from xlcalc.fitting.tasks.hb_loss.study import QUARTERS, Study
 from xlcalc.fitting.tasks.hb_loss.verdict import beats_published, verdict
 from xlcalc.models import Model, Range, features_of
@@ -21,11 +21,10 @@ LIMITS = (
 
 def provenance(study: Study) -> dict[str, str]:
     data, developed = study.cohort.data, study.developed
-    settings = settings_text(developed.settings)
     return {
         "Fitted on": f"{len(data):,} cases of {data.patient_count:,} patients",
         "Outcome": f"{study.cohort.outcome}; less any Hb transfused, which the calculator adds back",
-        "Model": developed.family.label + (f" ({settings})" if settings else ""),
+        "Model": model_text(developed),
         "Validation": f"Each of {QUARTERS} random quarters of the patients was the test set in turn. "
         "Preprocessing, elimination, five-fold tuning, the choice of family and the intervals "
         "used the other three alone. The model is that same procedure, run on all cases.",
@@ -69,12 +68,12 @@ def as_model(study: Study) -> Model:
 def _ranges(study: Study, used: tuple[str, ...]) -> list[Range]:
     """Of the calculator's own features too where the model ignores them: it was not tested beyond them."""
     cases, data, offered = study.cohort.cases, study.cohort.data, study.cohort.offered
-    found = (
-        cohort_range(feature.name, values, data.patients, feature.label)
-        for feature, values in offered.values.items()
+    numbers = [
+        feature
+        for feature in offered.values
         if not feature.levels and (feature.name in used or feature.name not in offered.further)
-    )
-    spans = {span.name: span for span in found if span}
+    ]
+    spans = {span.name: span for span in feature_ranges(data, numbers)}
     if hours := cases.cells.get(HOURS_POST.name):
         values = np.broadcast_to(hours.values, len(cases.table))[study.cohort.rows]
         if span := cohort_range(HOURS_POST.name, values, data.patients, HOURS_POST.label):

@@ -4,12 +4,13 @@ from collections import Counter
 
 import numpy as np
 
+from xlcalc.auditing.words import counted
 from xlcalc.calculators.blood_loss.hahn_klimroth import CITATION
 from xlcalc.calculators.hb_loss import CALCULATOR
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.conformal import METHOD
 from xlcalc.fitting.data import Rows
-from xlcalc.fitting.results import Column, Item, Results, Section, Table
+from xlcalc.fitting.results import CHARTS_SHOW_CASES, Results
 from xlcalc.fitting.sections import common, regression
 from xlcalc.fitting.sections.diagnostics import diagnose
 from xlcalc.fitting.sections.equation import equation_items
@@ -20,6 +21,7 @@ from xlcalc.fitting.tasks.hb_loss.features import MALE
 from xlcalc.fitting.tasks.hb_loss.minimal import minimal_model, published_form
 from xlcalc.fitting.tasks.hb_loss.model import LIMITS, provenance
 from xlcalc.fitting.tasks.hb_loss.study import RECALIBRATED, Study
+from xlcalc.sheets.document import Column, Item, Section, Table
 from xlcalc.stats import scores
 from xlcalc.stats.intervals import Figure
 
@@ -58,7 +60,7 @@ def results_of(study: Study) -> Results:
             Section("Diagnostics", "Of least squares on the minimal data set", diagnostics.items("g")),
             Section("Cohort", "Who the patients are, and how their features relate", described),
         ],
-        limits=(*LIMITS, "The charts in this report hold a point for each case, without identifiers."),
+        limits=(*LIMITS, CHARTS_SHOW_CASES),
         figures={
             **_figures(study),
             "patients_recommended": recommended,
@@ -77,8 +79,8 @@ def _about(study: Study, terms: int, recommended: int) -> dict[str, str]:
         "Patients": f"Identified by {cohort.patient_column}"
         if cohort.patient_column
         else "Each different row is taken as a patient. If patients recur, name their column with --patient.",
-        "Sample size": f"Riley's criteria ask for {recommended:,} patients, for {terms} candidate "
-        f"term{'s' * (terms > 1)} at this R².",
+        "Sample size": f"Riley's criteria ask for {recommended:,} patients, "
+        f"for {counted(terms, 'candidate term')} at this R².",
         "Intervals": METHOD,
         "Method after": CITATION,
     }

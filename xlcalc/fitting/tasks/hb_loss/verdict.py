@@ -1,9 +1,9 @@
 """What the study found, in plain words."""
 
+from xlcalc.fitting.flow import left_out_findings
+from xlcalc.fitting.results import SIMULATED
 from xlcalc.fitting.tasks.hb_loss.study import RECALIBRATED, Study, patients_for_own_model
 from xlcalc.stats.scores import coverage, mean_absolute_error, mean_with_interval
-
-SIMULATED = "The data are simulated, so these figures are no evidence about patients."
 
 
 def has_skill(study: Study) -> bool:
@@ -70,8 +70,6 @@ def findings(study: Study, recommended: int) -> list[str]:
         )
     if unusable := cohort.offered.unusable:
         lines.append(f"Not used, as blank, constant or unique in nearly all cases: {', '.join(unusable)}.")
-    if left_out := cohort.flow[1:-1]:
-        lines.append(
-            " ".join(f"{step}: {count:,} of {cohort.flow[0][1]:,} rows." for step, count in left_out)
-        )
+    if left_out := left_out_findings(cohort.flow):
+        lines.append(" ".join(left_out))
     return lines

@@ -3,15 +3,16 @@
 import numpy as np
 
 from xlcalc.calculators.platelets.quantities import CITATION, DAYS_AHEAD
-from xlcalc.fitting.results import Column, Item, Plot, Results, Section, Series, Table
+from xlcalc.fitting.results import Results
 from xlcalc.fitting.sections import classification
-from xlcalc.fitting.sections.common import figure, importance_plot, settings_text
+from xlcalc.fitting.sections.common import figure, importance_plot, median_with_quartiles, settings_text
 from xlcalc.fitting.tasks.platelets import demand
-from xlcalc.fitting.tasks.platelets.features import LAST_COUNT
+from xlcalc.fitting.tasks.platelets.features import LAST_COUNT, theme_of
 from xlcalc.fitting.tasks.platelets.reasons import theme_effects
-from xlcalc.fitting.tasks.platelets.scoring import Scores, lead_over, scores_of, scores_table
+from xlcalc.fitting.tasks.platelets.scoring import Scores, aucpr_lead_over, scores_of, scores_table
 from xlcalc.fitting.tasks.platelets.study import COMPACT, DUMMY, FEWEST_TRANSFUSED, MODEL, RULE, Study
 from xlcalc.intake.events.record import Events, as_dates
+from xlcalc.sheets.document import Column, Item, Plot, Section, Series, Table
 
 LIMITS = (
     "It predicts what this hospital did, not what a patient needs. Fit it again when practice changes.",
@@ -94,7 +95,7 @@ def _about(study: Study, sensitivity: float | None) -> dict[str, str]:
 
 def _findings(study: Study, scores: Scores) -> list[str]:
     ours, tested = scores[MODEL], study.stored.backtest
-    lead = lead_over(study, RULE, "aucpr")
+    lead = aucpr_lead_over(study, RULE)
     verdict = "beats" if lead.low > 0 else "does NOT clearly beat"
     findings = [
         f"On the test patients the model ({study.chosen.arm.family.label}) {verdict} a rule on the "
@@ -161,7 +162,7 @@ def _cohort(study: Study) -> list[Item]:
         Table(
             "Drugs, conditions and procedures",
             [
-                Column("Group", [f"{group.name} ({group.kind})" for group in groups]),
+                Column("Group", list(map(theme_of, groups))),
                 Column("Patients", [int(exposed.get(place, 0)) for place in range(len(groups))], 0),
                 Column("Codes", [", ".join(group.patterns)[:300] for group in groups]),
             ],
@@ -176,9 +177,7 @@ def _mean(values: np.ndarray) -> str:
 
 
 def _quartiles(values: np.ndarray) -> str:
-    if not np.isfinite(values).any():
-        return "unknown"
-    return "{1} ({0} to {2})".format(*map(figure, np.nanquantile(values, [0.25, 0.5, 0.75])))
+    return median_with_quartiles(values) if np.isfinite(values).any() else "unknown"
 
 
 def _performance(study: Study, scores: Scores, paper_scores: Scores) -> list[Item]:

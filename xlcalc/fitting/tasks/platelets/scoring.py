@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from xlcalc.fitting.results import Table
 from xlcalc.fitting.sections.common import CONFIDENCE_NOTE, score_table
 from xlcalc.fitting.tasks.platelets.study import MODEL, Study
+from xlcalc.sheets.document import Table
 from xlcalc.stats.discrimination import aucpr, confusion
 from xlcalc.stats.intervals import Figure
 from xlcalc.stats.scores import with_interval, with_intervals
@@ -31,16 +31,13 @@ def scores_of(study: Study, name: str, among: np.ndarray | slice = slice(None)) 
     return dict(zip(HEADERS, with_intervals(_all_scores, *arrays, patients=data.patients[rows]), strict=True))
 
 
-def lead_over(study: Study, other: str, score: str) -> Figure:
+def aucpr_lead_over(study: Study, other: str) -> Figure:
     """By how much the model beats another, on the same resampled patients."""
     data, ours, theirs = study.prepared.data, study.scored[MODEL], study.scored[other]
-    place = list(HEADERS).index(score)
-
-    def lead(y: np.ndarray, *both: np.ndarray) -> float:
-        return _all_scores(y, *both[:2])[place] - _all_scores(y, *both[2:])[place]
-
-    arrays = (data.y[study.test], ours.risk, ours.flagged, theirs.risk, theirs.flagged)
-    return with_interval(lead, *arrays, patients=data.patients[study.test])
+    arrays = (data.y[study.test], ours.risk, theirs.risk)
+    return with_interval(
+        lambda y, a, b: aucpr(y, a) - aucpr(y, b), *arrays, patients=data.patients[study.test]
+    )
 
 
 def scores_table(title: str, scores: Scores, note: str = "", first: str = "Model") -> Table:

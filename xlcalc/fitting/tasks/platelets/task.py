@@ -2,7 +2,7 @@
 
 from xlcalc.calculators.platelets.ward import COMPACT_RISK, COMPACT_THRESHOLD
 from xlcalc.core.site import load_site
-from xlcalc.fitting.results import Column, Results, Section, Table
+from xlcalc.fitting.results import Results
 from xlcalc.fitting.task import Fit, Request
 from xlcalc.fitting.tasks.platelets.recipes import arms
 from xlcalc.fitting.tasks.platelets.reporting import LIMITS, results_of
@@ -11,6 +11,7 @@ from xlcalc.fitting.tasks.platelets.study import COMPACT, MODEL, RULE, prepare, 
 from xlcalc.intake.events.codes import Codes
 from xlcalc.intake.events.sources import list_codes, read_events
 from xlcalc.models import Model
+from xlcalc.sheets.document import Column, Section, Table
 
 
 def _codes(request: Request) -> Codes:

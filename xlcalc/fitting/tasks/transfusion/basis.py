@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from xlcalc.core.cells import Floats
 from xlcalc.core.operands import ln, maximum, minimum, where
 from xlcalc.fitting.data import FEWEST_PATIENTS, Data, Feature, Rows
-from xlcalc.fitting.export.privacy import enough, patients_by_code
+from xlcalc.fitting.export.privacy import enough, inner_limits, patients_by_level
 from xlcalc.models import Affine, Lookup, Part, coefficient, formula, ref
 
 _TAIL = 0.005  # the share of cases beyond which a number is held at its limit
@@ -72,11 +72,6 @@ class Levels:
         return Lookup([self.feature.name], gives, self.keys[named], effects[named], other, labels)
 
 
-def patients_by_level(codes: Floats, patients: NDArray[np.intp], levels: int) -> NDArray[np.intp]:
-    """How many patients have each code from 0."""
-    return patients_by_code(np.nan_to_num(codes, nan=-1).astype(np.intp), patients, levels + 1)
-
-
 def levels(data: Data, feature: Feature, rows: Rows) -> Levels | None:
     """The levels that enough patients among `rows` have. None where they tell nobody apart."""
     codes = data.column(feature.name)
@@ -126,7 +121,7 @@ def as_used(data: Data, feature: Feature, highest: float = np.inf) -> Part | Non
     ranked, patients = values[known][order], data.patients[known][order]
     if len(np.unique(patients)) < 2 * FEWEST_PATIENTS:
         return None
-    low, high = _inner_limit(ranked, patients), _inner_limit(ranked[::-1], patients[::-1])
+    low, high = inner_limits(ranked, patients)
     tails = np.quantile(ranked, [_TAIL, 1 - _TAIL], method="nearest")
     if tails[0] < tails[1]:
         low, high = max(low, tails[0]), min(high, tails[1])
@@ -146,12 +141,6 @@ def _presence(name: str, present: float, data: Data) -> Part | None:
     if not (enough(data.patients[rows]) and enough(data.patients[~rows])):
         return None
     return formula(f"{name}, present", where(ref(name).equals(present), 1, 0))
-
-
-def _inner_limit(ranked: Floats, patients: NDArray[np.intp]) -> float:
-    """The value that several patients reach, so that the limit is no one patient's extreme."""
-    firsts = np.sort(np.unique(patients, return_index=True)[1])
-    return float(ranked[firsts[FEWEST_PATIENTS - 1]])
 
 
 def numbers(used: Mapping[str, Floats], relevance: Floats) -> Numbers:

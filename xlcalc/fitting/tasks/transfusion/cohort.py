@@ -19,6 +19,7 @@ from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.screening import cell_notes, impossible
 from xlcalc.core.units import ML, RED_CELL_UNITS
+from xlcalc.fitting.cohort import with_columns
 from xlcalc.fitting.data import Data, Feature, Rows, patient_codes
 from xlcalc.fitting.size import require
 from xlcalc.fitting.task import Request
@@ -27,7 +28,6 @@ from xlcalc.fitting.tasks.transfusion.screen import Reason
 from xlcalc.fitting.tasks.transfusion.selection import group_of
 from xlcalc.intake.cases import Cases, read_cases
 from xlcalc.intake.columns import find_column, find_role, listed
-from xlcalc.intake.reading import Reading
 from xlcalc.intake.settings import Settings
 from xlcalc.intake.values import read_dates
 
@@ -162,9 +162,7 @@ def _data(
 
 
 def _read(request: Request, fixed: Sequence[Input]) -> Cases:
-    reading: Reading = {**request.reading}
-    if request.outcome:
-        reading["columns"] = {**reading.get("columns", {}), _UNITS.name: request.outcome}
+    reading = with_columns(request.reading, {_UNITS.name: request.outcome or None})
     optional = [replace(role, blank=Blank.OPTIONAL) for role in ROLES]
     wanted = [_UNITS, *optional, replace(ANTIBODIES, if_absent=""), _LOSS, _CROSSMATCHED, *fixed]
     cases = read_cases(request.source, wanted, **reading)

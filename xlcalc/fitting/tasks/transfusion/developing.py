@@ -21,10 +21,10 @@ from xlcalc.core.steps import Status
 from xlcalc.fitting.calibrating import calibrate
 from xlcalc.fitting.data import FEWEST_PATIENTS, Data, Rows
 from xlcalc.fitting.export import cohort_range
+from xlcalc.fitting.export.privacy import patients_by_level
 from xlcalc.fitting.family import Form
 from xlcalc.fitting.folds import Split, folds
 from xlcalc.fitting.progress import track
-from xlcalc.fitting.tasks.transfusion.basis import patients_by_level
 from xlcalc.fitting.tasks.transfusion.cohort import ROLES, Cohort
 from xlcalc.fitting.tasks.transfusion.hybrid import ANY, LARGE, Design, fit_hybrid
 from xlcalc.fitting.tuning import held_out

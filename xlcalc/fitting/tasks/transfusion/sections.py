@@ -8,7 +8,6 @@ from xlcalc.calculators.transfusion.estimates import LARGE_UNITS
 from xlcalc.calculators.transfusion.inputs import SPECIALTY
 from xlcalc.calculators.transfusion.ordering import NO_SAMPLE, ORDERS, SENSITIVITIES
 from xlcalc.fitting.export.privacy import enough
-from xlcalc.fitting.results import Column, Item, Plot, Section, Table
 from xlcalc.fitting.sections import classification as charts
 from xlcalc.fitting.sections.common import CONFIDENCE_NOTE, cohort_table, importance_plot, score_table
 from xlcalc.fitting.tasks.transfusion import schedule
@@ -16,6 +15,7 @@ from xlcalc.fitting.tasks.transfusion.cohort import Account, Cohort
 from xlcalc.fitting.tasks.transfusion.comparing import SCHEDULE
 from xlcalc.fitting.tasks.transfusion.developing import FEWEST_EVENTS, Developed
 from xlcalc.fitting.tasks.transfusion.scoring import EVENTS, Trial
+from xlcalc.sheets.document import Column, Item, Plot, Section, Table
 from xlcalc.stats.discrimination import auroc
 
 _COMPARED = {
