@@ -7,8 +7,7 @@ from xlcalc.auditing.two_columns import TwoColumns
 from xlcalc.auditing.words import counted, span
 from xlcalc.core.files import PathLike
 from xlcalc.reports.figures import figure_columns
-from xlcalc.reports.layout.page import write_section
-from xlcalc.reports.layout.plots import ChartData
+from xlcalc.reports.layout.page import write_pages
 from xlcalc.reports.layout.summary import SIMULATED
 from xlcalc.sheets.book import new_book
 from xlcalc.sheets.document import Column, Item, Plot, Section, Series, Table
@@ -31,9 +30,7 @@ def write_report(result: TwoColumns, path: PathLike) -> None:
         plot = bland_altman_plot(result, "Regression-based limits", x, y, regression=True, wide=True)
         sections.append(Section("By size", subtitle, [plot, *_by_size(result, x)]))
     with new_book(path, "Agreement") as book:
-        sheets, chart_data = [book.sheet(section.name) for section in sections], ChartData(book, caution)
-        for sheet, section in zip(sheets, sections, strict=True):
-            write_section(sheet, section, caution, chart_data)
+        write_pages(book, sections, caution)
 
 
 def _limits(result: TwoColumns, title: str) -> Table:

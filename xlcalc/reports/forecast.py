@@ -1,6 +1,7 @@
 """The blood bank's workbook: the total for day 3, the patients by risk, and the backtest."""
 
 import textwrap
+from collections.abc import Iterable
 
 import pandas as pd
 
@@ -8,6 +9,7 @@ from xlcalc.core.files import PathLike
 from xlcalc.fitting.tasks.platelets.demand import WEEKS
 from xlcalc.fitting.tasks.platelets.forecasting import Forecast
 from xlcalc.sheets.book import Book, new_book
+from xlcalc.sheets.calculator.about import INTENDED_USE, write_sections
 from xlcalc.sheets.charts import Chart
 from xlcalc.sheets.sheet import Area, Column, Sheet
 from xlcalc.sheets.styles import GREY, NAVY, RED, number_format
@@ -202,9 +204,9 @@ def _draw(sheet: Sheet, row: int, areas: list[Area], fitted_on: bool) -> None:
 def _write_about(book: Book, forecast: Forecast) -> None:
     sheet, row = _start(book, "About", [38, 92], "About this forecast", forecast)
     events, model = forecast.events, forecast.model
-    blocks = {
+    blocks: dict[str, Iterable[tuple[str, str]]] = {
         "Method": [
-            ("Intended use", "Planning, audit and research. This is not a validated medical device."),
+            ("Intended use", INTENDED_USE),
             ("Listed patients", "Those in hospital at midnight with a platelet count from the last 7 days."),
             (
                 "The total",
@@ -227,11 +229,5 @@ def _write_about(book: Book, forecast: Forecast) -> None:
         ],
         "Limits": [(str(number), limit) for number, limit in enumerate(model.limits, start=1)],
     }
-    for heading, entries in blocks.items():
-        row = sheet.heading(row, heading)
-        for label, text in entries:
-            sheet.put(row, 0, label, "wrapped", bold=True)
-            sheet.put(row, 1, text, "wrapped")
-            row += 1
-        row += 1
+    write_sections(sheet, blocks, row)
     sheet.raw.set_portrait()

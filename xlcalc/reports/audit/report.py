@@ -19,15 +19,13 @@ from xlcalc.reports.layout.page import write_section
 from xlcalc.reports.layout.plots import ChartData
 from xlcalc.reports.layout.summary import SIMULATED, Entries, write_summary
 from xlcalc.sheets.book import new_book
+from xlcalc.sheets.calculator.about import INTENDED_USE
 from xlcalc.sheets.sheet import Sheet
 from xlcalc.sheets.xlsx_output import add_table
 
 TITLE = "Blood loss audit"
 COMPARED = "loss_compared"  # the Cases sheet's column with the outcome
 _CASES_TOP = 3
-_NOT_A_DEVICE = (
-    "This is for audit, benchmarking, planning and research. It is not a validated medical device."
-)
 _ANONYMISED = (
     "Groups have random codes. Counts under 5 are withheld, and so are others from which they could be "
     "worked out. Groups of under 5 cases are left out of every figure."
@@ -110,7 +108,7 @@ def _write_methods(sheet: Sheet, audit: Audit, calculator: Calculator, caution: 
     blocks: dict[str, Entries] = {
         "To paste into a paper": [("Methods", audit.methods)],
         "Adjusted for": [(name, kinds[kind]) for name, kind in audit.adjusted_for.items()],
-        "Limits": [("", limit) for limit in (*calculator.limits, _NOT_A_DEVICE)],
+        "Limits": [("", limit) for limit in (*calculator.limits, INTENDED_USE)],
         "Equations": [*equations, ("Symbols", calculator.symbols)],
         "Settings": [*site, *settings, ("Model", audit.model), *own],
     }

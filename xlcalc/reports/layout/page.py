@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from xlcalc.reports.layout.plots import ChartData, draw
+from xlcalc.sheets.book import Book
 from xlcalc.sheets.document import Column, Item, Plot, Section, Table
 from xlcalc.sheets.sheet import Area, Sheet
 from xlcalc.sheets.styles import number_format
@@ -21,6 +22,13 @@ _CHART_ROWS, _MOST_CHART_ROWS = 16, 50
 # The width; printable A4's height over its width, less a reserve for programs that measure differently;
 # and the rows of a chart that runs across the page.
 _PORTRAIT, _LANDSCAPE = (126, 1.36, 18), (170, 0.61, 22)
+
+
+def write_pages(book: Book, sections: Sequence[Section], caution: str) -> None:
+    """A new sheet for each section, and after them the numbers behind their charts."""
+    sheets, chart_data = [book.sheet(section.name) for section in sections], ChartData(book, caution)
+    for sheet, section in zip(sheets, sections, strict=True):
+        write_section(sheet, section, caution, chart_data)
 
 
 def write_section(sheet: Sheet, section: Section, caution: str, chart_data: ChartData) -> None:

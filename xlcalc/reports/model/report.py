@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 from xlcalc.core.files import PathLike
 from xlcalc.fitting.results import Results
-from xlcalc.reports.layout.page import write_section
-from xlcalc.reports.layout.plots import ChartData
+from xlcalc.reports.layout.page import write_pages
 from xlcalc.reports.layout.summary import SIMULATED, Entries, write_summary
 from xlcalc.sheets.book import Book, new_book
 
@@ -16,10 +15,7 @@ def write_report(results: Results, path: PathLike, identity: Mapping[str, str] |
     title = f"{results.title} (simulated data)" if results.simulated else results.title
     with new_book(path, title) as book:
         _write_summary(book, results, caution, identity or {})
-        sheets = [book.sheet(section.name, landscape=False) for section in results.sections]
-        chart_data = ChartData(book, caution)
-        for sheet, section in zip(sheets, results.sections, strict=True):
-            write_section(sheet, section, caution, chart_data)
+        write_pages(book, results.sections, caution)
 
 
 def _write_summary(book: Book, results: Results, caution: str, identity: Mapping[str, str]) -> None:
