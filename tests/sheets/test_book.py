@@ -1,8 +1,13 @@
+from dataclasses import replace
+
 import openpyxl
 import pytest
 
+from xlcalc.calculators.hb_loss import CALCULATOR
 from xlcalc.core.formula import quoted
+from xlcalc.core.steps import Output
 from xlcalc.sheets.book import new_book
+from xlcalc.sheets.calculator.workbook import write_workbook
 from xlcalc.sheets.limits import ExcelLimitError, check_formula
 from xlcalc.sheets.sheet import Formula
 
@@ -43,3 +48,11 @@ def test_text_stays_text(tmp_path):
     assert [(cell.value, cell.data_type, cell.hyperlink) for cell in cells] == [
         (text, "s", None) for text in texts
     ]
+
+
+def test_a_model_too_wide_for_a_sheet_is_sent_to_calc(tmp_path):
+    outputs = [Output(f"step_{number}", CALCULATOR.headline[0]) for number in range(16_384)]
+    wide = replace(CALCULATOR, outputs=(*CALCULATOR.outputs, *outputs))
+    with pytest.raises(ExcelLimitError, match="xlcalc calc"):
+        write_workbook(wide, tmp_path / "wide.xlsx")
+    assert not list(tmp_path.iterdir())

@@ -33,7 +33,7 @@ def agree(
         if path is not None:
             check_output(path, table, suffixes=(suffix,))
     cells = read_table(table, **reading)
-    first, second = find_column(cells, a), find_column(cells, b)
+    first, second = find_column(cells, str(a)), find_column(cells, str(b))
     if first == second:
         raise XlcalcError(f"Both names mean the column {first}. Name two different columns.")
     found = agreement(read_numbers(cells[first], **reading), read_numbers(cells[second], **reading), log=log)

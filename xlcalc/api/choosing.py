@@ -19,20 +19,26 @@ def choose_calculator(
     name: str | None = None, model: Model | PathLike | None = None, site: Site | PathLike | None = None
 ) -> Calculator:
     """The named calculator (hb-loss by default) or the model's, with the site's settings."""
-    calculator = catalogue.calculator(name or "hb-loss") if model is None else _fitted(name, model)
+    calculator = catalogue.calculator(name or "hb-loss") if model is None else _fitted(name, model_of(model))
     return load_site(site).applied_to(calculator)
 
 
-def _fitted(name: str | None, given: Model | PathLike) -> Calculator:
-    from xlcalc.calculators.fitted import calculator_for
+def model_of(given: Model | PathLike) -> Model:
+    """From a model, its file, or what `xlcalc.fit` returned."""
     from xlcalc.models import Model, load_model
 
-    model = load_model(given) if isinstance(given, str | os.PathLike) else given
+    model = load_model(given) if isinstance(given, str | os.PathLike) else getattr(given, "model", given)
     if not isinstance(model, Model):
         raise XlcalcError(
             f"The model must be a model file's path or an xlcalc model, not a {type(model).__name__}. "
             "xlcalc.export makes one from a scikit-learn pipeline."
         )
+    return model
+
+
+def _fitted(name: str | None, model: Model) -> Calculator:
+    from xlcalc.calculators.fitted import calculator_for
+
     if name and name != model.task:
         raise XlcalcError(
             f"The model is for {model.task}, not {name}. Give the model or the calculator alone."

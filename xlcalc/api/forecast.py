@@ -5,6 +5,7 @@ import logging
 from dataclasses import replace
 from typing import Unpack
 
+from xlcalc.api.choosing import model_of
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike, check_output
 from xlcalc.core.site import load_site
@@ -13,7 +14,7 @@ from xlcalc.fitting.tasks.platelets.stored import Stored
 from xlcalc.intake.events.sources import read_events
 from xlcalc.intake.reading import Reading
 from xlcalc.intake.tables import Source
-from xlcalc.models import Model, load_model
+from xlcalc.models import Model
 from xlcalc.sheets.tables import SUFFIXES, write_table
 
 
@@ -37,7 +38,7 @@ def forecast(
         else check_output(output, events, model, reading.get("site"), suffixes=SUFFIXES)
     )
     day, earliest = _date("--on", on), _date("--since", since)
-    fitted = model if isinstance(model, Model) else load_model(model)
+    fitted = model_of(model)
     stored = Stored.of(fitted)
     # The site may have changed its codes since the fit. The groups are the model's features, so they stay.
     codes = replace(stored.codes.with_site(load_site(reading.get("site"))), groups=stored.codes.groups)

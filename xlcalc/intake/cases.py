@@ -1,5 +1,6 @@
 """From a table to the checked cells of a calculator's inputs."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
@@ -14,12 +15,14 @@ from xlcalc.core.inputs import YES_NO, Blank, Input
 from xlcalc.core.steps import Status
 from xlcalc.intake.columns import columns_called
 from xlcalc.intake.labs import Joining, supplied_by_lists
-from xlcalc.intake.matching import Headers
+from xlcalc.intake.matching import Headers, on_bypass
 from xlcalc.intake.reading import Reading
 from xlcalc.intake.settings import Settings
 from xlcalc.intake.tables import Source, name_of, table_of
 from xlcalc.intake.understanding import Understanding
 from xlcalc.intake.values import read_labels
+
+_FEWEST_PAIRS, _MOST_RISING = 5, 0.75
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,27 @@ class Cases:
     cells: dict[str, Cells]  # by input name, one value a row; an input's `origin` is its header
     simulated: bool = False  # the source says that it is simulated
     notes: NDArray[np.object_] | None = None  # for each row, doubts about how it was put together, or ""
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Doubts about the whole file, which no single row shows."""
+        return tuple(
+            filter(None, [_swapped(self.cells, "hb", "Hb"), _swapped(self.cells, "hct", "Haematocrit")])
+        )
+
+
+def _swapped(cells: Mapping[str, Cells], name: str, label: str) -> str:
+    before, after = cells.get(f"{name}_pre"), cells.get(f"{name}_post")
+    if before is None or after is None:
+        return ""
+    rise = after.values - before.values
+    pairs, rising = np.count_nonzero(np.isfinite(rise)), np.count_nonzero(rise > 0)
+    if pairs < _FEWEST_PAIRS or rising < _MOST_RISING * pairs:
+        return ""
+    return (
+        f"{label} ROSE in {rising:,} of {pairs:,} cases. Check that “{before.origin}” (before) and "
+        f"“{after.origin}” (after) are not swapped, or these losses are wrong."
+    )
 
 
 def read_cases(source: Source, inputs: Sequence[Input], **reading: Unpack[Reading]) -> Cases:
@@ -50,7 +74,9 @@ def read_cases(source: Source, inputs: Sequence[Input], **reading: Unpack[Readin
     if path := reading.get("save_site"):
         from xlcalc.intake.saving import save_reading
 
-        save_reading(path, reading, understanding.recognised)
+        save_reading(path, reading, understanding.recognised, on_bypass(inputs))
+    for warning in cases.warnings:
+        logging.getLogger("xlcalc").warning("%s", warning)
     return cases
 
 

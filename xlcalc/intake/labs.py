@@ -14,7 +14,7 @@ from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import Input
 from xlcalc.core.units import G_L
 from xlcalc.intake import samples, transfusions
-from xlcalc.intake.columns import find_column, find_role, listed
+from xlcalc.intake.columns import listed
 from xlcalc.intake.dates import parse_clock, parse_dates
 from xlcalc.intake.headers import meaning
 from xlcalc.intake.long_lists import Kind, LongList, read_times
@@ -62,19 +62,17 @@ class Joining:
         needed = ["surgery_date"] if self.reading.get("labs") is not None else ["hb_pre_time", "hb_post_time"]
         return {
             role: f'The lists need {_ROLES.get(role, "that sample’s time")}. Give --column {role}="HEADER".'
-            for role in ["patient"] * (not self._header("case")) + needed
-            if not self._header(role)
+            for role in ["patient"] * (not self.settings.header(self.table, "case")) + needed
+            if not self.settings.header(self.table, role)
         }
-
-    def _header(self, role: str) -> str | None:
-        entry = self.settings.entries("columns").get(role)
-        if entry and (not entry.from_site or entry.value in self.table):
-            return find_column(self.table, str(entry.value)) if entry.value else None
-        return find_role(self.table.columns, role)
 
     def _patients(self, long_list: LongList) -> tuple[str, pd.Series]:
         """The role by which both lists identify a patient, and the cases' identifiers."""
-        shared = [role for role in ("patient", "case") if role in long_list.roles and self._header(role)]
+        shared = [
+            role
+            for role in ("patient", "case")
+            if role in long_list.roles and self.settings.header(self.table, role)
+        ]
         role = (
             shared[0]
             if shared
@@ -83,7 +81,7 @@ class Joining:
             else "patient"
         )
         long_list.require(role)
-        header = self._header(role)
+        header = self.settings.header(self.table, role)
         if long_list.roles[role] in self.table and role not in self.settings.entries("columns"):
             header = long_list.roles[role]
         if header is None:
@@ -139,7 +137,9 @@ class Joining:
         logger.info("Samples found for %s of %s operations.", f"{both.sum():,}", f"{len(both):,}")
 
     def _surgery_times(self) -> tuple[pd.Series, pd.Series]:
-        date, clock, ending = map(self._header, ("surgery_date", "surgery_time", "surgery_end"))
+        date, clock, ending = (
+            self.settings.header(self.table, f"surgery_{part}") for part in ("date", "time", "end")
+        )
         start = read_times(
             self.table[date], self.table[clock] if clock not in (None, date) else None, self.settings
         )
@@ -190,7 +190,7 @@ class Joining:
         first, last = (
             pd.Series(self.columns[name])
             if name in self.columns
-            else read_times(self.table[self._header(name)], None, self.settings)
+            else read_times(self.table[self.settings.header(self.table, name)], None, self.settings)
             for name in ("hb_pre_time", "hb_post_time")
         )
         for name, events in transfusions.red_cells(long_list, self.inputs, role).items():

@@ -243,16 +243,6 @@ def _kind_places(batch: pd.DataFrame, place_of: Mapping[str, int]) -> np.ndarray
     return found
 
 
-def read_long_list(source: Source, kinds: Mapping[str, Kind], **reading: Unpack[Reading]) -> pd.DataFrame:
-    """The wanted kinds' rows, indexed by their place in the list. `value` is in the input's own unit."""
-    long_list = LongList(source, reading)
-    if not long_list.names_tests:
-        long_list.require("code")
-    return long_list.read(
-        kinds, "case" if {"case"} == {"patient", "case"} & set(long_list.roles) else "patient"
-    )
-
-
 def read_times(dates: pd.Series, clock: pd.Series | None, settings: Settings) -> pd.Series:
     """With the time of day from a column of its own, where a date has none."""
     times = parse_dates(dates, settings.date_order)

@@ -12,13 +12,17 @@ from xlcalc.intake.vocabulary import HINTS, INPUT_WORDS, OTHER_THINGS, WORDS_WIT
 _OPPOSITE = {"pre": "post", "post": "pre"}
 
 
+def on_bypass(inputs: Iterable[Input]) -> bool:
+    return any(wanted.name == "prime" for wanted in inputs)
+
+
 class Headers:
     """A table's headers, indexed so that each input is looked up in constant time."""
 
     def __init__(self, headers: Iterable[str], inputs: Sequence[Input]) -> None:
         self.headers = list(headers)
         self.two_samples = any(wanted.name == "hb_post" for wanted in inputs)
-        self._on_bypass = any(wanted.name == "prime" for wanted in inputs)
+        self._on_bypass = on_bypass(inputs)
         self._places = {header: place for place, header in enumerate(self.headers)}
         self._by_meaning: dict[Unit | None, dict[frozenset[str], list[str]]] = {}
 
@@ -44,9 +48,9 @@ class Headers:
         extra = "" if self.two_samples else WORDS_WITHOUT_HB_POST.get(name, "")
         return [*phrases(INPUT_WORDS.get(name, "")), *phrases(extra)]
 
-    def means_another(self, name: str, header: str) -> bool:
-        """Whether a site's column for `name` was meant for another calculator's input of that name."""
-        return self._on_bypass and name in WORDS_WITH_PRIME and "prime" not in words(header)
+    def means_another(self, key: str, header: str) -> bool:
+        """Whether a site's column under `key` was meant for another calculator's input of that name."""
+        return key in WORDS_WITH_PRIME and self._on_bypass != ("prime" in words(header))
 
     @cached_property
     def _by_spelling(self) -> dict[str, list[str]]:
@@ -76,8 +80,15 @@ class Headers:
         return [
             header
             for header in self.headers
-            if hints and words(header) & hints and not words(header) & unlike
+            if hints and words(header) & hints and not words(header) & unlike and not self._is_result(header)
         ]
+
+    def _is_result(self, header: str) -> bool:
+        """In a table that `calc` wrote, the blood loss is our own estimate, not one that was seen."""
+        return (
+            header.startswith("blood_loss_ml")
+            and header.replace("blood_loss_ml", "hb_loss_g") in self._places
+        )
 
 
 def _without_legend(header: str) -> str:

@@ -32,6 +32,7 @@ _TWO_UNITS = (
     ),
     (re.compile(r"(\d\d?) ?(?:st|stone) ?(?:(\d\d?(?:\.\d+)?) ?(?:lbs?)?)?"), 14, "lb"),
 )
+_BEYOND = re.compile(r"^\s*(?:[<>]=?|[≤≥])\s*(?=[.,]?\d)")
 _DECIMAL_MARK = (
     r"^\s*-?(?:0|\d{1,3}(?:[.,' ]\d{3})+|[0-9]+)(?P<mark>[.,])(?:\d{1,2}|\d{4,})(?: ?[a-zA-Z%/]+)?\s*$"
 )
@@ -105,6 +106,15 @@ def read_numerals(
         return Numerals(cells, texts.places, values, texts.units, texts.others, texts.doubtful)
     distinct, places = distinct_cells(column)
     return _read_texts(distinct, places, stated_mark, file_mark)
+
+
+def at_limits(column: pd.Series) -> pd.Series:
+    """With "<5" as "5". Beyond an analyser's range, its limit is nearer the truth than any imputed value."""
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.str.replace(_BEYOND, "", regex=True) if column.str.contains("[<>≤≥]").any() else column
+    if column.dtype.kind != "O":
+        return column
+    return column.astype(object).map(lambda cell: _BEYOND.sub("", cell) if isinstance(cell, str) else cell)
 
 
 def all_matching(column: pd.Series, pattern: str) -> Any:

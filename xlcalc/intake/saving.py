@@ -8,10 +8,15 @@ import tomlkit
 
 from xlcalc.core.files import PathLike, check_output, replacing
 from xlcalc.core.site import load_site
-from xlcalc.intake.settings import BY_INPUT, IN_LABS, IN_READ
+from xlcalc.intake.settings import BY_INPUT, IN_LABS, IN_READ, sets_red_cells
+from xlcalc.intake.vocabulary import PRIME_UNITS_KEY
+
+logger = logging.getLogger("xlcalc")
 
 
-def save_reading(path: PathLike, given: Mapping[str, Any], columns: Mapping[str, str]) -> None:
+def save_reading(
+    path: PathLike, given: Mapping[str, Any], columns: Mapping[str, str], on_bypass: bool
+) -> None:
     """`columns` are those recognised. Units inferred from one file's values are not kept for the next."""
     target = check_output(path, suffixes=(".toml",))
     document = tomlkit.document()
@@ -19,18 +24,24 @@ def save_reading(path: PathLike, given: Mapping[str, Any], columns: Mapping[str,
         load_site(target)
         document = tomlkit.parse(target.read_text(encoding="utf-8-sig"))
     sections = {
-        **{section: given.get(keyword) or {} for keyword, section in BY_INPUT.items()},
+        **{section: dict(given.get(keyword) or {}) for keyword, section in BY_INPUT.items()},
         "columns": {**columns, **(given.get("columns") or {})},
         "read": {keyword: given[keyword] for keyword in IN_READ if given.get(keyword)},
         "labs": {key: given[keyword] for keyword, key in IN_LABS.items() if given.get(keyword)},
     }
+    for section in (sections["columns"], sections["set"]):
+        if on_bypass and "rbc_units" in section:
+            section[PRIME_UNITS_KEY] = section.pop("rbc_units")
+    if sets_red_cells("rbc_units", sections["set"].get("rbc_units", 0)):
+        del sections["set"]["rbc_units"]
+        logger.warning("--set rbc_units is not saved, as it would count as given to every later patient.")
     for name in sections["codes"]:
         # Old and new codes mixed could mean anything.
         document.get("codes", {}).pop(name, None)
     _merge(document, {name: section for name, section in sections.items() if section})
     with replacing(target) as temporary:
         temporary.write_text(tomlkit.dumps(document), encoding="utf-8")
-    logging.getLogger("xlcalc").info("Saved this reading in %s. Next time, --site %s is enough.", path, path)
+    logger.info("Saved this reading in %s. Next time, --site %s is enough.", path, path)
 
 
 def _merge(table: Any, changes: Mapping[Any, Any]) -> None:

@@ -7,12 +7,16 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
+
 from xlcalc.calculators import catalogue
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.core.inputs import Input
 from xlcalc.core.site import Site, load_site
+from xlcalc.intake.columns import find_column, find_role
+from xlcalc.intake.matching import on_bypass
 from xlcalc.intake.reading import Reading
-from xlcalc.intake.vocabulary import INPUT_WORDS, LIST_KINDS, ROLE_WORDS
+from xlcalc.intake.vocabulary import INPUT_WORDS, LIST_KINDS, PRIME_UNITS_KEY, ROLE_WORDS
 
 logger = logging.getLogger("xlcalc")
 
@@ -43,6 +47,7 @@ class Settings:
     def __init__(self, reading: Reading) -> None:
         for keyword in reading.keys() - Reading.__annotations__.keys():
             raise unknown_name("option", keyword, Reading.__annotations__)
+        _check_mappings(reading)
         self.given: Mapping[str, Any] = reading
         self.site = load_site(reading.get("site"))
         _check_site(self.site)
@@ -84,7 +89,15 @@ class Settings:
         """By input name, whether the key is that name or the input's column in some unit."""
         entries = self.entries(keyword)
         names = _names_of(inputs) if entries else {}
-        return {names[key]: entry for key, entry in entries.items() if key in names}
+        winner_last = sorted(entries.values(), key=lambda e: (not e.from_site, e.key == PRIME_UNITS_KEY))
+        return {names[entry.key]: entry for entry in winner_last if entry.key in names}
+
+    def header(self, table: pd.DataFrame, role: str) -> str | None:
+        """The column for `patient`, `surgery_date` and so on: the one named, or else by its words."""
+        entry = self.entries("columns").get(role)
+        if entry and (not entry.from_site or entry.value in table):
+            return find_column(table, str(entry.value)) if entry.value else None
+        return find_role(table.columns, role)
 
     def lab_codes(self, name: str) -> list[str]:
         entry = self.entries("lab_codes").get(name)
@@ -102,9 +115,21 @@ class Settings:
                 if entry.key not in own and entry.key not in listed:
                     place = f"[{BY_INPUT[keyword]}] of {self.site.origin}" if entry.from_site else option
                     _check_stranger(entry, place, inputs)
+        units = self.by_input("values", inputs).get("rbc_units")
+        if units and units.from_site and sets_red_cells(units.key, units.value):
+            raise XlcalcError(
+                f"In [set] of {self.site.origin}, {units.key} could mean units transfused or units in a "
+                f"bypass prime. For the prime, write {PRIME_UNITS_KEY}. "
+                "For units transfused, give --set with each file."
+            )
         for key in self.entries("lab_codes"):
             if key not in LIST_KINDS and key not in own and key not in INPUT_WORDS:
                 raise unknown_name("lab code", key, LIST_KINDS)
+
+
+def sets_red_cells(key: str, value: Any) -> bool:
+    """Whether a site's `[set]` would give every patient red cells, whichever calculator read it."""
+    return key == "rbc_units" and str(value).strip("0.,- ") != ""
 
 
 def _names_of(inputs: Sequence[Input]) -> dict[str, str]:
@@ -113,7 +138,8 @@ def _names_of(inputs: Sequence[Input]) -> dict[str, str]:
         for wanted in inputs
         for unit in (wanted.unit.convertible if wanted.unit else ())
     }
-    return columns | {wanted.name: wanted.name for wanted in inputs}
+    in_prime = {PRIME_UNITS_KEY: "rbc_units"} if on_bypass(inputs) else {}
+    return columns | in_prime | {wanted.name: wanted.name for wanted in inputs}
 
 
 def _check_stranger(entry: Entry, place: str, inputs: Sequence[Input]) -> None:
@@ -130,6 +156,14 @@ def _check_stranger(entry: Entry, place: str, inputs: Sequence[Input]) -> None:
         raise unknown_name("input", entry.key, (wanted.name for wanted in inputs[:40]))
 
 
+def _check_mappings(reading: Mapping[str, Any]) -> None:
+    for keyword in (*BY_INPUT, *IN_LABS.keys() - {"post_sample"}):
+        if not isinstance(reading.get(keyword) or {}, Mapping):
+            raise XlcalcError(f'{keyword} must be a dictionary, as in {{"name": "value"}}.')
+    if not all(isinstance(codes, Mapping) for codes in (reading.get("codes") or {}).values()):
+        raise XlcalcError('codes must hold a dictionary for each input, as in {"sex": {1: "male"}}.')
+
+
 def _check_site(site: Site) -> None:
     for section, keys in (("read", IN_READ), ("labs", tuple(IN_LABS.values()))):
         for key in site.section(section):
@@ -137,6 +171,10 @@ def _check_site(site: Site) -> None:
                 raise XlcalcError(f"In {site.origin}, [{section}] takes {', '.join(keys)}; not {key!r}.")
     tables = {f"labs.{key}": value for key, value in site.section("labs").items() if key != "post_sample"}
     tables |= {f"codes.{key}": value for key, value in site.section("codes").items()}
+    for section in ("columns", "units", "set"):
+        for key, value in site.section(section).items():
+            if isinstance(value, dict | list):
+                raise XlcalcError(f"In {site.origin}, {key} under [{section}] must be one value.")
     for key, value in tables.items():
         if not isinstance(value, dict):
             raise XlcalcError(f'In {site.origin}, {key} must be a table, as in {{ name = "value" }}.')

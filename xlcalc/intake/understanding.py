@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from xlcalc.calculators import catalogue
 from xlcalc.core.cells import Cells
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import YES_NO, Blank, Input
@@ -15,7 +16,7 @@ from xlcalc.intake.choices import code_key, read_choices
 from xlcalc.intake.columns import columns_called, find_column, listed, option
 from xlcalc.intake.layout import is_blank, text_of
 from xlcalc.intake.matching import Headers
-from xlcalc.intake.numerals import read_numerals
+from xlcalc.intake.numerals import Numerals, at_limits, read_numerals
 from xlcalc.intake.quantities import Quantity, infer_units
 from xlcalc.intake.settings import Settings
 from xlcalc.intake.tables import DECIMAL
@@ -25,6 +26,7 @@ logger = logging.getLogger("xlcalc")
 
 _MOST_LINES = 30
 _DONOR_BLOOD = {"rbc_units", "donor_red_cells"}
+_WITH_RULES = {"age", "hb_pre"}  # read as its limit, "<18" or "<80" would pass the rule that it fails
 _NOTHING = {*YES_NO["no"], "no", "none", "nil", "keine", "-", "0.0", "0,0"}
 
 
@@ -91,7 +93,7 @@ class Understanding:
         entry = self._named[name]
         if not str(entry.value):
             return []
-        if entry.from_site and self.headers.means_another(name, str(entry.value)):
+        if entry.from_site and self.headers.means_another(entry.key, str(entry.value)):
             return None
         if entry.from_site:
             return columns_called(self.table.columns, str(entry.value)) or None
@@ -124,8 +126,7 @@ class Understanding:
                     if wanted.choices is not None:
                         self._keep(wanted, read_choices(found.column, wanted, codes.get(wanted.name, {})), "")
                         continue
-                    numerals = read_numerals(found.column, self.settings.decimal, self.table.attrs[DECIMAL])
-                    quantity = Quantity(wanted, str(found.column.name), numerals)
+                    quantity = Quantity(wanted, str(found.column.name), self._numerals(wanted, found.column))
                     quantity.take_stated_unit(said_units.get(wanted.name))
                     quantity.settle_thousands()
                     quantities[wanted.name] = quantity
@@ -136,6 +137,22 @@ class Understanding:
             if name not in self.questions:
                 self._keep(quantity.wanted, quantity.cells(codes.get(name, {})), _unit_text(quantity))
                 self.remarks += filter(None, [quantity.misfit()])
+
+    def _numerals(self, wanted: Input, column: pd.Series) -> Numerals:
+        marks = self.settings.decimal, self.table.attrs[DECIMAL]
+        typed = read_numerals(column, *marks)
+        if not typed.others or wanted.blank is not Blank.IMPUTE or wanted.name in _WITH_RULES:
+            return typed
+        limited = read_numerals(at_limits(column), *marks)
+        rows = np.flatnonzero(
+            np.isnan(typed.values[typed.places]) & ~np.isnan(limited.values[limited.places])
+        )
+        if len(rows):
+            self.remarks.append(
+                f"In “{column.name}”, a value such as “{column.iloc[rows[0]]}” is read as that limit "
+                f"({len(rows):,} in all)."
+            )
+        return limited
 
     def _keep(self, wanted: Input, cells: Cells, unit: str) -> None:
         found = self.found[wanted.name]
@@ -208,6 +225,20 @@ class Understanding:
         shown = _aligned({name: self.lines[name] for name in names[:_MOST_LINES]})
         return shown + [f"  and {len(names) - _MOST_LINES:,} more"] * (len(names) > _MOST_LINES)
 
+    def _other_calculators(self) -> list[str]:
+        """Where a required column is missing, the file may be meant for another calculator."""
+        own = {wanted.name for wanted in self.inputs}
+        if all(self.headers.fitting(wanted) for wanted in self.inputs if wanted.name in self.questions):
+            return []
+        hints = []
+        for other in catalogue.calculators():
+            index = Headers(self.table.columns, other.inputs)
+            found = {wanted.name for wanted in other.inputs if index.fitting(wanted)}
+            required = {wanted.name for wanted in other.inputs if wanted.blank is Blank.REFUSE}
+            if required <= found and (required or found) - own - {*self.elsewhere}:
+                hints.append(f"It has the columns for `xlcalc calc --calculator {other.name}`.")
+        return hints
+
     def report(self, source: str) -> None:
         """Say how the columns were understood, or stop with all that is unclear."""
         understood = self._understood()
@@ -228,6 +259,7 @@ class Understanding:
             *needed,
             *[f"  and {len(names) - _MOST_LINES:,} more"] * (len(names) > _MOST_LINES),
             *[f"Other columns: {listed(others, 12)}."] * bool(others),
+            *self._other_calculators(),
             "Add --save-site site.toml to keep your answers for next time.",
         ]
         raise XlcalcError("\n".join(message))

@@ -59,7 +59,7 @@ def typed_table(table: pd.DataFrame) -> pd.DataFrame:
     if not table.attrs.get(ALL_TEXT):
         return table
     mark = table.attrs.get(DECIMAL)
-    return pd.DataFrame({name: _typed(column, mark) for name, column in table.items()})
+    return pd.DataFrame({name: _typed(column, mark) for name, column in table.items()}, table.index)
 
 
 def _typed(column: pd.Series, mark: str | None) -> pd.Series:

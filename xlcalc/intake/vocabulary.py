@@ -97,6 +97,9 @@ WORDS_WITHOUT_HB_POST = {"hb_pre": "hb", "rbc_units": "rbc intraop, prbc intraop
 # On bypass, the red cells meant are those in the prime, not those transfused.
 WORDS_WITH_PRIME = {"rbc_units": "prbc prime, prbc units prime, rbc prime, rbc units prime, prbc im prime"}
 
+# One site file serves every calculator, so there the red cells in the prime have a key of their own.
+PRIME_UNITS_KEY = "prime_rbc_units"
+
 # A header with one of these words may be the input: it is offered, but never taken.
 HINTS = {
     "sex": "sex gender geschlecht male female",

@@ -37,6 +37,12 @@ def read_workbook(
             if sheet is None and usual_sheet in book.sheet_names:
                 sheet = usual_sheet
             chosen, layout = _named(path, book, sheet) if sheet else _fittest(path, book, fitness)
+            if layout.ours and chosen.name == _COHORT:
+                logger.warning(
+                    "Only the entries of %s are read, not its formulas. If it holds a fitted model or "
+                    "changed settings, give --model or --site to get the same numbers.",
+                    path,
+                )
             return _table(path, chosen, layout)
     except calamine.PasswordError as error:
         raise _protected(path) from error

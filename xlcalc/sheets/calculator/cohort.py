@@ -32,8 +32,8 @@ def write_cohort(sheet: Sheet, workings: Workings, entries: Entries, rows: int) 
     leading = leading_outputs(calculator)
     others = [output for output in calculator.outputs if output not in leading]
     grid = grid_widths(calculator.inputs, entries)
-    left, gap = 1 + len(leading), 1 + len(leading) + len(grid)
-    sheet.set_widths([9, *map(_width, leading), *grid, 2, *map(_width, others), 120])
+    left, gap = 2 + len(leading), 2 + len(leading) + len(grid)
+    sheet.set_widths([9, *map(_width, leading), 1, *grid, 2, *map(_width, others), 120])
     sheet.title(
         f"{calculator.title}: cohort",
         f"Choose the units, then type or paste values for up to {rows:,} cases in the shaded cells. "
@@ -41,7 +41,7 @@ def write_cohort(sheet: Sheet, workings: Workings, entries: Entries, rows: int) 
     )
     sheet.put(2, 0, warning(calculator), "warning", indent=1)
     for heading, first, last in (
-        ("Main results", 0, left - 1),
+        ("Main results", 0, left - 2),
         ("Entries", left, gap - 1),
         ("More results", gap + 1, None),
     ):
@@ -98,18 +98,19 @@ def _width(output: Output) -> float:
 
 
 def _write_workings(workings: Workings, areas: dict[str, Area], stored: Stored, rows: int) -> None:
-    """Entries are read by position: a direct reference would follow a value that is cut and pasted."""
-    sheet, below, number = areas[CASE].sheet, FIRST_ROW + rows, same_row(0)
-    inputs = workings.calculator.inputs
+    sheet, below, inputs = areas[CASE].sheet, FIRST_ROW + rows, workings.calculator.inputs
     for wanted in inputs:
         sheet.book.define(f"entered_{wanted.name}", str(sheet.area(0, areas[wanted.name].left, below)))
-    last = max(area.left for area in areas.values())
-    everything = sheet.book.define("entries_cohort", str(sheet.area(0, areas[CASE].left, below, last)))
+    first, last = areas[CASE].left, max(area.left for area in areas.values())
+    sheet.book.define("entries_cohort", str(sheet.area(0, first, below, last)))
+    # By position between the locked, empty columns on both sides: a direct reference would follow a value
+    # that is cut and pasted into another case's row.
+    entries = f"{sheet.prefix}{same_row(first - 1)}:{same_row(last + 1)}"
     units = {wanted.name: sheet.area(FIRST_ROW - 1, areas[wanted.name].left) for wanted in inputs}
     workings.write_headers("Each case of the Cohort sheet, step by step, in the same row.", units, stored)
     source = Source(
         list(range(FIRST_ROW + 1, below + 1)),
-        f"COUNTA(INDEX({everything},{number},0))>0",
-        lambda wanted: f"INDEX(entered_{wanted.name},{number})",
+        f"COUNTA({entries})>0",
+        lambda wanted: f"INDEX({entries},1,{areas[wanted.name].left - first + 2})",
     )
     workings.write_rows(FIRST_ROW, source, stored)

@@ -17,12 +17,21 @@ from xlcalc.sheets.calculator.self_check import write_self_check
 from xlcalc.sheets.calculator.settings import write_settings
 from xlcalc.sheets.calculator.summary import write_summary
 from xlcalc.sheets.calculator.tables import write_tables
-from xlcalc.sheets.calculator.workings import FIRST_ROW, Workings
+from xlcalc.sheets.calculator.workings import FIRST_ROW, Workings, sections_of
+from xlcalc.sheets.limits import COLUMNS, ExcelLimitError
 from xlcalc.sheets.styles import GREY, NAVY
 
 USUAL_ROWS = 1000
 USUAL_CELLS = 150_000  # a large model gets fewer rows, so that its workbook still opens promptly
 MOST_CELLS = 3_000_000
+
+
+def _check_width(calculator: Calculator) -> None:
+    if (width := sum(map(len, sections_of(calculator).values()))) > COLUMNS:
+        raise ExcelLimitError(
+            f"This model needs {width:,} columns for a case, and a sheet has {COLUMNS:,}. "
+            "Run it with `xlcalc calc CASES --model MODEL`, or fit a smaller one."
+        )
 
 
 def cohort_rows(calculator: Calculator, asked: int | None, cases: int) -> int:
@@ -42,6 +51,7 @@ def cohort_rows(calculator: Calculator, asked: int | None, cases: int) -> int:
 def write_workbook(
     calculator: Calculator, path: PathLike, entries: Entries | None = None, rows: int | None = None
 ) -> None:
+    _check_width(calculator)
     extras = extras_for(calculator.name)
     entries = entries or Entries()
     own = {column.header for column in extras.columns}

@@ -35,23 +35,27 @@ class Source:
     converts: bool = True  # entries are in the units that the drop-downs name
 
 
+def sections_of(calculator: Calculator) -> dict[str, list[Any]]:
+    """What each column holds, by heading."""
+    note_cells = -(-(len(calculator.inputs) + len(calculator.checks)) // _NOTES_PER_CELL)
+    return {
+        "Case": ["Row", "Anything entered"],
+        "Entries, checked and converted": [*calculator.inputs, "All usable"],
+        "Steps": list(calculator.steps.values()),
+        "Checks": list(calculator.checks),
+        "Outcome": [
+            "Status",
+            "Results shown",
+            *(f"Notes {n}" for n in range(note_cells - 1, 0, -1)),
+            "Notes",
+        ],
+    }
+
+
 class Workings:
     def __init__(self, sheet: Sheet, calculator: Calculator, tables: Mapping[str, Area]) -> None:
         self.sheet, self.calculator, self._tables = sheet, calculator, tables
-        notes = len(calculator.inputs) + len(calculator.checks)
-        self._note_cells = -(-notes // _NOTES_PER_CELL)
-        self._sections: dict[str, list[Any]] = {
-            "Case": ["Row", "Anything entered"],
-            "Entries, checked and converted": [*calculator.inputs, "All usable"],
-            "Steps": list(calculator.steps.values()),
-            "Checks": list(calculator.checks),
-            "Outcome": [
-                "Status",
-                "Results shown",
-                *(f"Notes {n}" for n in range(self._note_cells - 1, 0, -1)),
-                "Notes",
-            ],
-        }
+        self._sections = sections_of(calculator)
         items = [item for section in self._sections.values() for item in section]
         self._column = {item: place for place, item in enumerate(items)}
         self._printer = Printer(self._reference)
