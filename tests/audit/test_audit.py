@@ -191,3 +191,11 @@ def test_thin_cohorts_still_give_a_report(cases, tmp_path, change, anonymise):
     result = xlcalc.audit(change(cases), tmp_path / "r.xlsx", **options)
     assert {group["flag"] for group in result.groups} == {"none"}
     assert "nan" not in " ".join(result.findings).split()
+
+
+def test_swapped_samples_are_the_first_finding(cases):
+    swapped = cases.rename(columns={"hb_pre_g_l": "hb_post_g_l", "hb_post_g_l": "hb_pre_g_l"})
+    assert "ROSE in" in xlcalc.audit(swapped).findings[0]
+    shared = xlcalc.audit(swapped, anonymise=True)
+    assert "swapped" in shared.findings[0] and "ROSE in" not in repr(shared)
+    assert not any("swapped" in finding for finding in xlcalc.audit(cases).findings)

@@ -21,6 +21,11 @@ from xlcalc.stats.intervals import Figure
 Result = TypeVar("Result")
 
 WITHHELD = "Withheld to protect small counts."
+# In place of the warnings themselves, which hold counts.
+_DOUBTED = (
+    "These losses may be WRONG: the file as a whole looks mistaken, as when the samples before and after "
+    "surgery are swapped. An audit without --anonymise says why."
+)
 _FEWEST_FOR_TAILS = 20  # among fewer, an outer percentile is one patient's value
 _CASES_A_POINT, _MOST_POINTS = 10, 20
 
@@ -71,6 +76,7 @@ def redacted(audit: Audit) -> Audit:
         two_groups=two,
         trend=audit.trend and _trend(audit.trend),
         procedures=_procedures(audit.procedures, decimals),
+        warnings=(_DOUBTED,) if audit.warnings else (),
     )
 
 

@@ -50,6 +50,7 @@ class Audit:
     two_groups: TwoGroups | None
     trend: Trend | None
     procedures: tuple[Procedure, ...]
+    warnings: tuple[str, ...]
     findings: tuple[str, ...] = ()
     methods: str = ""
 
@@ -91,6 +92,7 @@ def analyse(cohort: Cohort, design: Design, simulated: bool) -> Audit:
         two_groups=compare_two(cohort),
         trend=follow(cohort, comparison.loss if comparison else None),
         procedures=by_procedure(cohort),
+        warnings=cohort.warnings,
     )
 
 

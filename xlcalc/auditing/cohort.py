@@ -80,6 +80,7 @@ class Cohort:
     procedure: str | None  # the header
     procedures: Labels | None
     dates: NDArray[np.datetime64] | None
+    warnings: tuple[str, ...]  # doubts about the whole file
 
     def values(self, *operands: Operand) -> list[Any]:
         return [values[self.rows] for values in case_values(self.evaluation, *operands)]
@@ -110,6 +111,7 @@ def gather(cases: Cases, evaluation: Evaluation, design: Design, **reading: Unpa
         procedure=procedure,
         procedures=_labels(table[procedure])[rows] if procedure else None,
         dates=_dates(table[design.date], rows, **reading) if design.date else None,
+        warnings=cases.warnings,
     )
 
 

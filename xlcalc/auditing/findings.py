@@ -21,7 +21,7 @@ _POOR_COVERAGE, _NOMINAL = 0.8, 0.9
 
 def findings(audit: Audit) -> tuple[str, ...]:
     parts = (_overall, _two_groups, _loss, _transfusion, _trend, _accuracy, _cautions)
-    return tuple(sentence for part in parts for sentence in part(audit))
+    return (*audit.warnings, *(sentence for part in parts for sentence in part(audit)))
 
 
 def _overall(audit: Audit) -> Iterator[str]:
