@@ -113,3 +113,14 @@ def test_blanks_are_none_where_the_column_never_says_zero(table):
 def test_unusable_tables(table, change, message):
     with pytest.raises(XlcalcError, match=message):
         read(change(table))
+
+
+def test_a_count_beyond_the_analysers_range_is_its_limit(table):
+    counts = table["platelets_per_nl"].astype("string").mask(table.index < 30, "<5")
+    cohort, _ = read(table.assign(platelets_per_nl=counts))
+    assert (cohort.values["platelets_per_nl"][:30] == 5).all()
+
+
+def test_features_follow_the_stated_decimal_mark(table):
+    cohort, _ = read(table.assign(inr=["1,125", "1,250", "2,375"] * 500), reading={"decimal": "comma"})
+    assert set(cohort.values["inr"]) == {1.125, 1.25, 2.375}

@@ -1,7 +1,7 @@
 """Whose each case is, and when it was."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from xlcalc.core.errors import XlcalcError
 from xlcalc.fitting.data import patient_codes
-from xlcalc.intake.columns import find_column, find_role
+from xlcalc.fitting.task import Request
+from xlcalc.intake.columns import find_column
 from xlcalc.intake.reading import Reading
+from xlcalc.intake.settings import Settings
 from xlcalc.intake.values import read_dates
 
 
@@ -20,21 +22,24 @@ def with_columns(reading: Reading, headers: Mapping[str, str | None]) -> Reading
     return {**reading, "columns": {**reading.get("columns", {}), **given}}
 
 
-def patients_of(
-    table: pd.DataFrame, named: str | None, features: Sequence[str] = ()
-) -> tuple[NDArray[np.intp], str | None]:
-    """A number for each row's patient, and the column that says so: the named one, or one of a usual name.
+def header_of(table: pd.DataFrame, role: str, named: str | None, reading: Reading) -> str | None:
+    """The column that an option such as --patient names, or --column or the site file, or a usual header."""
+    return find_column(table, named) if named else Settings(reading).header(table, role)
+
+
+def patients_of(table: pd.DataFrame, request: Request) -> tuple[NDArray[np.intp], str | None]:
+    """A number for each row's patient, and the column that says so.
 
     Without such a column each row is a patient, but rows that repeat each other are the same one.
     """
-    header = find_role(map(str, table.columns), "patient") if named is None else find_column(table, named)
+    header = header_of(table, "patient", request.patient, request.reading)
     if header is None:
         return pd.factorize(pd.util.hash_pandas_object(table.astype(str), index=False))[0], None
-    if str(header).casefold() in map(str.casefold, features):
+    if str(header).casefold() in map(str.casefold, request.features):
         raise XlcalcError(
             f"{header} identifies patients, so it cannot be a feature. Leave it out of --features."
         )
-    if named is None:
+    if request.patient is None:
         logging.getLogger("xlcalc").info("Taking the column %s to identify patients.", header)
     return patient_codes(table[header], len(table)), str(header)
 

@@ -41,13 +41,18 @@ def further_features(
     return declared.inputs, values
 
 
+def entries_of(column: pd.Series) -> pd.Series:
+    """As text, and missing where a cell is blank or only says that there is no value."""
+    labels = read_labels(column)
+    return labels.mask(labels.str.lower().isin([*DASHES, *MISSING_WORDS]))
+
+
 def _typed(column: pd.Series, reading: Reading) -> pd.Series:
     """Numbers if most of its entries are, and otherwise categories."""
-    labels, numbers = read_labels(column), read_numbers(column, **reading)
-    filled = labels.notna() & ~labels.str.lower().isin([*DASHES, *MISSING_WORDS])
-    if numbers.count() <= filled.sum() / 2:
-        return labels.where(filled)
-    if len(unread := labels[filled & numbers.isna()]):
+    labels, numbers = entries_of(column), read_numbers(column, **reading)
+    if numbers.count() <= labels.count() / 2:
+        return labels
+    if len(unread := labels[numbers.isna()].dropna()):
         raise XlcalcError(
             f"{column.name} holds numbers, but {len(unread):,} of its cells do not, "
             f"such as “{unread.iloc[0][:40]}”. "

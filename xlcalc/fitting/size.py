@@ -18,6 +18,7 @@ CASES_FOR_RESIDUAL_SD = 234  # to know it within 10%
 def require(have: int, need: int, what: str, remedy: str = "") -> None:
     """Refuse to fit on fewer than `need` of `what`, such as "transfused patients"."""
     if have < need:
+        what = what.replace("patients", "patient").replace("days of", "day of") if have == 1 else what
         raise XlcalcError(
             f"Too little data to fit a model: {have:,} {what}, and at least {need:,} are needed. "
             f"{remedy or f'Collect {need - have:,} more.'}"

@@ -60,7 +60,7 @@ def read_cohort(request: Request) -> Cohort:
             "Left out: no Hb on bypass": np.isnan(measured),
         }
     )
-    patients = patients_of(cases.table, request.patient, request.features)[0][rows]
+    patients = patients_of(cases.table, request)[0][rows]
     remedy = with_left_out("Until then, use the published correction.", flow)
     require(len(np.unique(patients)), FEWEST_PATIENTS, "patients with a measured Hb on bypass", remedy)
     y = measured[rows]

@@ -15,6 +15,7 @@ from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.evaluate import Evaluation, evaluate
+from xlcalc.core.inputs import Input
 from xlcalc.core.site import load_site
 from xlcalc.core.steps import Step
 from xlcalc.fitting.cohort import dates_of, patients_of, with_columns
@@ -64,6 +65,11 @@ class Cohort:
         """Whether a fitted lower limit may stand for such patients, in place of 0."""
         return self.small_falls >= FEWEST_SMALL_FALLS
 
+    def recorded(self, wanted: Input) -> Floats:
+        """For every case, and NaN where the file does not say."""
+        cells = self.cases.cells.get(wanted.name)
+        return np.broadcast_to(cells.values if cells else np.nan, len(self.cases.table))[self.rows]
+
     @cached_property
     def _calculator(self) -> Calculator:
         loss, low, high = _STAND_INS
@@ -96,7 +102,7 @@ def read_cohort(request: Request) -> Cohort:
     found = evaluate(calculator, cases.cells, steps=[case.GIVEN_HB.name], rows=len(cases.table))
     measured, outcome = _measured(cases, found)
     rows, flow = _usable(found, measured)
-    patients, patient_column = patients_of(cases.table, request.patient, request.features)
+    patients, patient_column = patients_of(cases.table, request)
     require(
         len(np.unique(patients[rows])),
         FEWEST_TO_RECALIBRATE,

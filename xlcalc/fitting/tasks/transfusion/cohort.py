@@ -19,7 +19,7 @@ from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.screening import cell_notes, impossible
 from xlcalc.core.units import ML, RED_CELL_UNITS
-from xlcalc.fitting.cohort import with_columns
+from xlcalc.fitting.cohort import header_of, with_columns
 from xlcalc.fitting.data import Data, Feature, Rows, patient_codes
 from xlcalc.fitting.size import require
 from xlcalc.fitting.task import Request
@@ -27,8 +27,7 @@ from xlcalc.fitting.tasks.transfusion import columns, screen
 from xlcalc.fitting.tasks.transfusion.screen import Reason
 from xlcalc.fitting.tasks.transfusion.selection import group_of
 from xlcalc.intake.cases import Cases, read_cases
-from xlcalc.intake.columns import find_column, find_role, listed
-from xlcalc.intake.settings import Settings
+from xlcalc.intake.columns import find_column, listed
 from xlcalc.intake.values import read_dates
 
 CATEGORY_ROLES = (SPECIALTY, PROCEDURE_GROUP, PROCEDURE)
@@ -104,8 +103,8 @@ def read_cohort(request: Request, fixed: Sequence[Input] = ()) -> tuple[Cohort, 
     cases = _read(request, fixed)
     table = cases.table
     headers = {name: cells.origin for name, cells in cases.cells.items() if cells.origin in table}
-    patient = _column(table, request.patient, "patient", request)
-    date = _column(table, request.date, "surgery_date", request)
+    patient = header_of(table, "patient", request.patient, request.reading)
+    date = header_of(table, "surgery_date", request.date, request.reading)
     reserved = {headers.get(name): reason for name, reason in _RESERVED.items()}
     reserved |= {patient: Reason.IDENTIFIER, date: Reason.TIME}
     roles = {headers[wanted.name]: wanted for wanted in (*ROLES, *fixed) if wanted.name in headers}
@@ -123,7 +122,9 @@ def read_cohort(request: Request, fixed: Sequence[Input] = ()) -> tuple[Cohort, 
         )
 
     categories = {header: role for header, role in roles.items() if role in CATEGORY_ROLES}
-    found = columns.declare(table.iloc[rows], [h for h in chosen if h not in scales], categories, patients)
+    found = columns.declare(
+        table.iloc[rows], [h for h in chosen if h not in scales], categories, patients, request.reading
+    )
     inputs = {**found.inputs, **scales}
     values = {**found.values, **{h: cases.cells[wanted.name].values[rows] for h, wanted in scales.items()}}
     chosen = [header for header in chosen if header in inputs]
@@ -140,12 +141,6 @@ def read_cohort(request: Request, fixed: Sequence[Input] = ()) -> tuple[Cohort, 
         simulated=cases.simulated,
     )
     return cohort, Account(flow, refused, left_out | found.left_out, notes)
-
-
-def _column(table: pd.DataFrame, named: str | None, role: str, request: Request) -> str | None:
-    entry = Settings(request.reading).entries("columns").get(role)
-    named = named or (entry.value if entry else None)
-    return find_column(table, named) if named else find_role(table.columns, role)
 
 
 def _data(
@@ -216,7 +211,7 @@ def _usable_rows(
 
 
 def _require_enough(units: Floats, patients: NDArray[np.intp]) -> None:
-    for rows, what in ((units > 0, "transfused patients"), (units == 0, "patients who were not transfused")):
+    for rows, what in ((units > 0, "transfused patients"), (units == 0, "patients not transfused")):
         require(len(np.unique(patients[rows])), FEWEST_TRANSFUSED, what)
     if units.max() <= 1:
         raise XlcalcError(

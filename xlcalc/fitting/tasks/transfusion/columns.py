@@ -8,17 +8,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from xlcalc.core.cells import DASHES, MISSING_WORDS, Floats
+from xlcalc.core.cells import Floats
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.fitting.export import declare_inputs
+from xlcalc.fitting.further import entries_of
 from xlcalc.fitting.tasks.transfusion.basis import sole_value
 from xlcalc.fitting.tasks.transfusion.screen import Reason, reason_by_values
 from xlcalc.intake.headers import spelling
+from xlcalc.intake.numerals import at_limits
+from xlcalc.intake.reading import Reading
 from xlcalc.intake.values import read_labels, read_numbers
 from xlcalc.models.validity import NAME_CHARACTERS
 
 _CODES = re.compile(r"\b(code|id|cpt|icd|ops|opcs)( \d+)?$")  # digits, but no quantity
-_TEXT_AMONG_NUMBERS = 0.2  # as "<5" or "haemolysed" is
+_TEXT_AMONG_NUMBERS = 0.2  # as "haemolysed" is
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,18 @@ class Columns:
 
 
 def declare(
-    table: pd.DataFrame, headers: Sequence[str], roles: Mapping[str, Input], patients: NDArray[np.intp]
+    table: pd.DataFrame,
+    headers: Sequence[str],
+    roles: Mapping[str, Input],
+    patients: NDArray[np.intp],
+    reading: Reading,
 ) -> Columns:
     """`roles` are the categories that the order rules know, by header. Their names and rules are kept."""
     typed = {header: read_labels(table[header]) for header in roles}
     left_out = {}
     for header in headers:
         if header not in roles:
-            column = _typed(table[header], header)
+            column = _typed(table[header], header, reading)
             if reason := reason_by_values(column):
                 left_out[header] = reason
             else:
@@ -72,13 +79,12 @@ def _title(header: str) -> str:
     return " ".join(header.split())[:NAME_CHARACTERS]
 
 
-def _typed(column: pd.Series, header: str) -> pd.Series:
+def _typed(column: pd.Series, header: str, reading: Reading) -> pd.Series:
     """Numbers where nearly every cell holds one, and otherwise text."""
     if pd.api.types.is_datetime64_any_dtype(column) or _CODES.search(spelling(header)):
         return read_labels(column)
-    numbers = read_numbers(column)
+    numbers = read_numbers(at_limits(column), **reading)
     if numbers.count() == column.count():
         return numbers
-    labels = read_labels(column)
-    labels = labels.mask(labels.str.lower().isin((*MISSING_WORDS, *DASHES)))
+    labels = entries_of(column)
     return numbers if numbers.count() >= (1 - _TEXT_AMONG_NUMBERS) * labels.count() else labels
