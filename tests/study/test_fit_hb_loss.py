@@ -306,3 +306,25 @@ def test_the_report_never_replaces_an_input(donors_file, tmp_path, role):
     book.write_text("precious")
     with pytest.raises(XlcalcError, match="also an input"):
         xlcalc.fit("hb-loss", **{"data": donors_file, role: book}, report=book)
+
+
+def test_the_patient_column_may_be_named_as_any_other_column_is(donors, tmp_path):
+    twice = pd.concat([donors.assign(visit=1), donors.assign(visit=2)]).rename(columns={"case": "Kennung"})
+    (site := tmp_path / "site.toml").write_text('[columns]\npatient = "Kennung"\n')
+    assert fit(twice).results.figures["patients"] == 400
+    assert fit(twice, columns={"patient": "Kennung"}).results.figures["patients"] == 200
+    assert fit(twice, site=site).results.figures["patients"] == 200
+    assert fit(donors, site=site).results.figures["patients"] == 200
+
+
+def test_pregnancy_and_a_late_sample_get_a_check_unless_the_cohort_had_them(donors):
+    def model(pregnancies, **columns):
+        pregnant = (donors.sex == "F") & ((donors.sex == "F").cumsum() <= pregnancies)
+        return fit(donors.assign(pregnant=np.where(pregnant, "yes", "no"), **columns)).model
+
+    woman = {"sex": "F", "height_cm": 168, "weight_kg": 66, "hb_pre_g_l": 135, "hb_post_g_l": 108}
+    plain, obstetric = model(29), model(30, hours_post=72)
+    assert result(plain, **woman).status == "ok"
+    assert "Pregnant" in result(plain, **woman, pregnant="yes").notes
+    assert "12 to 48 hours" in result(plain, **woman, hours_post=72).notes
+    assert result(obstetric, **woman, pregnant="yes", hours_post=72).status == "ok"

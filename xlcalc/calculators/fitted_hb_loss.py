@@ -6,7 +6,7 @@ from dataclasses import replace
 from xlcalc.calculators import hb_loss
 from xlcalc.calculators.blood_loss import hahn_klimroth
 from xlcalc.calculators.blood_loss.blood_volume import NADLER
-from xlcalc.calculators.blood_loss.case import HB_FALL, HB_POST, HCT_POST, HCT_PRE
+from xlcalc.calculators.blood_loss.case import HB_FALL, HB_POST, HCT_POST, HCT_PRE, HOURS_POST
 from xlcalc.calculators.blood_loss.estimate import Estimate
 from xlcalc.calculators.quantities import AGE, BMI, HB_PRE, HEIGHT, MALE, WEIGHT
 from xlcalc.calculators.red_cells import RED_CELLS_PER_G
@@ -14,7 +14,7 @@ from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Cells, Floats
 from xlcalc.core.evaluate import evaluate
 from xlcalc.core.operands import Operand, maximum, minimum, where
-from xlcalc.core.steps import Output, Step
+from xlcalc.core.steps import Check, Output, Step
 from xlcalc.models import Model, refused_without, wire
 
 HEADS = ("estimate", "low", "high")
@@ -54,6 +54,15 @@ def feature_values(cells: Mapping[str, Cells]) -> dict[str, Floats]:
     return {name: values[output.name] for name, output in outputs.items()}
 
 
+def _unstudied(model: Model) -> list[Check]:
+    """The published formula's checks that still apply, as the model's cohort says nothing of such cases."""
+    studied = {
+        "pregnancy": "pregnancies_studied" in model.extras,
+        "sample_time": any(span.name == HOURS_POST.name for span in model.ranges),
+    }
+    return [check for check in hahn_klimroth.ESTIMATE.checks if not studied.get(check.name, True)]
+
+
 def from_model(model: Model) -> Calculator:
     own = {name: wanted for wanted in hb_loss.INPUTS for name in (wanted.name, wanted.column)}
     wired = wire(model, {**own, **FEATURES, "hb_post": FEATURES["hb_post_g_l"]}, HEADS)
@@ -70,7 +79,7 @@ def from_model(model: Model) -> Calculator:
         interval_method=model.text("interval_method") if stated else "Fitted with the model",
         studied_range=(least, most),
         knows_small_falls="small_falls_studied" in model.extras,
-        checks=(refused_without(loss, low, high), *wired.checks),
+        checks=(refused_without(loss, low, high), *wired.checks, *_unstudied(model)),
     )
     calculator = hb_loss.build(estimate)
     return replace(

@@ -1,8 +1,6 @@
 """The study's model as a model file, with its provenance and the cohort's ranges."""
 
-import numpy as np
-
-from xlcalc.calculators.blood_loss.case import HOURS_POST
+from xlcalc.calculators.blood_loss.case import HOURS_POST, PREGNANT
 from xlcalc.fitting.conformal import HIGH, LOW, METHOD
 from xlcalc.fitting.export import cohort_range, feature_ranges
 from xlcalc.fitting.family import ESTIMATE
@@ -12,6 +10,7 @@ from xlcalc.fitting.tasks.hb_loss.verdict import beats_published, verdict
 from xlcalc.models import Model, Range, features_of
 from xlcalc.stats import scores
 
+FEWEST_PREGNANCIES = 30  # for a pregnant patient to get no check
 LIMITS = (
     "It was fitted and validated at one site, and not on independent data.",
     "It is only as good as the measured losses that it learnt from.",
@@ -37,6 +36,7 @@ def as_model(study: Study) -> Model:
     measured, used = cohort.measured, features_of(form.parts)
     losses = cohort_range("loss", measured, cohort.data.patients)
     assert losses  # the cohort has been checked for size
+    pregnancies = cohort.data.take(cohort.recorded(PREGNANT) == PREGNANT.codes["yes"]).patient_count
     return Model(
         task="hb-loss",
         family=study.developed.family.label,
@@ -60,6 +60,7 @@ def as_model(study: Study) -> Model:
             "studied_range": [losses.low, losses.high],
             "interval_method": METHOD,
             **({"small_falls_studied": cohort.small_falls} if cohort.knows_small_falls else {}),
+            **({"pregnancies_studied": pregnancies} if pregnancies >= FEWEST_PREGNANCIES else {}),
         },
         limits=(*([] if beats_published(study) else verdict(study)), *LIMITS),
     )
@@ -67,15 +68,15 @@ def as_model(study: Study) -> Model:
 
 def _ranges(study: Study, used: tuple[str, ...]) -> list[Range]:
     """Of the calculator's own features too where the model ignores them: it was not tested beyond them."""
-    cases, data, offered = study.cohort.cases, study.cohort.data, study.cohort.offered
+    data, offered = study.cohort.data, study.cohort.offered
     numbers = [
         feature
         for feature in offered.values
         if not feature.levels and (feature.name in used or feature.name not in offered.further)
     ]
     spans = {span.name: span for span in feature_ranges(data, numbers)}
-    if hours := cases.cells.get(HOURS_POST.name):
-        values = np.broadcast_to(hours.values, len(cases.table))[study.cohort.rows]
-        if span := cohort_range(HOURS_POST.name, values, data.patients, HOURS_POST.label):
-            spans[span.name] = span
+    if span := cohort_range(
+        HOURS_POST.name, study.cohort.recorded(HOURS_POST), data.patients, HOURS_POST.label
+    ):
+        spans[span.name] = span
     return list(spans.values())
