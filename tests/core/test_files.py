@@ -71,3 +71,12 @@ def test_an_input_is_never_the_output(earlier, monkeypatch):
     monkeypatch.chdir(earlier.parent)
     with pytest.raises(XlcalcError, match="also an input"):
         check_output("results.csv", None, earlier)
+
+
+def test_a_file_open_in_excel_is_found_before_the_work(earlier, monkeypatch):
+    def locked(*_):
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    with monkeypatch.context() as patched, pytest.raises(XlcalcError, match="open in Excel"):
+        patched.setattr(type(earlier), "open", locked)
+        check_output(earlier)

@@ -22,7 +22,18 @@ def check_output(path: PathLike, *sources: object, suffixes: tuple[str, ...] = (
     inputs = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
     if target.exists() and any(source.exists() and target.samefile(source) for source in inputs):
         raise XlcalcError(f"The output {target} is also an input. Choose another name.")
+    if target.is_file():
+        try:
+            target.open("rb+").close()
+        except PermissionError as error:
+            raise _locked(target) from error
     return target
+
+
+def _locked(path: PathLike) -> XlcalcError:
+    return XlcalcError(
+        f"Cannot write {path}. Close it if it is open in Excel, or choose a place you may write to."
+    )
 
 
 @contextmanager
@@ -38,9 +49,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
             os.fsync(written.fileno())
         temporary.replace(target)
     except PermissionError as error:
-        raise XlcalcError(
-            f"Cannot write {path}. Close it if it is open in Excel, or choose a folder you may write to."
-        ) from error
+        raise _locked(path) from error
     except OSError as error:
         raise XlcalcError(
             f"Cannot write {path}: {error.strerror or error}. Any earlier file of that name is unchanged."

@@ -133,7 +133,7 @@ class Workings:
             )
             fill(wanted, f'IF({used},{screened},"")', stored.screened[wanted.name])
         entries = f"{self._here(inputs[0])}:{self._here(inputs[-1])}"
-        usable = f"COUNT({entries})+COUNTIF({entries},{quoted(NONE)})+COUNTIF({entries},{quoted(NOT_USED)})"
+        usable = f"COUNT({entries})+SUMPRODUCT(({entries}={quoted(NONE)})+({entries}={quoted(NOT_USED)}))"
         fill("All usable", f"AND({USABLE},{usable}={len(inputs)})", stored.ready)
         for name, step in self.calculator.steps.items():
             fill(step, f'IF({ready},{self._printer.step(step)},"")', stored.steps[name])
