@@ -111,7 +111,6 @@ def test_a_workbook_is_filled_from_a_file_of_inputs_alone(command, calc, text_fi
     cases, book = text_file(text), tmp_path / "filled.xlsx"
     assert command("workbook", name, "--cases", cases, "--rows", 2, "-o", book).status == 0
     runs = [calc(source, "--calculator", name) for source in (cases, book)]
-    assert ["--model or --site" in done.err for done in runs] == [False, True]
     (direct,), (read_back,) = (done.rows for done in runs)
     results = list(direct)[text.split()[0].count(",") + 1 :]
     assert [read_back[result] for result in results] == [direct[result] for result in results]

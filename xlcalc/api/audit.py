@@ -22,6 +22,7 @@ from xlcalc.core.errors import XlcalcError
 from xlcalc.core.evaluate import evaluate
 from xlcalc.core.files import PathLike, check_output, replacing
 from xlcalc.intake.cases import Cases, appended, read_cases, with_results
+from xlcalc.intake.held_settings import as_held
 from xlcalc.intake.reading import Reading
 from xlcalc.intake.tables import Source, name_of
 from xlcalc.intake.values import typed_table
@@ -61,6 +62,7 @@ def audit(
         raise XlcalcError(
             f"An audit takes up to {MOST_CASES:,} cases, not {len(read.table):,}. Split the file."
         )
+    calculator = as_held(calculator, read.table, chosen=model is not None)
     evaluation = evaluate(calculator, read.cells, rows=len(read.table))
     names = (
         [name.strip() for name in adjust.split(",") if name.strip()] if isinstance(adjust, str) else adjust

@@ -13,6 +13,7 @@ from xlcalc.core.evaluate import Evaluation, evaluate
 from xlcalc.core.files import PathLike, check_output
 from xlcalc.core.steps import Status
 from xlcalc.intake.cases import Cases, status_codes, with_results
+from xlcalc.intake.held_settings import as_held
 from xlcalc.intake.readers import reader_for
 from xlcalc.intake.reading import Reading
 from xlcalc.intake.tables import Source
@@ -50,6 +51,7 @@ def calculate(
         check_output(path, cases, model, *map(reading.get, ("labs", "transfusions")), suffixes=SUFFIXES)
     chosen = choose_calculator(calculator, model, reading.get("site"))
     read = reader_for(chosen.name)(cases, chosen.inputs, **reading)
+    chosen = as_held(chosen, read.table, chosen=calculator is not None or model is not None)
     evaluation = evaluate(chosen, read.cells, rows=len(read.table))
     if output is not None:
         table = with_results(read, evaluation) if _keeps_text(path) else _typed(read, evaluation)

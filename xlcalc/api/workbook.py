@@ -33,10 +33,12 @@ def workbook(
     chosen = choose_calculator(name, model, reading.get("site"))
     entries = None
     if cases is not None:
+        from xlcalc.intake.held_settings import as_held
         from xlcalc.intake.readers import reader_for
         from xlcalc.sheets.calculator.filling import entries_of
 
         read = reader_for(chosen.name)(cases, chosen.inputs, **reading)
+        chosen = as_held(chosen, read.table, chosen=True)
         entries = entries_of(read, chosen, reading)
         if read.simulated:
             chosen = replace(

@@ -15,6 +15,7 @@ import python_calamine as calamine
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.intake import limits, xlsx_details
 from xlcalc.intake.columns import listed
+from xlcalc.intake.held_settings import HELD, read_held
 from xlcalc.intake.layout import TOP_ROWS, Layout, find_layout, trimmed
 
 logger = logging.getLogger("xlcalc")
@@ -37,13 +38,10 @@ def read_workbook(
             if sheet is None and usual_sheet in book.sheet_names:
                 sheet = usual_sheet
             chosen, layout = _named(path, book, sheet) if sheet else _fittest(path, book, fitness)
+            table = _table(path, chosen, layout)
             if layout.ours and chosen.name == _COHORT:
-                logger.warning(
-                    "Only the entries of %s are read, not its formulas. If it holds a fitted model or "
-                    "changed settings, give --model or --site to get the same numbers.",
-                    path,
-                )
-            return _table(path, chosen, layout)
+                table.attrs[HELD] = read_held(str(path), lambda name: _rows_of(book, name))
+            return table
     except calamine.PasswordError as error:
         raise _protected(path) from error
     except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError) as error:
@@ -76,6 +74,10 @@ def _check_unpacked_size(path: Path) -> None:
 
 def _rows(sheet: Any, count: int | None = None) -> list[list[Any]]:
     return sheet.to_python(nrows=count, preserve_errors=True, empty_as_none=True)
+
+
+def _rows_of(book: Any, name: str) -> list[list[Any]]:
+    return _rows(book.get_sheet_by_name(name, load_merged_cells=False)) if name in book.sheet_names else []
 
 
 def _named(path: Path, book: Any, wanted: str) -> tuple[Any, Layout]:
