@@ -50,7 +50,7 @@ def python_rows():
         for ours, theirs in zip(result.values(), bare_numpy(*inputs), strict=False):
             np.testing.assert_allclose(ours[computed], theirs[computed], atol=1e-9)
         yield Row(
-            f"hb_loss, {rows:,} row{'s' * (rows > 1)}, sex as {'text array' if kind == 'U1' else 'Python strings'}",
+            f"hb_loss, {rows:,} row{'s' * (rows > 1)}, sex as {'text' if kind == 'U1' else 'objects'}",
             "Python",
             time_call(lambda inputs=inputs: xlcalc.hb_loss(*inputs), 5),
             "bare NumPy, no checks",

@@ -1,6 +1,7 @@
 """Following a list of parts: what they need, and what they give for an array of patients."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ def needs(parts: Sequence[Part], wanted: Sequence[str]) -> tuple[str, ...]:
 
 def predict(parts: Sequence[Part], values: Any, wanted: Sequence[str]) -> dict[str, Floats]:
     """From arrays by name, or a DataFrame. NaN is a blank, and a category is its 1-based code."""
-    features = {name: Input(name, name) for name in needs(parts, wanted)}
+    features, roots = _built(tuple(parts), tuple(wanted))
     if absent := [name for name in features if name not in values]:
         raise ModelError(f"The model needs values for {', '.join(absent)}.")
     known: dict[Operand, Any] = {
@@ -61,6 +62,12 @@ def predict(parts: Sequence[Part], values: Any, wanted: Sequence[str]) -> dict[s
     }
     columns = known.values() or [values[name] for name in values]
     rows = max((len(column) for column in columns if np.ndim(column)), default=1)
+    return dict(zip(wanted, compute(_NO_SETTINGS, roots, known, rows), strict=True))
+
+
+@lru_cache(maxsize=8)
+def _built(parts: tuple[Part, ...], wanted: tuple[str, ...]) -> tuple[dict[str, Input], list[Operand]]:
+    """Kept between calls: for one patient, building takes longer than computing."""
+    features = {name: Input(name, name) for name in needs(parts, wanted)}
     built = operands(needed(parts, wanted), features)
-    results = compute(_NO_SETTINGS, [built[name] for name in wanted], known, rows)
-    return dict(zip(wanted, results, strict=True))
+    return features, [built[name] for name in wanted]
