@@ -93,5 +93,5 @@ def write_workbook(
             sheet.raw.set_tab_color(NAVY if name in front else GREY)
             sheet.protect()
     logging.getLogger("xlcalc").info(
-        "Wrote %s, with room for %s cases. Fingerprint %s.", path, f"{rows:,}", book.fingerprint
+        "Wrote %s (cohort rows: %s; fingerprint %s).", path, f"{rows:,}", book.fingerprint
     )
