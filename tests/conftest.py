@@ -1,10 +1,10 @@
 import os
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
+from tests.real_data import DATA
 from xlcalc.cli.main import run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -20,11 +20,9 @@ def pytest_sessionfinish(session):
 
 @pytest.fixture(scope="session")
 def data():
-    """The folder of real cohorts, which is not part of the project."""
-    folder = Path(os.environ.get("XLCALC_DATA", Path(__file__).parents[2] / "shared" / "data"))
-    if not folder.is_dir():
+    if not DATA.is_dir():
         pytest.skip("the real cohorts are not here; set XLCALC_DATA to their folder")
-    return folder
+    return DATA
 
 
 @pytest.fixture(autouse=True)

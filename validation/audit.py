@@ -4,22 +4,20 @@
 """
 
 import logging
-import os
 import sys
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import xlcalc
+from tests.real_data import DATA
 from validation.audit_cohorts import alike_surgeons, one_outlier
 from xlcalc.auditing.planning import RESULTS, THRESHOLD, VOLUMES
 from xlcalc.calculators.hb_loss import CALCULATOR
 from xlcalc.calculators.quantities import HB_PRE, HEIGHT, SEX, WEIGHT
 from xlcalc.core.program import compute
 
-DATA = Path(os.environ.get("XLCALC_DATA", Path(__file__).parents[2] / "shared" / "data"))
 UNEQUAL = (10, 12, 15, 20, 30, 45, 80, 150)
 
 

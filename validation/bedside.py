@@ -1,16 +1,15 @@
 """The bypass and citrate figures in docs/: `python -m validation.bedside [real] [bypass] [citrate] [few]`."""
 
 import logging
-import os
 import sys
 import warnings
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import xlcalc
+from tests.real_data import DATA
 from xlcalc.examples import bypass, citrate
 from xlcalc.fitting.procedure import develop
 from xlcalc.fitting.task import Request
@@ -21,7 +20,7 @@ from xlcalc.fitting.tasks.citrate.study import INNER_FOLDS, all_families
 from xlcalc.fitting.tuning import log_loss, squared_error
 from xlcalc.models import Model
 
-DATA = Path(os.environ.get("XLCALC_DATA", Path(__file__).parents[2] / "shared" / "data")) / "mimic-iv-demo"
+MIMIC = DATA / "mimic-iv-demo"
 COHORTS, FRESH = 20, 10_000
 FURTHER = "procedure,dialysis,diabetes,hypertension,smoker,ejection_fraction,creatinine,potassium,glucose"
 ITEMS = {
@@ -62,7 +61,7 @@ def real_citrate(folder):
 
 
 def real():
-    cases = real_bypass(DATA)
+    cases = real_bypass(MIMIC)
     measured = 10 * cases["second_gas_hb_g_dl"].astype(float)
     warned, fell = cases["low_hb_warning"] == "yes", measured < 70
     print(
@@ -78,7 +77,7 @@ def real():
         )
     print(f"  within the range: {measured.between(cases['hb_cpb_low_g_l'], cases['hb_cpb_high_g_l']).sum()}")
     yield (warned.sum(), fell.sum(), (warned & fell).sum()) == (9, 2, 2)
-    checks = real_citrate(DATA)
+    checks = real_citrate(MIMIC)
     ratios, alerts = checks["calcium_ratio"].dropna(), (checks["accumulation_alert"] == "yes").sum()
     print(
         f"Citrate, real chart: {len(checks)} checks, {len(ratios)} ratios, median {ratios.median():.2f}, "

@@ -1,13 +1,12 @@
 """`python -m validation.platelets`: the figures in docs/platelets.md. It takes about three minutes."""
 
 import logging
-import os
 import sys
-from pathlib import Path
 
 import pandas as pd
 
 import xlcalc
+from tests.real_data import DATA
 from xlcalc.examples.platelets import ROWS, simulate
 from xlcalc.fitting.procedure import develop
 from xlcalc.fitting.tasks.platelets import demand
@@ -19,8 +18,6 @@ from xlcalc.intake.events.codes import Codes
 from xlcalc.intake.events.sources import read_events
 from xlcalc.stats.calibration import calibration
 from xlcalc.stats.discrimination import aucpr, confusion, threshold_for_f
-
-DATA = Path(os.environ.get("XLCALC_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
 def real():

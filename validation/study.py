@@ -1,17 +1,16 @@
 """The figures in docs/fitting.md: `python -m validation.study [donors] [intervals] [noise] [zurich]`."""
 
 import logging
-import os
 import sys
 from collections import Counter
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import xlcalc
+from tests.real_data import DATA
 from xlcalc.examples.hb_loss import simulate
 from xlcalc.fitting.folds import folds
 from xlcalc.fitting.procedure import develop
@@ -24,7 +23,6 @@ from xlcalc.fitting.tuning import absolute_error
 from xlcalc.fitting.workers import run_all
 from xlcalc.stats.scores import coverage, interval_score, mean_absolute_error
 
-DATA = Path(os.environ.get("XLCALC_DATA", Path(__file__).parents[2] / "shared" / "data"))
 TRUTH = {"intercept_women": 42.212, "intercept_men": 61.767, "slope": 0.4505}
 RESULTS = ["hb_loss_g", "hb_loss_low_g", "hb_loss_high_g"]
 

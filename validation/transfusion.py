@@ -5,11 +5,9 @@ four fifths of the patients, and `xlcalc.calc` then runs it on the other fifth.
 """
 
 import logging
-import os
 import sys
 from collections import defaultdict
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,13 +16,12 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 import xlcalc
 from scripts import fit_starter
+from tests.real_data import DATA
 from xlcalc.fitting.task import Request
 from xlcalc.fitting.tasks.transfusion.cohort import read_cohort
 from xlcalc.fitting.tasks.transfusion.developing import develop
 from xlcalc.fitting.tasks.transfusion.study import plan_for
 from xlcalc.stats.calibration import calibration
-
-DATA = Path(os.environ.get("XLCALC_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 # What the starter model is not told, in each of its trials.
 WITHHELD = {
