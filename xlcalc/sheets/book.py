@@ -48,7 +48,6 @@ class Book:
         self.seal = seal.Seal({**identity, "xlcalc": __version__}) if identity else None
         self.fingerprint = ""  # of the seal, once it is written
         self.reserved: list[Any] = []  # from `bulk.reserve`
-        self.sheets: list[Sheet] = []
         self._formats: dict[tuple[Any, ...], Any] = {}
 
     def sheet(self, name: str, widths: Sequence[float] = (), *, landscape: bool = True) -> Sheet:
@@ -63,8 +62,7 @@ class Book:
         )
         if landscape:
             raw.set_landscape()
-        self.sheets.append(Sheet(self, raw, widths))
-        return self.sheets[-1]
+        return Sheet(self, raw, widths)
 
     def format(self, style: str, **changes: Any) -> Any:
         """One of `STYLES`, with any of XlsxWriter's format properties changed."""
