@@ -63,6 +63,27 @@ def test_sheets_match_arrays(engine, tmp_path):
     assert_parity(engine, EVERYTHING, {"a": list(a), "b": list(b)}, tmp_path)
 
 
+@pytest.mark.parametrize("b", [-2.5, 0, 0.995, 2.35, None, "left out"])
+def test_single_and_absent_values_give_what_whole_columns_do(b):
+    """Whole columns are checked against the sheets above, and take none of the plan's short cuts."""
+    a = [-1000, -2.5, -0.125, 0, 0.995, 2.35, 1001, "n/a"]
+    whole = evaluate_values(EVERYTHING, {"a": a, "b": [None if b == "left out" else b] * len(a)})
+    others = {} if b == "left out" else {"b": b}
+    together = evaluate_values(EVERYTHING, {"a": a, **others})
+    alone = [evaluate_values(EVERYTHING, {"a": value, **others}) for value in a]
+    for name, expected in whole.values.items():
+        np.testing.assert_allclose(together.values[name], expected, rtol=1e-14, err_msg=name)
+        np.testing.assert_allclose([case.values[name][0] for case in alone], expected, 1e-14, err_msg=name)
+    assert [case.status[0] for case in alone] == list(together.status) == ["ok"] * 6 + ["refused"] * 2
+
+
+def test_results_share_no_memory_with_each_other_or_the_input():
+    a = np.array([1.0, 5000.0])
+    first, second, third = evaluate_values(calculator_of(A, A + 1, A + 1), {"a": a}).values.values()
+    second[0] = 7
+    assert (first[0], third[0], a[1]) == (1, 2, 5000) and np.isnan(first[1])
+
+
 @pytest.mark.parametrize(
     ("value", "a", "expected"),
     [

@@ -14,7 +14,7 @@ from xlcalc.addin.functions.listing import functions
 from xlcalc.addin.functions.units import site_units
 from xlcalc.calculators import catalogue
 from xlcalc.core.files import PathLike, check_output, replacing
-from xlcalc.core.site import Site
+from xlcalc.core.site import NO_SITE, Site
 from xlcalc.core.version import __version__
 
 _BUNDLED = ("__init__.py", "addin/__init__.py", "addin/functions", "calculators", "core", "models")
@@ -53,16 +53,17 @@ from xlcalc.addin.functions.listing import functions as _functions
 from xlcalc.core.site import Site as _Site
 
 _FUNCTIONS = {{function.name: function for function in _functions()}}
+_SITE = _Site(SITE, SITE_NAME, "the settings in main.py")
 
 
 def _call(name, *grids):
-    return _FUNCTIONS[name].call(grids, lambda: _Site(SITE, SITE_NAME, "the settings in main.py"))
+    return _FUNCTIONS[name].call(grids, lambda: _SITE)
 '''
 
 
 def write_lite_file(path: PathLike, site: Site | None = None) -> None:
     check_output(path, suffixes=(".py", ".txt"))
-    site = site or Site()
+    site = site or NO_SITE
     opening = _OPENING.format(
         version=__version__,
         site_name=site.name,

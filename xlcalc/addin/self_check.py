@@ -9,7 +9,7 @@ from xlcalc.addin.functions.declaration import PREFIX, REFUSED
 from xlcalc.addin.functions.listing import settings_in_use
 from xlcalc.core.files import PathLike, check_output
 from xlcalc.core.formula import number_text
-from xlcalc.core.site import Site
+from xlcalc.core.site import NO_SITE, Site
 from xlcalc.core.version import __version__
 from xlcalc.sheets.book import new_book
 from xlcalc.sheets.calculator.about import INTENDED_USE, write_sections
@@ -36,7 +36,7 @@ _REMEDIES = {
 
 def write_self_check(path: PathLike, site: Site | None = None) -> None:
     check_output(path, suffixes=(".xlsx",))
-    site = site or Site()
+    site = site or NO_SITE
     with new_book(path, _TITLE) as book:
         summary = book.sheet("Result", [28, 84], landscape=False)
         sheet = book.sheet("Checks", [25, 66, 30, 30, 10, 20])

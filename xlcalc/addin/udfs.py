@@ -11,7 +11,7 @@ import xlwings as xw
 from xlcalc.addin.com_values import as_grid
 from xlcalc.addin.functions.declaration import CATEGORY, PREFIX, Function, Grid
 from xlcalc.addin.offered import addin_functions
-from xlcalc.core.site import Site, load_site, user_site_path
+from xlcalc.core.site import NO_SITE, Site, load_site, user_site_path
 
 
 def __getattr__(name: str) -> Callable[..., Grid]:
@@ -52,7 +52,7 @@ def _current_site() -> Site:
     try:
         status = path.stat()
     except FileNotFoundError:
-        return Site()
+        return NO_SITE
     return _site_as_of(path, status.st_mtime_ns, status.st_size)
 
 

@@ -1,6 +1,7 @@
 """`xlcalc.hb_loss`."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,12 @@ from xlcalc.core.cells import Cells, read_cells
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.core.evaluate import Evaluation, evaluate
 from xlcalc.core.files import PathLike
+from xlcalc.core.inputs import Input
 from xlcalc.core.site import Site
+from xlcalc.core.steps import Output
+from xlcalc.core.units import Unit
+
+_WORDS = ("status", "notes")
 
 
 class Results(Mapping[str, Any]):
@@ -19,25 +25,28 @@ class Results(Mapping[str, Any]):
 
     def __init__(self, evaluation: Evaluation, single: bool) -> None:
         self._evaluation, self._single = evaluation, single
-        self._outputs = {output.name: output for output in evaluation.outputs}
+
+    @cached_property
+    def _outputs(self) -> dict[str, Output]:
+        return {output.name: output for output in self._evaluation.outputs}
 
     def __getitem__(self, name: str) -> Any:
-        if name in ("status", "notes"):
+        if name in _WORDS:
             values = getattr(self._evaluation, name)
         else:
             values = self._evaluation.shown(self._outputs[name])
         return values.item() if self._single else values
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name not in list(self):
+        if name.startswith("_") or (name not in self._outputs and name not in _WORDS):
             raise AttributeError(f"There is no result called {name!r}.")
         return self[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter((*self._outputs, "status", "notes"))
+        return iter((*self._outputs, *_WORDS))
 
     def __len__(self) -> int:
-        return len(self._outputs) + 2
+        return len(self._outputs) + len(_WORDS)
 
     def __dir__(self) -> list[str]:
         return list(self)
@@ -72,19 +81,23 @@ def hb_loss(
     }
     given = {"sex": sex, **{name: value for name, value in named.items() if value is not None}, **others}
     cells = _cells(calculator, given)
-    for name in named:
-        wanted = calculator.input(name)
-        cells.setdefault(wanted.name, Cells(np.array([np.nan]), origin=name))
+    for name in named.keys() - given:
+        cells.setdefault(calculator.input(name).name, Cells(np.array([np.nan]), origin=name))
     single = all(isinstance(value, str) or not hasattr(value, "__len__") for value in given.values())
     return Results(evaluate(calculator, cells), single)
 
 
-def _cells(calculator: Calculator, given: Mapping[str, Any]) -> dict[str, Cells]:
-    columns = {
+@lru_cache(maxsize=8)
+def _columns(calculator: Calculator) -> dict[str, tuple[Input, Unit | None]]:
+    return {
         wanted.column_in(unit): (wanted, unit)
         for wanted in calculator.inputs
         for unit in (wanted.unit.convertible if wanted.unit else (None,))
     }
+
+
+def _cells(calculator: Calculator, given: Mapping[str, Any]) -> dict[str, Cells]:
+    columns = _columns(calculator)
     cells: dict[str, Cells] = {}
     for column, values in given.items():
         if column not in columns:
@@ -92,5 +105,5 @@ def _cells(calculator: Calculator, given: Mapping[str, Any]) -> dict[str, Cells]
         wanted, unit = columns[column]
         if wanted.name in cells:
             raise XlcalcError(f"{wanted.label} is given twice, as {cells[wanted.name].origin} and {column}.")
-        cells[wanted.name] = read_cells(values, wanted, unit)
+        cells[wanted.name] = read_cells(values, wanted, unit, column)
     return cells

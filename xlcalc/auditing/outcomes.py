@@ -71,7 +71,7 @@ def case_values(
 ) -> list[Floats]:
     """Any inputs or steps for every row, refused ones too."""
     calculator, rows = evaluation.calculator, len(evaluation)
-    known, _ = screen(calculator, evaluation.cells, rows)
+    known = screen(calculator, evaluation.cells)
     return compute(calculator, operands, known | (instead or {}), rows)
 
 

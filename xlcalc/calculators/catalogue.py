@@ -1,5 +1,6 @@
 """Every calculator that ships, by name."""
 
+from functools import cache
 from importlib import import_module
 
 from xlcalc.core.calculator import Calculator
@@ -14,6 +15,7 @@ MODULES = {
 }
 
 
+@cache
 def calculator(name: str) -> Calculator:
     if name == "platelets":
         raise XlcalcError("No platelet model ships. Run `xlcalc fit platelets`, then give its model file.")

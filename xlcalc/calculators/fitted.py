@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -29,6 +30,7 @@ SIMULATED = "Fitted on SIMULATED data: its results say nothing about patients."
 _SHARES = np.arange(1, 4) * 0.6180339887 % 1
 
 
+@lru_cache(maxsize=4)
 def calculator_for(model: Model) -> Calculator:
     if model.task not in MODULES:
         raise ModelError(f"The model is for {model.task}, which is unknown here. A newer xlcalc may run it.")

@@ -136,6 +136,8 @@ class Calculator:
 
     def with_settings(self, values: Mapping[str, Any], site_name: str = "") -> Calculator:
         """With a site's own constants and tables."""
+        if not values:
+            return self
         everything: dict[str, Constant | Table] = {**self.constants, **self.tables}
         settable = {name: item for name, item in everything.items() if item.site}
         settings = dict(self.settings)
@@ -143,7 +145,7 @@ class Calculator:
             if name not in settable:
                 raise unknown_name(f"{self.name} setting", name, settable)
             settings[name] = settable[name].checked(value)
-        return replace(self, settings=settings, site_name=site_name) if values else self
+        return replace(self, settings=settings, site_name=site_name)
 
     def narrowed(self, *outputs: Output) -> Calculator:
         """Only these outputs, the inputs that they need, and the checks on those inputs."""

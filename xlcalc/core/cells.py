@@ -28,6 +28,8 @@ MISSING_WORDS = (
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,3})?", re.ASCII)
 PERHAPS_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _TOP_CODED_AGE = re.compile(r"> ?(\d{2,3})|(?:>=|≥) ?(\d{2,3})|(\d{2,3}) ?\+")
+_PLAIN_TYPES = frozenset((float, int, str, type(None)))
+_SEVERAL = object()
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Problem:
     missing: bool = False  # the cell says that there is no value, as "n/a" does
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Cells:
     """One input's values in its own unit: NaN for blanks and problems. One value serves every row."""
 
@@ -52,18 +54,32 @@ class Cells:
 def read_cells(raw: Any, wanted: Input, unit: Unit | None = None, origin: str = "") -> Cells:
     """Coerce one value, or a sequence of them, given in `unit` (by default the input's own)."""
     origin = origin or wanted.column_in(unit or wanted.unit)
+    factor = unit.factor_to(wanted.unit) if unit and wanted.unit else 1.0
+    if (cell := _only_cell(raw)) is not _SEVERAL:
+        reading = read_cell(cell, wanted, factor)
+        if isinstance(reading, Problem):
+            return Cells(np.array([math.nan]), {0: reading}, origin, unit or wanted.unit)
+        return Cells(np.array([reading * factor]), {}, origin, unit or wanted.unit)
     array = np.atleast_1d(np.asarray(raw) if hasattr(raw, "dtype") else np.array(raw, dtype=object))
     if array.ndim > 1:
         raise XlcalcError(f"{origin} must be one value or one column of values.")
     if np.ma.is_masked(raw):
         array = np.where(np.ma.getmaskarray(raw), None, array)  # type: ignore[call-overload]
-    factor = unit.factor_to(wanted.unit) if unit and wanted.unit else 1.0
     problems: dict[int, Problem] = {}
     if wanted.choices is None and _holds_only_numbers(array):
         values = array.astype(float, copy=False)
     else:
         values = _read_each(array, wanted, factor, problems)
     return Cells(values if factor == 1 else values * factor, problems, origin, unit or wanted.unit)
+
+
+def _only_cell(raw: Any) -> Any:
+    """The cell, where there is one plain number or text. Arrays would take ten times as long over it."""
+    if type(raw) is np.ndarray and raw.shape == (1,) and raw.dtype.kind in "fiU":
+        raw = raw.item()
+    elif type(raw) is list and len(raw) == 1:
+        raw = raw[0]
+    return raw if type(raw) in _PLAIN_TYPES and raw == raw else _SEVERAL
 
 
 def _holds_only_numbers(array: NDArray[Any]) -> bool:
@@ -78,14 +94,14 @@ def _read_each(array: NDArray[Any], wanted: Input, factor: float, problems: dict
     bad = np.array([isinstance(reading, Problem) for reading in readings], bool)
     if bad.any():
         problems.update((row, readings[places[row]]) for row in np.flatnonzero(bad[places]).tolist())
-    return np.array([math.nan if isinstance(r, Problem) else r for r in readings], float)[places]
+    return np.array([math.nan if isinstance(r, Problem) else r for r in readings], float).take(places)
 
 
 def _distinct(array: NDArray[Any]) -> tuple[list[Any], NDArray[Any]]:
     """The different cells, and the place of each row's among them."""
     if (letters := _single_letters(array)) is not None:
         seen = np.bincount(letters) > 0
-        return [chr(code).strip("\0") for code in np.flatnonzero(seen)], (np.cumsum(seen) - 1)[letters]
+        return [chr(code).strip("\0") for code in np.flatnonzero(seen)], (np.cumsum(seen) - 1).take(letters)
     cells = array.astype(str).tolist() if array.dtype.kind in "Mm" else array.tolist()
     if not set(map(type, cells)) <= {str, type(None)}:
         # As dictionary keys True and 1 are the same, and NaN differs from itself.

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -12,29 +13,37 @@ from numpy.typing import NDArray
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Cells, Floats, read_cells
 from xlcalc.core.errors import XlcalcError
-from xlcalc.core.inputs import Blank
-from xlcalc.core.operands import Operand
-from xlcalc.core.program import compute
-from xlcalc.core.screening import cell_notes, refusing
+from xlcalc.core.inputs import Blank, Input
+from xlcalc.core.operands import MISSING, Operand
+from xlcalc.core.program import as_column, run
+from xlcalc.core.screening import all_sound, cell_notes, refusing
 from xlcalc.core.steps import Output, Status
 
 _STATUS_WORDS = np.array([status.word for status in Status], dtype=object)
+_REFUSED, _REQUIRED = np.int8(Status.REFUSED), Blank.REFUSE
+_UNUSABLE = Input("unusable", "")  # 1 where a cell refuses the case
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Evaluation:
     calculator: Calculator
     cells: Mapping[str, Cells]
     values: Mapping[str, Floats]  # by step name; NaN where refused or missing
     codes: NDArray[np.int8]  # a Status for each row
-    raised: Mapping[str, NDArray[np.bool_]]  # by check name; the text is made only when asked for
+    _raised: list[Any]  # for each check; the text is made only when asked for
 
     def __len__(self) -> int:
         return len(self.codes)
 
+    @cached_property
+    def raised(self) -> dict[str, NDArray[np.bool_]]:
+        """By check name."""
+        checks = zip(self.calculator.checks, self._raised, strict=True)
+        return {check.name: as_column(rows, len(self)) for check, rows in checks}
+
     @property
     def refused(self) -> NDArray[np.bool_]:
-        return self.codes == Status.REFUSED
+        return self.codes == _REFUSED
 
     @property
     def status(self) -> NDArray[np.object_]:
@@ -117,19 +126,41 @@ def evaluate(
     `rows` is the number of cases where every input may be a single value.
     """
     rows = _row_count(cells) if rows is None else rows
-    known, unusable = screen(calculator, cells, rows)
-    known.update((calculator.steps[name], value) for name, value in (fixed or {}).items())
-    wanted = list(dict.fromkeys([*calculator.outputs, *(calculator.steps[name] for name in steps)]))
-    results = compute(calculator, [*wanted, *(check.when for check in calculator.checks)], known, rows)
-    raised = dict(zip((check.name for check in calculator.checks), results[len(wanted) :], strict=True))
-    codes = _statuses(calculator, raised, unusable)
-    refused_rows = np.flatnonzero(codes == Status.REFUSED)
-    values = {
-        step.name: result.astype(float, copy=False) for step, result in zip(wanted, results, strict=False)
-    }
-    for column in values.values():
-        column[refused_rows] = np.nan
-    return Evaluation(calculator, cells, values, codes, raised)
+    known = screen(calculator, cells)
+    if fixed:
+        known.update((calculator.steps[name], np.asarray(value)[()]) for name, value in fixed.items())
+    names, roots = _graph(calculator, tuple(steps))
+    refused, flagged, *results = run(calculator, roots, known, rows)
+    columns = _as_columns(results[: len(names)], rows)
+    codes = as_column(_REFUSED * refused + flagged, rows)
+    if refused.ndim or refused:
+        refused_rows = np.flatnonzero(codes == _REFUSED)
+        for column in columns if len(refused_rows) else ():
+            column[refused_rows] = np.nan
+    return Evaluation(calculator, cells, dict(zip(names, columns, strict=True)), codes, results[len(names) :])
+
+
+@lru_cache(maxsize=32)
+def _graph(calculator: Calculator, steps: tuple[str, ...]) -> tuple[list[str], tuple[Operand, ...]]:
+    """The steps' names, and the roots: is a case refused, is it flagged, those steps, each check."""
+    wanted = dict.fromkeys([*calculator.outputs, *(calculator.steps[name] for name in steps)])
+
+    def conditions(status: Status) -> list[Operand]:
+        return [check.when for check in calculator.checks if check.status is status]
+
+    unusable = _UNUSABLE.equals(1)
+    refused = reduce(or_, conditions(Status.REFUSED), unusable)
+    usable, computed = ~unusable, ~refused
+    flagged = computed & reduce(or_, conditions(Status.CHECK), MISSING.given)
+    # A refusal makes other notes pointless.
+    raised = (c.when & (usable if c.status is Status.REFUSED else computed) for c in calculator.checks)
+    return [step.name for step in wanted], (refused, flagged, *wanted, *raised)
+
+
+def _as_columns(results: list[Any], rows: int) -> list[Floats]:
+    if rows == 1 and np.ndarray not in map(type, results):
+        return list(np.array(results, float)[:, None])
+    return [as_column(result, rows).astype(float, copy=False) for result in results]
 
 
 def evaluate_values(calculator: Calculator, values: Mapping[str, Any], **options: Any) -> Evaluation:
@@ -139,19 +170,19 @@ def evaluate_values(calculator: Calculator, values: Mapping[str, Any], **options
     return evaluate(calculator, cells, **options)
 
 
-def screen(
-    calculator: Calculator, cells: Mapping[str, Cells], rows: int
-) -> tuple[dict[Operand, Any], NDArray[np.bool_]]:
-    """The inputs' values, and the rows that their cells refuse."""
+def screen(calculator: Calculator, cells: Mapping[str, Cells]) -> dict[Operand, Any]:
+    """What is known: the inputs' values, and whether a case's cells refuse it."""
     known: dict[Operand, Any] = {}
-    unusable = np.zeros(rows, bool)
     for wanted in calculator.inputs:
         if given := cells.get(wanted.name):
-            known[wanted] = given.values[0] if len(given.values) == 1 else given.values
-            unusable |= refusing(wanted, given)
-        elif wanted.blank is Blank.REFUSE:
+            single = len(given.values) == 1
+            known[wanted] = given.values[0] if single else given.values
+            if not all_sound(wanted, given):
+                refused = refusing(wanted, given)
+                known[_UNUSABLE] = known.get(_UNUSABLE, False) | (refused[0] if single else refused)
+        elif wanted.blank is _REQUIRED:
             raise XlcalcError(f"{calculator.name} needs {wanted.column} ({wanted.label}).")
-    return known, unusable
+    return known
 
 
 def _row_count(cells: Mapping[str, Cells]) -> int:
@@ -164,21 +195,3 @@ def _row_count(cells: Mapping[str, Cells]) -> int:
             f"The inputs differ in length: {listed}. Give each one value, or one for every case."
         )
     return lengths.pop() if lengths else 1
-
-
-def _statuses(
-    calculator: Calculator, raised: Mapping[str, NDArray[np.bool_]], unusable: NDArray[np.bool_]
-) -> NDArray[np.int8]:
-    """Also clears the checks that a refusal makes pointless."""
-    usable = ~unusable
-    refused, flagged = unusable.copy(), np.zeros_like(unusable)
-    for check in calculator.checks:
-        if check.status is Status.REFUSED:
-            refused |= np.logical_and(raised[check.name], usable, out=raised[check.name])
-    computed = ~refused
-    for check in calculator.checks:
-        if check.status is not Status.REFUSED:
-            np.logical_and(raised[check.name], computed, out=raised[check.name])
-        if check.status is Status.CHECK:
-            flagged |= raised[check.name]
-    return refused.view(np.int8) * np.int8(Status.REFUSED) + flagged.view(np.int8)

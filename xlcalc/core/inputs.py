@@ -35,7 +35,7 @@ class Input(Operand):
     cohort_only: bool = False  # collected for audits and fits, so not asked of one patient
     if_absent: str = ""  # said once when a file has no such column
 
-    @property
+    @cached_property
     def column(self) -> str:
         return self.column_in(self.unit)
 

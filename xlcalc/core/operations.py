@@ -1,6 +1,7 @@
 """Every operation, once: how it computes on arrays and how it is written in a cell."""
 
 import math
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -35,13 +36,13 @@ def _settle(value: Any) -> Any:
 
 def _power(base: Any, exponent: Any) -> Any:
     # NumPy's general power is ten times slower than multiplying.
-    return base * base * base if np.ndim(exponent) == 0 and exponent == 3 else np.power(base, exponent)
+    return base * base * base if not exponent.ndim and exponent == 3 else np.power(base, exponent)
 
 
 def _where(condition: Any, then: Any, otherwise: Any) -> Any:
-    if not isinstance(condition, np.ndarray):
-        return then if condition else otherwise
-    return np.where(condition, then, otherwise)
+    if condition.ndim:
+        return np.where(condition, then, otherwise)
+    return then if condition else otherwise
 
 
 def _normal_cdf(value: Any) -> Any:
@@ -50,6 +51,8 @@ def _normal_cdf(value: Any) -> Any:
 
 def _position(index: Any, size: int) -> Any:
     """From a 1-based index; a missing one gives the first place."""
+    if not index.ndim:
+        return int(min(index, size)) - 1 if index >= 1 else 0
     return np.fmin(np.fmax(index, 1), size).astype(np.intp) - 1
 
 
@@ -59,16 +62,21 @@ def _pick(column: Any, index: Any) -> Any:
 
 def _descend(block: Any, row: Any, place: Any, cut: Any, left: Any, right: Any) -> Any:
     at = _position(row, len(place))
-    places = place.take(at).astype(np.intp) - 1
-    value = block.take(places * len(at) + np.arange(len(at))) if at.ndim and block.ndim > 1 else block[places]
-    lower = left.take(at)
+    value = _each_from(block, place[at].astype(np.intp) - 1)
+    lower = left[at]
     # Twice as fast as np.where, on a condition that is as often true as false.
-    return lower + (value > cut.take(at)) * (right.take(at) - lower) + 0 * (value + row)
+    return lower + (right[at] - lower) * (value > cut[at]) + 0 * (value + row)
+
+
+def _each_from(block: Any, at: Any) -> Any:
+    """For each case, the step at its own place in the block."""
+    if np.ndim(at) and block.ndim > 1:
+        return block.take(at * len(at) + np.arange(len(at)))
+    return block[at]
 
 
 def _ranked(block: Any, rank: Any) -> Any:
-    ordered, at = np.sort(block, axis=0), _position(rank, len(block))
-    chosen = ordered[at, np.arange(len(at))] if at.ndim and block.ndim > 1 else ordered[at]
+    chosen = _each_from(np.sort(block, axis=0), _position(rank, len(block)))
     return chosen + 0 * (rank + block.sum(axis=0))
 
 
@@ -76,27 +84,28 @@ def _weight_up_to(block: Any, value: Any, weights: Any) -> Any:
     return weights @ (block <= value) + 0 * (value + block.sum(axis=0))
 
 
+# Operators are quicker than NumPy's functions on single values, which are NumPy's too and so raise nothing.
 # Adding `0 * x` keeps a result missing where x is.
 OPERATIONS = {
-    "add": Operation(np.add, "+", SUM),
-    "subtract": Operation(np.subtract, "-", SUM),
-    "multiply": Operation(np.multiply, "*", PRODUCT),
-    "divide": Operation(np.divide, "/", PRODUCT),
+    "add": Operation(operator.add, "+", SUM),
+    "subtract": Operation(operator.sub, "-", SUM),
+    "multiply": Operation(operator.mul, "*", PRODUCT),
+    "divide": Operation(operator.truediv, "/", PRODUCT),
     "power": Operation(_power, "^", POWER),
-    "less": Operation(np.less, "<", COMPARISON, logical=True),
-    "at_most": Operation(np.less_equal, "<=", COMPARISON, logical=True),
-    "greater": Operation(np.greater, ">", COMPARISON, logical=True),
-    "at_least": Operation(np.greater_equal, ">=", COMPARISON, logical=True),
-    "equal": Operation(np.equal, "=", COMPARISON, logical=True),
-    "and": Operation(np.logical_and, "AND({},{})", logical=True),
-    "or": Operation(np.logical_or, "OR({},{})", logical=True),
-    "not": Operation(np.logical_not, "NOT({})", logical=True),
-    "given": Operation(lambda value: ~np.isnan(value), "{}", logical=True),
+    "less": Operation(operator.lt, "<", COMPARISON, logical=True),
+    "at_most": Operation(operator.le, "<=", COMPARISON, logical=True),
+    "greater": Operation(operator.gt, ">", COMPARISON, logical=True),
+    "at_least": Operation(operator.ge, ">=", COMPARISON, logical=True),
+    "equal": Operation(operator.eq, "=", COMPARISON, logical=True),
+    "and": Operation(operator.and_, "AND({},{})", logical=True),
+    "or": Operation(operator.or_, "OR({},{})", logical=True),
+    "not": Operation(operator.invert, "NOT({})", logical=True),
+    "given": Operation(lambda value: value == value, "{}", logical=True),
     "where": Operation(_where, "IF({},{},{})"),
-    "or_else": Operation(lambda value, other: _where(np.isnan(value), other, value), "IF({},{},{})"),
+    "or_else": Operation(lambda value, other: _where(value == value, value, other), "IF({},{},{})"),
     "min": Operation(np.minimum, "MIN({},{})"),
     "max": Operation(np.maximum, "MAX({},{})"),
-    "abs": Operation(np.abs, "ABS({})"),
+    "abs": Operation(operator.abs, "ABS({})"),
     "ln": Operation(np.log, "LN({})"),
     "exp": Operation(np.exp, "EXP({})"),
     "sqrt": Operation(np.sqrt, "SQRT({})"),

@@ -30,6 +30,14 @@ def impossible(wanted: Input, values: Floats) -> NDArray[np.bool_]:
     return outside
 
 
+def all_sound(wanted: Input, cells: Cells) -> bool:
+    """A quick look, true only if every cell holds a number within the limits."""
+    (low, high), values = limits_of(wanted), cells.values
+    if len(values) == 1:
+        return bool(low <= values.item() <= high)
+    return not len(values) or bool(low <= values.min() and values.max() <= high)
+
+
 def refusing(wanted: Input, cells: Cells) -> NDArray[np.bool_]:
     refused = impossible(wanted, cells.values)
     if wanted.blank is Blank.REFUSE:

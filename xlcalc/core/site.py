@@ -5,7 +5,7 @@ import sys
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ _CONFIGURATION_FOLDER = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Site:
     sections: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     name: str = ""  # the hospital, shown beside its settings
@@ -34,15 +34,24 @@ class Site:
     def applied_to(self, calculator: Calculator) -> Calculator:
         if calculator.name == "platelets":
             return calculator  # its section holds codes for reading exports, not constants
-        try:
-            return calculator.with_settings(self.section(calculator.name), self.name)
-        except XlcalcError as error:
-            raise XlcalcError(f"In {self.origin}, under [{calculator.name}]: {error}") from error
+        return _with_settings(calculator, self) if calculator.name in self.sections else calculator
+
+
+NO_SITE = Site()
+
+
+@lru_cache(maxsize=16)
+def _with_settings(calculator: Calculator, site: Site) -> Calculator:
+    """The same calculator each time, so that its plan is made once."""
+    try:
+        return calculator.with_settings(site.section(calculator.name), site.name)
+    except XlcalcError as error:
+        raise XlcalcError(f"In {site.origin}, under [{calculator.name}]: {error}") from error
 
 
 def load_site(site: Site | PathLike | None) -> Site:
     if site is None or isinstance(site, Site):
-        return site or Site()
+        return site or NO_SITE
     path = Path(site)
     try:
         if path.stat().st_size > LARGEST_FILE_BYTES:
@@ -55,6 +64,7 @@ def load_site(site: Site | PathLike | None) -> Site:
     return parse_site(text, str(path))
 
 
+@lru_cache(maxsize=4)
 def parse_site(text: str, origin: str = "the site file") -> Site:
     try:
         content = tomllib.loads(text)

@@ -1,7 +1,7 @@
 """The cases of one call: its ranges read as a calculator's inputs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +23,7 @@ from xlcalc.core.units import Unit
 class Cases:
     lines: Lines  # without the header
     cells: dict[str, Cells]  # by input
-    empty: NDArray[np.bool_]  # every range is blank there
+    empty: list[int]  # the cases at which every range is blank
     headed: bool  # the ranges began with their headers, as whole columns do
 
 
@@ -32,11 +32,11 @@ def argument_name(wanted: Input) -> str:
     return wanted.name if wanted.unit_must_be_stated else wanted.column
 
 
-def read(given: Given, inputs: Sequence[Input], calculator: Calculator, site: Site) -> Cases:
-    """`inputs` are those of the calculator that the function takes."""
+def read(given: Given, inputs: Mapping[str, Input], calculator: Calculator, site: Site) -> Cases:
+    """`inputs` are those of the calculator that the function takes, by argument."""
     stated = units.stated_units(single(given, units.NAME), calculator, site)
     lines = line_up({name: grid for name, grid in given.items() if name != units.NAME})
-    present = {argument_name(wanted): wanted for wanted in inputs if argument_name(wanted) in given}
+    present = {name: wanted for name, wanted in inputs.items() if name in given}
     first = {present[name]: line[0] for name, line in lines.ranges.items()}
     headed = lines.length > 1 and is_header(first)
     if headed:
@@ -50,15 +50,22 @@ def read(given: Given, inputs: Sequence[Input], calculator: Calculator, site: Si
         if doubt and any(cell is not None for cell in lines.cells[name]):
             raise XlcalcError(doubt)
         cells[wanted.name] = read_cells(lines.cells[name], wanted, stated.get(wanted))
-    empty = np.ones(lines.length, bool)
-    for wanted in first:
-        empty &= blanks(cells[wanted.name])
-    return Cases(lines, cells, empty, headed)
+    return Cases(lines, cells, _all_blank([cells[wanted.name] for wanted in first], lines.length), headed)
+
+
+def _all_blank(ranges: list[Cells], length: int) -> list[int]:
+    blank = np.ones(length, bool)
+    for cells in ranges:
+        blank &= blanks(cells)
+        if not np.count_nonzero(blank):
+            return []
+    return np.flatnonzero(blank).tolist()
 
 
 def blanks(cells: Cells) -> NDArray[np.bool_]:
     blank = np.isnan(cells.values)
-    blank[list(cells.problems)] = False
+    if cells.problems:
+        blank[list(cells.problems)] = False
     return blank
 
 

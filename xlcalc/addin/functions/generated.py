@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import compress
 from typing import Any
 
@@ -39,7 +39,7 @@ class Kind(Enum):
     NOTES = auto()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Recipe:
     """Which inputs a function takes, and which steps it gives."""
 
@@ -55,7 +55,7 @@ class Recipe:
     def stem(self) -> str:
         return _stem(self.calculator)
 
-    @property
+    @cached_property
     def required(self) -> tuple[Input, ...]:
         return tuple(w for w in self.inputs if w.blank is Blank.REFUSE or w in self.indispensable)
 
@@ -109,15 +109,19 @@ class Recipe:
 
     def trimmed(self, site: Site) -> Calculator:
         """With the site's settings, and only what this function computes."""
-        outputs: Any = self.steps
-        return replace(
-            site.applied_to(self.calculator), inputs=self.inputs, outputs=outputs, checks=self.checks
-        )
+        return _trimmed(site.applied_to(self.calculator), self)
+
+    @cached_property
+    def _by_argument(self) -> dict[str, Input]:
+        return {cases.argument_name(wanted): wanted for wanted in self.inputs}
+
+    @cached_property
+    def _blanks(self) -> Given:
+        """One blank cell arrives as an argument left out."""
+        return {cases.argument_name(wanted): [[None]] for wanted in self.required}
 
     def run(self, given: Given, site: Site) -> Grid:
-        # One blank cell arrives as an argument left out.
-        given = {cases.argument_name(wanted): [[None]] for wanted in self.required} | given
-        read = cases.read(given, self.inputs, self.calculator, site)
+        read = cases.read(self._blanks | given, self._by_argument, self.calculator, site)
         result = evaluate(self.trimmed(site), read.cells, rows=read.lines.length)
         refused = result.refused
         for wanted in self.indispensable:
@@ -129,17 +133,25 @@ class Recipe:
             notes = np.where(result.notes == "", result.status, result.status + ": " + result.notes)
             # A text on its own, outside an array, may be of any length.
             columns.append(notes if len(notes) == 1 and not read.headed else fitted_notes(notes))
-        for column in columns:
+        for column in columns if read.empty else ():
             column[read.empty] = ""
         return read.lines.grid(columns, self.headers if self.headed or read.headed else ())
+
+
+@lru_cache(maxsize=32)
+def _trimmed(calculator: Calculator, recipe: Recipe) -> Calculator:
+    """The same calculator for each cell that is filled down, so that its plan is made once."""
+    outputs: Any = recipe.steps
+    return replace(calculator, inputs=recipe.inputs, outputs=outputs, checks=recipe.checks)
 
 
 def shown(result: Evaluation, step: Step, refused: NDArray[np.bool_]) -> NDArray[Any]:
     """A step's cells. One that lacks an optional input is empty, unless a bad cell may be the reason."""
     values = result.values[step.name]
     column = (result.shown(step) if isinstance(step, Output) else values).astype(object)
-    missing = ~np.isfinite(values)
-    if missing.any():
+    present = np.isfinite(values)
+    if np.count_nonzero(present) < len(present):
+        missing = ~present
         column[missing] = ""
         for wanted in inputs_under(step):
             if cells := result.cells.get(wanted.name):

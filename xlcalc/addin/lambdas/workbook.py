@@ -13,7 +13,7 @@ from xlcalc.addin.lambdas.definitions import MOST_CASES, define
 from xlcalc.addin.lambdas.syntax import PART_PREFIX, PREFIX, Names
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.files import PathLike, check_output
-from xlcalc.core.site import Site
+from xlcalc.core.site import NO_SITE, Site
 from xlcalc.core.steps import Output
 from xlcalc.core.version import __version__
 from xlcalc.sheets.book import new_book
@@ -53,7 +53,7 @@ _ABOUT = {
 
 def write_functions_workbook(path: PathLike, site: Site | None = None) -> None:
     check_output(path, suffixes=(".xlsx",))
-    site, names = site or Site(), Names()
+    site, names = site or NO_SITE, Names()
     with new_book(path, _TITLE) as book:
         _write_start(book.sheet("Start", [26, 92], landscape=False), site)
         for calculator, group in groupby(all_recipes(), lambda recipe: recipe.calculator):
