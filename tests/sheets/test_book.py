@@ -1,3 +1,4 @@
+import zipfile
 from dataclasses import replace
 
 import openpyxl
@@ -9,7 +10,7 @@ from xlcalc.core.steps import Output
 from xlcalc.sheets.book import new_book
 from xlcalc.sheets.calculator.workbook import write_workbook
 from xlcalc.sheets.limits import ExcelLimitError, check_formula
-from xlcalc.sheets.sheet import Formula
+from xlcalc.sheets.sheet import ROW, Formula
 
 
 @pytest.mark.parametrize(
@@ -56,3 +57,41 @@ def test_a_model_too_wide_for_a_sheet_is_sent_to_calc(tmp_path):
     with pytest.raises(ExcelLimitError, match="xlcalc calc"):
         write_workbook(wide, tmp_path / "wide.xlsx")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("formula", "shared"),
+    [
+        ('IF($A#="Other!{A1} ""x""",SUM($B#:$C#)*$D$1,rate_2)', True),
+        ("_xlfn.NORM.S.DIST($A#,TRUE)+LOG10($A#)*1E-05", True),
+        ("Other!$A#", False),
+        ("INDEX('An other'!$A$1:$A$9,$A#)", False),
+        ('MATCH($A#,{"a","b"},0)', False),
+        ("SUM($B#:INDEX($C#:$D#,2))", False),
+        ("SUM($B#:$D# $C#:$D#)", False),
+        ("$A#+B1", False),  # shared, B1 would become B2
+    ],
+)
+def test_only_what_excel_can_share_is_stored_once(tmp_path, formula, shared):
+    values = [1.5, True, "a<b", None, 3]
+    with new_book(tmp_path / "a.xlsx", "Test") as book:
+        book.sheet("Sheet").fill(1, 5, formula.replace("#", ROW), values)
+    with zipfile.ZipFile(tmp_path / "a.xlsx") as package:
+        assert package.read("xl/worksheets/sheet1.xml").count(b't="shared"') == 5 * shared
+    formulas, stored = (
+        [cell.value for cell in openpyxl.load_workbook(tmp_path / "a.xlsx", data_only=only)["Sheet"]["F"][1:]]
+        for only in (False, True)
+    )
+    assert formulas == [f"={formula.replace('#', str(row))}" for row in range(2, 7)]
+    assert stored == values
+
+
+def test_a_chart_stores_the_values_of_filled_cells(tmp_path):
+    with new_book(tmp_path / "a.xlsx", "Test") as book:
+        sheet = book.sheet("Sheet")
+        sheet.fill(0, 1, f"$A{ROW}+1", [11, 22, 33])
+        chart = book.raw.add_chart({"type": "line"})
+        chart.add_series({"values": "=Sheet!$B$1:$B$3"})
+        sheet.raw.insert_chart(0, 3, chart)
+    with zipfile.ZipFile(tmp_path / "a.xlsx") as package:
+        assert b'<c:pt idx="1"><c:v>22</c:v>' in package.read("xl/charts/chart1.xml")

@@ -1,3 +1,6 @@
+import re
+import zipfile
+
 import openpyxl
 import pytest
 
@@ -68,3 +71,34 @@ def test_a_file_that_cannot_be_verified_is_not_called_intact(command, issued, tm
         done = command("verify", path)
         assert (done.status, done.out) == (2, "")
         assert cause in done.err
+
+
+def rewritten(path, folder, sheet, old, new):
+    """With one piece of a sheet's XML replaced, so that its shared formulas stay shared."""
+    part = f"xl/worksheets/sheet{openpyxl.load_workbook(path).sheetnames.index(sheet) + 1}.xml"
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(folder / "xml.xlsx", "w") as target:
+        for name in source.namelist():
+            content = source.read(name).decode()
+            if name == part:
+                content, count = re.subn(old, new, content, count=1)
+                assert count
+            target.writestr(name, content)
+    return folder / "xml.xlsx"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "altered"),
+    [
+        (r"(<f t=\"shared\"[^>]*>[^<]*)lemmens_bmi", r"\g<1>23", 5),  # the first cell's text serves all five
+        (r'<f t="shared" si="3"/>', '<f t="shared" si="2"/>', 1),  # the formula of the column before
+        (r'<f t="shared" si="3"/>', "", 1),
+        (r'<f t="shared" si="3"/>', '<f t="shared" si="999"/>', 1),
+        (r'<c r="[A-Z]+9"( s="\d+" t="str"><f t="shared" si="3"/>)', r"<c\1", 0),  # places are optional
+    ],
+)
+def test_changes_to_shared_formulas_are_found(issued, tmp_path, old, new, altered):
+    assert len(xlcalc.verify(rewritten(issued, tmp_path, "Cohort workings", old, new)).alterations) == altered
+
+
+def test_libreoffice_reads_each_shared_formula_as_it_was_meant(issued, tmp_path):
+    assert xlcalc.verify(resave(issued, tmp_path)).intact

@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns failures into one message."""
 
+import gc
 import logging
 import os
 import sys
@@ -71,4 +72,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         # Redirected on Windows, these use a code page that lacks characters such as ≥.
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    # Searching the libraries' many lasting objects for garbage, as they load and again at exit, takes a
+    # fifth of a short command's time.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

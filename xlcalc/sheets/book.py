@@ -4,55 +4,33 @@ import datetime
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from io import BytesIO
 from typing import Any
-
-from xlsxwriter import Workbook
-from xlsxwriter.worksheet import CellFormulaTuple, Worksheet
 
 from xlcalc.core.files import PathLike, replacing
 from xlcalc.core.version import __version__
 from xlcalc.sheets import seal
 from xlcalc.sheets.limits import ExcelLimitError, check_formula
+from xlcalc.sheets.package import Package, Spliced
 from xlcalc.sheets.sheet import Sheet
 from xlcalc.sheets.styles import BASE, STYLES
+from xlcalc.sheets.worksheet import FillingWorksheet
 
 # Fixed, so that the same content gives the same bytes.
 _CREATED = datetime.datetime(2027, 1, 1)
 
 
-class _Worksheet(Worksheet):
-    def write_filled_down(self, top: int, column: int, cells: list[tuple[str, Any]], look: Any) -> None:
-        """Formulas that differ only in their row, each with its value."""
-        bottom = top + len(cells) - 1
-        self.write_formula(bottom, column, cells[-1][0], look, cells[-1][1])
-        # Most of the time goes on searching each formula for functions to rename. One search settles all.
-        unchanged = self.table[bottom][column] == CellFormulaTuple(cells[-1][0], look, cells[-1][1])
-        for row, (formula, value) in enumerate(cells[:-1], start=top):
-            if unchanged and row > top:
-                self.table[row][column] = CellFormulaTuple(formula, look, value)
-            else:
-                self.write_formula(row, column, formula, look, value)
-
-    def _xml_formula_element(self, formula: str, result: Any, attributes: Any = ()) -> None:
-        # XlsxWriter stores "" as no value at all, which a preview may show as 0.
-        super()._xml_formula_element(
-            formula, result, [*attributes, ("t", "str")] if result == "" else attributes
-        )
-
-
 class Book:
-    def __init__(self, workbook: Workbook, title: str, identity: Mapping[str, str] | None) -> None:
-        self.raw = workbook
+    def __init__(self, title: str, identity: Mapping[str, str] | None = None) -> None:
+        self.raw = Package()
         self.title = title
         self.seal = seal.Seal({**identity, "xlcalc": __version__}) if identity else None
         self.fingerprint = ""  # of the seal, once it is written
-        self.reserved: list[Any] = []  # from `bulk.reserve`
+        self.reserved: list[Spliced] = []  # from `bulk.reserve`
         self._formats: dict[tuple[Any, ...], Any] = {}
 
     def sheet(self, name: str, widths: Sequence[float] = (), *, landscape: bool = True) -> Sheet:
         """A new last sheet that prints one A4 page wide. `widths` are in characters."""
-        raw = self.raw.add_worksheet(name, worksheet_class=_Worksheet)
+        raw = self.raw.add_worksheet(name, worksheet_class=FillingWorksheet)
         raw.hide_gridlines(2)
         raw.set_paper(9)
         raw.set_margins(0.5, 0.5, 0.6, 0.7)
@@ -87,7 +65,7 @@ class Book:
         sheet.title(
             "Seal", "Leave this sheet as it is. `xlcalc verify` reads it to tell which cells were altered."
         )
-        sheet.put(3, 0, f"Fingerprint {record.fingerprint}")
+        sheet.put(3, 0, f"Fingerprint {self.fingerprint}")
         for row, piece in enumerate(record.pieces(), start=5):
             sheet.put(
                 row,
@@ -103,23 +81,15 @@ class Book:
 @contextmanager
 def new_book(path: PathLike, title: str, identity: Mapping[str, str] | None = None) -> Iterator[Book]:
     """Write a workbook whole or not at all. With an `identity` it is sealed for `xlcalc verify`."""
-    content = BytesIO()
-    options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with replacing(path) as temporary, warnings.catch_warnings():
         # XlsxWriter only warns when it drops something, as for a prompt over 255 characters.
         warnings.filterwarnings("error", module="xlsxwriter")
-        book = Book(Workbook(content, options), title, identity)
+        book = Book(title, identity)
         book.raw.set_properties({"title": title[:255], "author": "xlcalc", "created": _CREATED})
         try:
             yield book
             if book.seal:
                 book._write_seal(book.seal)
-            book.raw.close()
+            book.raw.save(temporary, book.reserved)
         except UserWarning as warning:
             raise ExcelLimitError(f"The workbook would not work in Excel: {warning}") from warning
-        if book.reserved:
-            from xlcalc.sheets.bulk import splice
-
-            splice(content, book.reserved, temporary)
-        else:
-            temporary.write_bytes(content.getbuffer())

@@ -1,18 +1,15 @@
 """Many rows of plain values on a sheet, fast.
 
 XlsxWriter makes the workbook, with its styles and charts, and marks the rows' corners. Arrow then
-renders the rows' XML a column at a time, and it is spliced in while the package is copied.
+renders the rows' XML a column at a time, and it is spliced in while the package is zipped.
 """
 
 import datetime
 import re
-import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from io import BytesIO
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -39,6 +36,27 @@ class Rows:
     styles: list[int]
     date_style: int
 
+    @property
+    def part(self) -> str:
+        return f"xl/worksheets/sheet{self.sheet_number}.xml"
+
+    @property
+    def most_bytes(self) -> int:
+        return 60 * self.frame.size + int(self.frame.memory_usage(deep=True).sum())
+
+    def filled(self, xml: bytes) -> Iterator[Any]:
+        frame, top = self.frame, self.top
+        if not len(frame):
+            yield xml
+            return
+        start = xml.index(b'<row r="%d"' % (top + 1))
+        end = xml.index(b"</row>", xml.index(b'<row r="%d"' % (top + len(frame)))) + len(b"</row>")
+        yield xml[:start]
+        step = max(1000, _CELLS_AT_ONCE // len(self.styles))
+        for first in range(0, len(frame), step):
+            yield _rows_xml(frame.iloc[first : first + step], top + first, self.styles, self.date_style)
+        yield xml[end:]
+
 
 def reserve(sheet: Any, top: int, frame: pd.DataFrame, formats: Sequence[Any], date_format: Any) -> Rows:
     """Keep the rows from `top` of an XlsxWriter sheet for `frame`. Write nothing else in those rows.
@@ -55,37 +73,6 @@ def reserve(sheet: Any, top: int, frame: pd.DataFrame, formats: Sequence[Any], d
             sheet.write_blank(row, column, None, formats[column])
     *styles, date_style = (look._get_xf_index() for look in (*formats, date_format))
     return Rows(frame, sheet.index + 1, top, styles, date_style)
-
-
-def splice(package: BytesIO, reserved: Sequence[Rows], path: Path) -> None:
-    """Copy XlsxWriter's finished `package` to `path`, with the reserved rows filled (one block a sheet)."""
-    by_part = {f"xl/worksheets/sheet{rows.sheet_number}.xml": rows for rows in reserved if len(rows.frame)}
-    with (
-        zipfile.ZipFile(package) as source,
-        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, True, 1) as target,
-    ):
-        for name in source.namelist():
-            rows = by_part.get(name)
-            # Excel takes ZIP64 headers badly, so only a part that may pass 2 GB gets them.
-            with target.open(
-                name, "w", force_zip64=rows is not None and _most_bytes(rows.frame) > 2e9
-            ) as part:
-                for piece in _filled(source.read(name), rows) if rows else [source.read(name)]:
-                    part.write(piece)
-
-
-def _most_bytes(frame: pd.DataFrame) -> int:
-    return 60 * frame.size + int(frame.memory_usage(deep=True).sum())
-
-
-def _filled(xml: bytes, rows: Rows) -> Iterator[Any]:
-    start = xml.index(b'<row r="%d"' % (rows.top + 1))
-    end = xml.index(b"</row>", xml.index(b'<row r="%d"' % (rows.top + len(rows.frame)))) + len(b"</row>")
-    yield xml[:start]
-    step = max(1000, _CELLS_AT_ONCE // len(rows.styles))
-    for first in range(0, len(rows.frame), step):
-        yield _rows_xml(rows.frame.iloc[first : first + step], rows.top + first, rows.styles, rows.date_style)
-    yield xml[end:]
 
 
 def _rows_xml(frame: pd.DataFrame, top: int, styles: list[int], date_style: int) -> Any:

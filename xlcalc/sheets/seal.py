@@ -8,7 +8,7 @@ import hashlib
 import json
 import re
 import zlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from xlcalc.core.errors import XlcalcError
@@ -55,7 +55,7 @@ class Seal:
     names: dict[str, str] = field(default_factory=dict)
 
     def _content(self) -> bytes:
-        return json.dumps({"format": FORMAT, **asdict(self)}, separators=(",", ":")).encode()
+        return json.dumps({"format": FORMAT, **vars(self)}, separators=(",", ":")).encode()
 
     @property
     def fingerprint(self) -> str:

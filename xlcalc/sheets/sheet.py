@@ -14,13 +14,14 @@ from xlsxwriter.utility import quote_sheetname, xl_col_to_name, xl_range_abs, xl
 
 from xlcalc.sheets import limits
 from xlcalc.sheets.seal import formula_digest
+from xlcalc.sheets.worksheet import ROW
 
 if TYPE_CHECKING:
     from xlcalc.sheets.book import Book
 
-ROW = "\0"  # in a formula for `fill`, stands for the row's number
 _DEFAULT_WIDTH, _DEFAULT_HEIGHT = 8.43, 15
 _TALLEST_ROW = 409
+_NO_VALUE = frozenset((None, math.inf, -math.inf))
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,12 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def _stored(values: list[Any]) -> list[Any]:
+    if not set(map(type, values)) <= {float, int, bool, str, type(None)}:
+        values = list(map(_plain, values))
+    return ["" if value in _NO_VALUE or value != value else value for value in values]
+
+
 class Sheet:
     def __init__(self, book: Book, raw: Any, widths: Sequence[float]) -> None:
         self.book = book
@@ -110,6 +117,17 @@ class Sheet:
         if look.locked:
             self.seal_value(row, column, value)
 
+    def put_down(
+        self, top: int, column: int, values: Iterable[Any], style: str = "plain", **changes: Any
+    ) -> None:
+        """`put` for each of a column's values, but quick where most are blank."""
+        values = list(values)
+        self._check_place(top + len(values) - 1, column)
+        self.raw.write_blanks(top, column, len(values), self.book.format(style, **changes))
+        for row, value in enumerate(values, start=top):
+            if value is not None:
+                self.put(row, column, value, style, **changes)
+
     def _put_text(self, row: int, column: int, text: str, look: Any) -> None:
         if len(text) > limits.CELL_CHARACTERS:
             raise limits.ExcelLimitError(f"The text for {self.area(row, column)} is too long for a cell.")
@@ -130,19 +148,14 @@ class Sheet:
         self, top: int, column: int, formula: str, values: Iterable[Any], style: str = "plain", **changes: Any
     ) -> None:
         """One formula down a column, with each cell's value. None and NaN are stored as empty text."""
-        stored = [_plain(value) for value in (values.tolist() if isinstance(values, np.ndarray) else values)]
+        stored = _stored(values.tolist() if isinstance(values, np.ndarray) else list(values))
         if not stored:
             return
         bottom = top + len(stored) - 1
         self._check_place(bottom, column)
         last = formula.replace(ROW, str(bottom + 1))
         limits.check_formula(last, f"{self.prefix}{xl_rowcol_to_cell(bottom, column)}")
-        look = self.book.format(style, **changes)
-        cells = [
-            (formula.replace(ROW, str(row + 1)), "" if value is None else value)
-            for row, value in enumerate(stored, start=top)
-        ]
-        self.raw.write_filled_down(top, column, cells, look)
+        self.raw.write_filled_down(top, column, formula, stored, self.book.format(style, **changes))
         if self.book.seal:
             entry = [top, bottom, column, formula_digest(last, bottom)]
             self.book.seal.formulas.setdefault(self.raw.name, []).append(entry)

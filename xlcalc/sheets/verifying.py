@@ -14,6 +14,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike
 from xlcalc.sheets.seal import MARKER, SHEET, Seal, formula_digest
+from xlcalc.sheets.written_cells import WrittenFormula, written_cells
 
 _TOLERANCE = 1e-12  # other programs save 15 digits
 
@@ -105,27 +106,30 @@ def _altered_sheets(book: Any, seal: Seal) -> Iterator[Alteration]:
 
 def _altered_cells(sheet: Any, seal: Seal) -> Iterator[tuple[int, int, str]]:
     values, formulas = seal.values.get(sheet.title, []), seal.formulas.get(sheet.title, [])
-    last_row = max([*(row for row, _, _ in values), *(bottom for _, bottom, _, _ in formulas)])
-    last_column = max([*(column for _, column, _ in values), *(column for _, _, column, _ in formulas)])
-    rows = list(sheet.iter_rows(1, last_row + 1, 1, last_column + 1, values_only=True))
-
-    def found(row: int, column: int) -> Any:
-        cell = rows[row][column] if row < len(rows) else None
-        return getattr(cell, "text", cell)  # an array formula is an object
-
+    columns = written_cells(sheet, {*(place[1] for place in values), *(place[2] for place in formulas)})
     for row, column, issued in values:
-        if not _same(found(row, column), issued):
-            yield row, column, f"{_shown(issued)} became {_shown(found(row, column))}"
+        if not _same(found := columns[column].get(row), issued):
+            yield row, column, f"{_shown(issued)} became {_shown(_spelt(found, row, column))}"
     for top, bottom, column, digest in formulas:
-        intact: list[str] = []  # a formula above that matched, split at its own row's number
+        intact: WrittenFormula | None = None  # a formula above that matched
+        pieces: list[str] = []  # that formula, split at its own row's number
         for row in range(top, bottom + 1):
-            cell = found(row, column)
-            if intact and cell == str(row + 1).join(intact):
-                continue
-            if isinstance(cell, str) and cell.startswith("=") and formula_digest(cell, row) == digest:
-                intact = re.split(rf"(?<=[A-Z]){row + 1}\b", cell)
-            else:
-                yield row, column, f"its formula became {_shown(cell)}"
+            found = columns[column].get(row)
+            if isinstance(found, WrittenFormula):
+                if intact and (found is intact or found.text == str(found.row + 1).join(pieces)):
+                    continue
+                if formula_digest(found.text, found.row) == digest:
+                    intact, pieces = found, re.split(rf"(?<=[A-Z]){found.row + 1}\b", found.text)
+                    continue
+            yield row, column, f"its formula became {_shown(_spelt(found, row, column))}"
+
+
+def _spelt(found: Any, row: int, column: int) -> Any:
+    return (
+        found.at(row, column)
+        if isinstance(found, WrittenFormula) and found.row != row
+        else getattr(found, "text", found)
+    )
 
 
 def _same(found: Any, issued: Any) -> bool:

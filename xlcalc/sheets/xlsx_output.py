@@ -1,12 +1,10 @@
 """One sheet of plain values, with a frozen, filterable header."""
 
 from collections.abc import Mapping
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from xlsxwriter import Workbook
 
 from xlcalc.core.files import replacing
 from xlcalc.sheets import bulk
@@ -21,18 +19,16 @@ _FILTER_BUTTON = 4  # in characters
 
 
 def write(frame: pd.DataFrame, path: Path, decimals: Mapping[str, int]) -> None:
-    package = BytesIO()
-    book = Book(Workbook(package, {"in_memory": True}), path.stem, None)
+    book = Book(path.stem)
     sheet = book.sheet("Results")
     rows = add_table(sheet, 0, frame, decimals)
     sheet.raw.hide_gridlines(1)
-    book.raw.close()
     with replacing(path) as temporary:
-        bulk.splice(package, [rows], temporary)
+        book.raw.save(temporary, [rows])
 
 
 def add_table(sheet: Sheet, top: int, frame: pd.DataFrame, decimals: Mapping[str, int]) -> bulk.Rows:
-    """The header in row `top`, and the rows under it reserved for `bulk.splice`."""
+    """The header in row `top`, and the rows under it reserved for the frame."""
     book, bottom = sheet.book, top + len(frame)
     looks = [_look(column, decimals.get(header)) for header, column in frame.items()]
     dates = book.format("plain", num_format="yyyy-mm-dd")

@@ -130,6 +130,5 @@ def write_grid(
     write_units(inputs, units, entries, align="center")
     for name, area in areas.items():
         look = {"num_format": formats[name]} if formats.get(name, "General") != "General" else {}
-        for row, value in enumerate(entries.column(name, rows), start=area.top):
-            sheet.put(row, area.left, value, "entry", align="center", **look)
+        sheet.put_down(area.top, area.left, entries.column(name, rows), "entry", align="center", **look)
     return areas

@@ -63,7 +63,8 @@ def screening_formula(wanted: Input, cell: str, factor: str, no_value: Lookup, c
     text = f"CHOOSE(1+{no_value.of(word)},{other},{blank},{missing})"
     if choices:
         text = f"IF({choices.of(word)}>0,{choices.of(word)},{text})"
-    text = f'IFERROR(IF({word}="",{blank},{text}),{missing})'
+    # Most cells without a number are empty, and tidying text is slow.
+    text = f'IFERROR(IF({cell}="",{blank},IF({word}="",{blank},{text})),{missing})'
     if choices:
         return text
     value = f"{cell}*{factor}" if factor else cell
@@ -90,4 +91,7 @@ def screened_value(wanted: Input, entry: Entry, factor: float) -> float | str:
         return _unreadable(wanted)
     if not factor:
         return NO_UNIT
-    return _impossible(wanted) if impossible(wanted, np.array([reading * factor]))[0] else reading * factor
+    value, (low, high) = reading * factor, limits_of(wanted)
+    return (
+        value if low <= value <= high or not impossible(wanted, np.array([value]))[0] else _impossible(wanted)
+    )

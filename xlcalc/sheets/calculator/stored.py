@@ -1,7 +1,6 @@
 """What every working cell gives for some rows of entries, so that each formula can store its value."""
 
 from collections.abc import Mapping
-from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -26,22 +25,28 @@ class Stored:
     def __init__(self, calculator: Calculator, entries: Entries, rows: int) -> None:
         self.factors = {wanted.name: _factor(wanted, entries) for wanted in calculator.inputs}
         columns = [entries.column(name, rows) for name in entries.values]
-        self.used = np.array(
-            [any(column[row] not in (None, "") for column in columns) for row in range(rows)]
-        )
-        self.screened = {wanted.name: self._screen(wanted, entries, rows) for wanted in calculator.inputs}
-        phrases = zip(*self.screened.values(), strict=True)
-        self.ready = np.array([all(map(_lets_compute, row)) for row in phrases])
-        numbers = {
-            name: np.array([value if isinstance(value, int | float) else np.nan for value in values], float)
-            for name, values in self.screened.items()
-        }
+        self.used = np.zeros(rows, bool)
+        for column in columns:
+            self.used |= [entry is not None and entry != "" for entry in column]
+        self.typed = {wanted.name: entries.column(wanted.name, rows) for wanted in calculator.inputs}
+        self.screened: dict[str, list[Any]] = {}
+        self.note_pieces: list[list[str]] = []  # for each input, then each check
+        self.ready, to_note, numbers = self.used.copy(), np.zeros(rows, int), {}
+        for wanted in calculator.inputs:
+            # Each different entry is screened once.
+            place_of = {entry: place for place, entry in enumerate(dict.fromkeys(self.typed[wanted.name]))}
+            places = np.fromiter(map(place_of.__getitem__, self.typed[wanted.name]), np.intp, rows)
+            found = [screened_value(wanted, entry, self.factors[wanted.name]) for entry in place_of]
+            notes = np.array([_note(wanted, value) for value in found], object)[places]
+            self.screened[wanted.name] = _only(self.used, np.array(found, object)[places])
+            self.note_pieces.append(np.where(self.used, notes, "").tolist())
+            self.ready &= np.array(list(map(_lets_compute, found)))[places]
+            to_note += notes != ""
+            numbers[wanted.name] = np.array([np.nan if isinstance(v, str) else v for v in found], float)[
+                places
+            ]
+        self.to_note = _only(self.used, to_note)
         self._compute(calculator, numbers, rows)
-
-    def _screen(self, wanted: Input, entries: Entries, rows: int) -> list[Any]:
-        screen = cache(partial(screened_value, wanted, factor=self.factors[wanted.name]))
-        column = entries.column(wanted.name, rows)
-        return [screen(entry) if used else None for entry, used in zip(column, self.used, strict=True)]
 
     def _compute(self, calculator: Calculator, numbers: Mapping[str, Any], rows: int) -> None:
         known: dict[Operand, Any] = {wanted: numbers[wanted.name] for wanted in calculator.inputs}
@@ -54,17 +59,9 @@ class Stored:
         )
         self.computed = self.ready & ~evaluation.refused
         self.status = _only(self.used, np.where(self.ready, evaluation.status, "refused"))
-        self.note_pieces: list[list[str]] = []  # for each input, then each check
-        for wanted in calculator.inputs:
-            self.note_pieces.append(
-                [
-                    f"{BULLET}{wanted.label} {value}. " if isinstance(value, str) and value != NONE else ""
-                    for value in self.screened[wanted.name]
-                ]
-            )
         for check in calculator.checks:
-            raised = (self.ready & evaluation.raised[check.name]).tolist()
-            self.note_pieces.append([f"{BULLET}{check.note} " if on else "" for on in raised])
+            raised, note = (self.ready & evaluation.raised[check.name]).tolist(), f"{BULLET}{check.note} "
+            self.note_pieces.append([note if on else "" for on in raised])
         self.notes = list(map("".join, zip(*self.note_pieces, strict=True)))
 
     def shown(self, step: Step) -> list[Any]:
@@ -86,6 +83,12 @@ def _lets_compute(value: Any) -> bool:
     return isinstance(value, int | float) or value in (NONE, NOT_USED)
 
 
+def _note(wanted: Input, value: float | str) -> str:
+    return f"{BULLET}{wanted.label} {value}. " if isinstance(value, str) and value != NONE else ""
+
+
 def _only(rows: Any, values: Any) -> list[Any]:
-    pairs = zip(rows.tolist(), np.asarray(values, dtype=object).tolist(), strict=True)
-    return [value if wanted and value == value else None for wanted, value in pairs]
+    values = np.asarray(values)
+    shown = values.astype(object)
+    shown[~rows | (values != values)] = None
+    return shown.tolist()

@@ -82,9 +82,9 @@ def write_workbook(
             sheets["Patient"], calculator, workings, FIRST_ROW + len(calculator.known_answers) + 2
         ).write()
         write_self_check(sheets["Self-check"], workings, FIRST_ROW + 1)
-        cohort = write_cohort(
-            sheets["Cohort"], Workings(sheets["Cohort workings"], calculator, tables), entries, rows
-        )
+        # Only the Patient sheet has a chart, so the cohort goes without the steps that draw it.
+        cohort_workings = Workings(sheets["Cohort workings"], replace(calculator, chart=None), tables)
+        cohort = write_cohort(sheets["Cohort"], cohort_workings, entries, rows)
         write_summary(sheets["Summary"], cohort)
         if extras.write_sheet:
             extras.write_sheet(sheets[extras.sheet_name], cohort)

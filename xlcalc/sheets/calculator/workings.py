@@ -35,12 +35,20 @@ class Source:
     converts: bool = True  # entries are in the units that the drop-downs name
 
 
+@dataclass(frozen=True)
+class _Typed:
+    """A copy of an entry. The long formula that checks it then names no other sheet, and is stored once."""
+
+    wanted: Input
+
+
 def sections_of(calculator: Calculator) -> dict[str, list[Any]]:
     """What each column holds, by heading."""
     note_cells = -(-(len(calculator.inputs) + len(calculator.checks)) // _NOTES_PER_CELL)
     return {
         "Case": ["Row", "Anything entered"],
-        "Entries, checked and converted": [*calculator.inputs, "All usable"],
+        "Entries as typed": [_Typed(wanted) for wanted in calculator.inputs],
+        "Entries, checked and converted": [*calculator.inputs, "Entries to note", "All usable"],
         "Steps": list(calculator.steps.values()),
         "Checks": list(calculator.checks),
         "Outcome": [
@@ -128,13 +136,16 @@ class Workings:
         for wanted in inputs:
             converts = source.converts and offered_units(wanted)
             factor = xl_rowcol_to_cell(_FACTOR_ROW, self._column[wanted], True, True) if converts else ""
-            screened = screening_formula(
-                wanted, source.entry(wanted), factor, NO_VALUE, choice_lookup(wanted)
-            )
+            entry, typed = source.entry(wanted), _Typed(wanted)
+            fill(typed, f'IF({used},IF(ISBLANK({entry}),"",{entry}),"")', stored.typed[wanted.name])
+            screened = screening_formula(wanted, self._here(typed), factor, NO_VALUE, choice_lookup(wanted))
             fill(wanted, f'IF({used},{screened},"")', stored.screened[wanted.name])
         entries = f"{self._here(inputs[0])}:{self._here(inputs[-1])}"
-        usable = f"COUNT({entries})+SUMPRODUCT(({entries}={quoted(NONE)})+({entries}={quoted(NOT_USED)}))"
-        fill("All usable", f"AND({USABLE},{usable}={len(inputs)})", stored.ready)
+        to_note = f"{len(inputs)}-COUNT({entries})-SUMPRODUCT(--({entries}={quoted(NONE)}))"
+        fill("Entries to note", f'IF({used},{to_note},"")', stored.to_note)
+        noted = self._here("Entries to note")
+        usable = f"IF({noted}=0,TRUE,{noted}=SUMPRODUCT(--({entries}={quoted(NOT_USED)})))"
+        fill("All usable", f"IF({used},AND({USABLE},{usable}),FALSE)", stored.ready)
         for name, step in self.calculator.steps.items():
             fill(step, f'IF({ready},{self._printer.step(step)},"")', stored.steps[name])
         for check in self.calculator.checks:
@@ -157,14 +168,18 @@ class Workings:
             for cell in [self._here(wanted)]
         ]
         for place, check in enumerate(self.calculator.checks, start=1):
-            raised = self._here(check)
+            note = f'"{BULLET}"&INDEX(check_notes,{place})&" "'
             if check.status is not Status.REFUSED:
-                raised = f"AND({raised},{self._here('Results shown')})"
-            pieces.append(f'IF({raised},"{BULLET}"&INDEX(check_notes,{place})&" ","")')
+                note = f'IF({self._here("Results shown")},{note},"")'
+            pieces.append(f'IF({self._here(check)},{note},"")')
         so_far = f'IF({USABLE},"",{quoted(_UNUSABLE_SETTINGS)})'
         for number, heading in enumerate(self._sections["Outcome"][2:]):
             start, stop = number * _NOTES_PER_CELL, (number + 1) * _NOTES_PER_CELL
-            formula = f'IF({same_row(_USED)},{"&".join([so_far, *pieces[start:stop]])},"")'
+            first_check = min(max(len(self.calculator.inputs), start), stop)
+            parts = [so_far, *pieces[first_check:stop]]
+            if on_entries := "&".join(pieces[start:first_check]):
+                parts.insert(1, f'IF({self._here("Entries to note")}=0,"",{on_entries})')
+            formula = f'IF({same_row(_USED)},{"&".join(parts)},"")'
             values = map("".join, zip(*stored.note_pieces[:stop], strict=True))
             self.sheet.fill(top, self._column[heading], formula, values, font_size=10)
             so_far = self._here(heading)
@@ -172,6 +187,8 @@ class Workings:
 
 def _heading(item: Any) -> tuple[str, str]:
     match item:
+        case _Typed():
+            return item.wanted.label, ""
         case Input():
             return item.label, item.unit.symbol if item.unit else ""
         case Step():
