@@ -1,4 +1,6 @@
 import gzip
+import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -6,6 +8,7 @@ import pytest
 
 import xlcalc
 from xlcalc.intake import tables
+from xlcalc.intake.values import read_dates
 
 OPERATIONS = "MRN,Surgery date,sex,height_cm,weight_kg\n007,2024-03-10 08:00,M,180,80\n"
 LABS = """Patient ID,Collected,Test,Result,Units
@@ -199,3 +202,55 @@ def test_real_lab_list(data):
     assert len(found) == 18 and found[["hb_pre_g_l", "hb_post_g_l"]].notna().all(axis=None)
     assert np.isclose(found["hb_post_g_l"], 10 * found["hb_post_g_dl"]).all()
     assert np.isclose(found["hb_pre_g_l"], 10 * found["hb_pre_g_dl"]).sum() >= 16
+
+
+def zoned(text, zone):
+    return re.sub(r"(\d\d:\d\d),", rf"\1{zone},", text)
+
+
+# In New York these are 01:30 and 05:30 on the day of surgery, and 01:00 and 08:00 on the next (summer time).
+UTC_LABS = "Patient ID,Collected,Test,Result,Units\n" + "".join(
+    f"007,2024-03-{time}:00Z,Hemoglobin,{value},g/L\n"
+    for time, value in (("10T06:30", 141), ("10T09:30", 150), ("11T05:00", 125), ("11T12:00", 120))
+)
+
+
+def test_a_list_in_utc_is_put_on_the_hospitals_clock(picked):
+    (row,) = picked("--timezone", "America/New_York", labs=UTC_LABS).rows
+    assert samples(row) == ("150", "120")
+    assert (row["hb_pre_time"], row["hours_post"]) == ("2024-03-10 05:30:00", "24")
+
+
+def test_a_dataframe_with_zoned_times_is_converted_too():
+    operations, labs = (pd.read_csv(io.StringIO(text), dtype=str) for text in (OPERATIONS, UTC_LABS))
+    labs["Collected"] = pd.to_datetime(labs["Collected"]).dt.tz_convert("Asia/Kolkata")
+    found = xlcalc.calc(operations, labs=labs, timezone="America/New_York")
+    assert found[["hb_pre_g_l", "hb_post_g_l", "hours_post"]].to_numpy().tolist() == [[150, 120, 24]]
+
+
+@pytest.mark.parametrize(
+    ("operations", "labs"),
+    [
+        (OPERATIONS, UTC_LABS),
+        (zoned(OPERATIONS, "+01:00"), UTC_LABS),
+        (zoned(OPERATIONS, " UTC"), LABS),
+        (OPERATIONS, zoned(LABS, "-05:00").replace("09:30-05:00", "09:30+0100")),
+    ],
+)
+def test_clocks_that_may_differ_are_asked_about(picked, operations, labs):
+    done = picked(operations=operations, labs=labs)
+    assert done.status == 2 and "--timezone" in done.err
+
+
+@pytest.mark.parametrize(("of_cases", "of_labs"), [("", "-04:00"), ("Z", "Z"), ("+05:30", "+0530")])
+def test_times_on_one_clock_stand_as_written(picked, of_cases, of_labs):
+    done = picked(operations=zoned(OPERATIONS, of_cases), labs=zoned(LABS, of_labs))
+    assert samples(done.rows[0]) == ("150", "120")
+
+
+def test_midnight_in_utc_is_a_time_among_times_and_a_date_among_midnights():
+    def read(*times):
+        return list(map(str, read_dates(pd.Series(times), timezone="America/New_York")))
+
+    assert read("2024-01-10T00:00Z", "2024-01-10T06:30Z") == ["2024-01-09 19:00:00", "2024-01-10 01:30:00"]
+    assert read("2024-01-10T00:00Z", "2024-01-11T00:00Z") == ["2024-01-10 00:00:00", "2024-01-11 00:00:00"]

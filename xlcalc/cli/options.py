@@ -36,6 +36,8 @@ class CaseOptions:
     """point or comma, where the file does not show whether 1.200 is 1200."""
     encoding: str | None = None
     """Of a text file that is not UTF-8, UTF-16 or Windows-1252, as cp1250."""
+    timezone: str | None = None
+    """The hospital's, as Europe/Berlin. Times in UTC or with an offset are converted to it."""
     sheet: str | None = None
     """The sheet that holds the cases."""
     site: Path | None = None
@@ -65,6 +67,7 @@ class CaseOptions:
             date_order=self.date_order,
             decimal=self.decimal,
             encoding=self.encoding,
+            timezone=self.timezone,
             labs=self.labs,
             transfusions=self.transfusions,
             lab_codes=_listed("--lab-code", self.lab_code, _COMMA_BETWEEN_CODES),

@@ -86,7 +86,8 @@ def patient_and_time(table: pd.DataFrame, reading: Reading, named: Mapping[str, 
         when.attrs["patient"] = header
     if header := roles.get("time"):
         clock = table[roles["clock"]] if roles.get("clock", header) != header else None
-        when["time"] = read_times(table[header], clock, Settings(reading)).array
+        when["time"] = read_times(table[header], clock, settings := Settings(reading)).array
+        settings.clock.check(header)
         when.attrs["time"] = header
     return when
 

@@ -1,4 +1,4 @@
-"""Dates and times in the usual spellings. Clock times are kept as written, without their zone."""
+"""Dates and times in the usual spellings."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from xlcalc.core.errors import XlcalcError
 from xlcalc.intake.numerals import distinct_cells
+from xlcalc.intake.zones import Clock
 
 _MONTHS = {
     name: month
@@ -33,6 +34,10 @@ _CLOCK = (
     r"(?P<hour>\d\d?)[:.h](?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)? ?(?P<half>[ap]\.?m\.?)?"
     r" ?(?:z|utc|gmt|uhr|[+-]\d\d:?(?:\d\d)?)?"
 )
+_ZONE = (
+    r"[ t:]\d\d?[:.h]\d\d(?::\d\d)?(?:[.,]\d+)? ?(?:[ap]\.?m\.?)?"
+    r" ?(?:z|utc|gmt|(?P<sign>[+-])(?P<hour>\d\d):?(?P<minute>\d\d)?)$"
+)
 _WEEKDAY = r"(?:(?:mo|di|mi|do|fr|sa|so|tu|we|th|su)[a-z]*\.?,? )?"
 _MONTH = rf"(?P<m>{'|'.join(_MONTHS)})[a-zä]*\.?"
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?"
@@ -51,12 +56,16 @@ _THREE_NUMBERS = r"(?P<a>\d\d?)(?P<mark>[-/.]) ?(?P<b>\d\d?)[-/.] ?(?P<c>\d{4}|\
 _SERIALS = (10_000, 120_000)  # spreadsheet day numbers, 1927 to 2228
 _LAST_SHORT_YEAR = 68
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_MINUTE = pd.Timedelta(minutes=1)
 _DTYPE = "datetime64[us]"
 
 
-def parse_dates(column: pd.Series, order: str | None) -> pd.Series:
+def parse_dates(column: pd.Series, order: str | None, clock: Clock) -> pd.Series:
     if column.dtype.kind == "M":
-        return column.dt.tz_localize(None).astype(_DTYPE)
+        written = column.dt.tz_localize(None).astype(_DTYPE)
+        if column.dt.tz is None:
+            return written
+        return _on(clock, written, (written - column.dt.tz_convert(None)) / _MINUTE)
     try:
         if isinstance(column.dtype, pd.StringDtype):
             times = pa.array(column).cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
@@ -69,7 +78,19 @@ def parse_dates(column: pd.Series, order: str | None) -> pd.Series:
     for pattern in _UNAMBIGUOUS:
         times = times.fillna(_assembled(_parts(texts[times.isna()], _whole(pattern))))
     times = times.fillna(_in_order(texts[times.isna()], str(column.name), order))
+    if len(zones := _parts(texts, _ZONE)):
+        offsets = _seconds(zones) / np.where(zones["sign"] == "-", -60, 60)
+        times = _on(clock, times, offsets.reindex(times.index))
     return pd.Series(times.to_numpy(_DTYPE)[places], column.index, name=column.name)
+
+
+def _on(clock: Clock, written: pd.Series, offsets: pd.Series) -> pd.Series:
+    """`offsets` are in minutes. A column of midnights holds dates alone, which are in no zone."""
+    if (written == written.dt.normalize())[written.notna() & offsets.notna()].all():
+        return written
+    minutes = ((written - pd.Timestamp(0)) // _MINUTE).to_numpy(float)
+    local = clock.local(minutes, offsets.to_numpy(float))
+    return (written + pd.to_timedelta(np.nan_to_num(local - minutes), "min")).astype(_DTYPE)
 
 
 def parse_clock(column: pd.Series) -> pd.Series:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from xlcalc.intake.long_lists import Kind, LongList, read_times
 from xlcalc.intake.reading import Reading
 from xlcalc.intake.samples import NONE, Operations, Places, Rule
 from xlcalc.intake.settings import Settings
+from xlcalc.intake.tables import Source
 from xlcalc.intake.timeline import DAY, HOUR, Timeline, midnight, seconds
 from xlcalc.intake.values import read_labels
 
@@ -100,10 +101,13 @@ class Joining:
             self.cells[name] = Cells(values, problems or {}, wanted.column, wanted.unit)
 
     def join(self) -> None:
-        if (labs := self.reading.get("labs")) is not None:
-            self._join_labs(LongList(labs, self.reading))
-        if (given := self.reading.get("transfusions")) is not None:
-            self._join_transfusions(LongList(given, self.reading, "transfusion_columns"))
+        for keyword, columns, join in (
+            ("labs", "lab_columns", self._join_labs),
+            ("transfusions", "transfusion_columns", self._join_transfusions),
+        ):
+            if (source := self.reading.get(keyword)) is not None:
+                join(long_list := LongList(cast(Source, source), self.reading, columns))
+                self.settings.clock.check_beside("the cases", long_list.settings.clock, long_list.name)
         self.notes = np.array([note.rstrip() for note in self.notes], dtype=object)
 
     def _join_labs(self, long_list: LongList) -> None:
@@ -150,7 +154,7 @@ class Joining:
             return start, start
         by_clock = start.dt.normalize() + parse_clock(self.table[ending])
         by_clock = by_clock.mask(by_clock < start, by_clock + pd.Timedelta(days=1))
-        end = parse_dates(self.table[ending], self.settings.date_order).fillna(by_clock)
+        end = parse_dates(self.table[ending], self.settings.date_order, self.settings.clock).fillna(by_clock)
         return start, end.where((end >= start) & (end - start < pd.Timedelta(days=2)), start)
 
     def _take(self, name: str, labs: Timeline, places: Places) -> NDArray[np.bool_]:

@@ -137,6 +137,7 @@ class LongList:
         rows["code"] = read_labels(rows.get("code", rows.get("label", rows["kind"])))
         rows["unit"] = read_labels(rows["unit"]).fillna("") if "unit" in rows else ""
         rows["time"] = read_times(rows["time"].rename(self.roles["time"]), rows.get("clock"), self.settings)
+        self.settings.clock.check(self.name)
         rows["timed"] = rows["time"] != rows["time"].dt.normalize()
         shown = ", ".join(
             f"{role} “{self.roles[role]}”" for role in LIST_WORDS if role in self.roles and role in rows
@@ -245,11 +246,11 @@ def _kind_places(batch: pd.DataFrame, place_of: Mapping[str, int]) -> np.ndarray
 
 def read_times(dates: pd.Series, clock: pd.Series | None, settings: Settings) -> pd.Series:
     """With the time of day from a column of its own, where a date has none."""
-    times = parse_dates(dates, settings.date_order)
+    times = parse_dates(dates, settings.date_order, settings.clock)
     if clock is None:
         return times
     joined = times + parse_clock(clock).fillna(pd.Timedelta(0))
     # A full timestamp there stands by itself. Spreadsheets put a time alone on their day zero.
-    stamps = parse_dates(clock, settings.date_order)
+    stamps = parse_dates(clock, settings.date_order, settings.clock)
     joined = joined.mask(stamps.dt.year > 1904, stamps)
     return times.mask(times.isna() | (times == times.dt.normalize()), joined)

@@ -21,6 +21,7 @@ class Reading(TypedDict, total=False):
     date_order: str | None  # dmy, mdy or ymd
     decimal: str | None  # point or comma
     encoding: str | None  # of a text file that is not UTF-8, UTF-16 or Windows-1252
+    timezone: str | None  # the hospital's, as Europe/Berlin; times with an offset are converted to it
     labs: "Source | None"  # a long list of lab results
     transfusions: "Source | None"  # a timed list of transfusions
     lab_codes: Mapping[str, str | int | Sequence[str | int]]  # hb, rbc and so on -> codes or names in a list

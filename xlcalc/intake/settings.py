@@ -17,12 +17,13 @@ from xlcalc.intake.columns import find_column, find_role
 from xlcalc.intake.matching import on_bypass
 from xlcalc.intake.reading import Reading
 from xlcalc.intake.vocabulary import INPUT_WORDS, LIST_KINDS, PRIME_UNITS_KEY, ROLE_WORDS
+from xlcalc.intake.zones import Clock, checked_timezone
 
 logger = logging.getLogger("xlcalc")
 
 # Where the site file keeps each keyword.
 BY_INPUT = {"columns": "columns", "units": "units", "values": "set", "codes": "codes"}
-IN_READ = ("sheet", "date_order", "decimal", "encoding")
+IN_READ = ("sheet", "date_order", "decimal", "encoding", "timezone")
 IN_LABS = {
     "lab_codes": "codes",
     "lab_columns": "columns",
@@ -53,6 +54,7 @@ class Settings:
         _check_site(self.site)
         self.date_order = self._choice("date_order", DATE_ORDERS)
         self.decimal = DECIMAL_MARKS.get(self._choice("decimal", DECIMAL_MARKS) or "")
+        self.clock = Clock(checked_timezone("timezone", self.single("timezone") or ""))
         self.encoding = self.single("encoding")
         try:
             codecs.lookup(self.encoding or "utf-8")

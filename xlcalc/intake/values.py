@@ -24,7 +24,8 @@ _IDENTIFYING = {"id", "case", "patient", "code", "icd", "ops", "mrn", "fall"}
 
 def read_dates(column: pd.Series, **reading: Unpack[Reading]) -> pd.Series:
     """Dates and times, with NaT for a cell that holds none. Asks where day and month could be swapped."""
-    return parse_dates(column, Settings(reading).date_order)
+    settings = Settings(reading)
+    return parse_dates(column, settings.date_order, settings.clock)
 
 
 def read_numbers(column: pd.Series, **reading: Unpack[Reading]) -> pd.Series:

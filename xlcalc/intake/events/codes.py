@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo
 
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.core.site import Site
 from xlcalc.core.units import PER_NL
+from xlcalc.intake.zones import checked_timezone
 
 MOST_GROUPS = 40
 GROUP_KINDS = {"drugs": "drug", "conditions": "condition", "procedures": "procedure"}
@@ -57,8 +57,9 @@ class Codes:
     groups: tuple[Group, ...] = DEFAULT_GROUPS
 
     def with_site(self, site: Site) -> "Codes":
+        zone = checked_timezone("timezone", site.section("read").get("timezone", self.timezone))
         try:
-            return self.with_settings(site.section("platelets"))
+            return replace(self, timezone=zone).with_settings(site.section("platelets"))
         except XlcalcError as error:
             raise XlcalcError(f"In {site.origin}, under [platelets]: {error}") from error
 
@@ -148,17 +149,10 @@ def _count_unit(name: str, value: Any) -> str:
     return PER_NL.parse(str(value), "platelet counts").symbol
 
 
-def _timezone(name: str, value: Any) -> str:
-    try:
-        return value if value == "" else ZoneInfo(value).key
-    except (KeyError, ValueError, TypeError, OSError) as error:
-        raise XlcalcError(f'{name} is {value!r}. Name a time zone, such as "Europe/Berlin".') from error
-
-
 _CHECKS = {
     "count_codes": _patterns,
     "transfusion_codes": _patterns,
     "outpatient_classes": _patterns,
     "count_unit": _count_unit,
-    "timezone": _timezone,
+    "timezone": checked_timezone,
 }

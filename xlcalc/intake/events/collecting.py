@@ -15,6 +15,7 @@ from xlcalc.intake.events.codes import Codes
 from xlcalc.intake.events.record import DAY, Events, in_order
 from xlcalc.intake.events.roles import Role, concepts, roles_of
 from xlcalc.intake.events.staged import Scratch, Staged
+from xlcalc.intake.zones import Clock
 
 _BATCH_ROWS = 500_000
 _LATEST_REPORT = 3 * DAY  # a later stamp is that of an amendment or a data migration
@@ -67,11 +68,11 @@ def collect(scratch: Scratch, staged: Staged, codes: Codes) -> Events:
     scratch.database.register("roles", found[["kind", "concept", "role"]])
     scratch.database.register("subjects", staged.subjects)
     parts: dict[str, list[pd.DataFrame]] = {}
-    clock = times.Clock(codes.timezone)
+    clock = Clock(codes.timezone)
     for batch in _batches(scratch):
         for name, rows in _sorted_out(_timed(batch, clock, sieve), codes, sieve):
             parts.setdefault(name, []).append(rows)
-    clock.check()
+    times.check(clock)
     counts, transfusions, exposures, periods = (_in_order(parts.pop(name)) for name in list(parts))
     counts = sieve.without(counts, _same_as_last(counts), "the same count twice")
     _check_count_unit(len(counts), sieve.skipped[_IMPOSSIBLE_COUNT])
@@ -97,7 +98,7 @@ def _batches(scratch: Scratch) -> Iterator[pd.DataFrame]:
         yield batch.to_pandas()
 
 
-def _timed(rows: pd.DataFrame, clock: times.Clock, sieve: _Sieve) -> pd.DataFrame:
+def _timed(rows: pd.DataFrame, clock: Clock, sieve: _Sieve) -> pd.DataFrame:
     sieve.skipped.update(rows["fault"].value_counts().to_dict())
     rows = rows[rows["fault"].isna()]
     rows = sieve.without(rows, rows["patient"].isna(), "no patient")

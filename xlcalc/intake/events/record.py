@@ -30,10 +30,13 @@ class Events:
 
     @property
     def summary(self) -> str:
+        def counted(number: int, noun: str) -> str:
+            return f"{number:,} {noun}{'s' * (number != 1)}"
+
         return (
-            f"{len(self.patients):,} patients, {len(self.counts):,} platelet counts and "
-            f"{len(self.transfusions):,} platelet transfusions in "
-            f"{self.transfusions['patient'].nunique():,} patients"
+            f"{counted(len(self.patients), 'patient')}, {counted(len(self.counts), 'platelet count')} and "
+            f"{counted(len(self.transfusions), 'platelet transfusion')} in "
+            f"{counted(self.transfusions['patient'].nunique(), 'patient')}"
         )
 
 

@@ -20,13 +20,15 @@ from xlcalc.intake.reading import Reading
 from xlcalc.intake.tables import Source
 
 _REASONS_LOGGED = 20
-_READING = ("columns", "sheet", "date_order", "decimal", "encoding", "site")
+_READING = ("columns", "sheet", "date_order", "decimal", "encoding", "timezone", "site")
 
 
 def read_events(
     source: Source, codes: Codes, reading: Reading | None = None, since: datetime.date | None = None
 ) -> Events:
     """From a FHIR file, folder or server, or a long table. `since` narrows a server's search."""
+    if zone := (reading or {}).get("timezone"):
+        codes = codes.with_settings({"timezone": zone})
     with scratch() as space:
         events = collect(space, _stage(space, source, codes.count_codes, since, reading or {}), codes)
     logger = logging.getLogger("xlcalc")

@@ -2,10 +2,8 @@
 
 import logging
 
-import numpy as np
-import pandas as pd
-
 from xlcalc.core.errors import XlcalcError
+from xlcalc.intake.zones import Clock
 
 # A bare date stands for its noon. The offset is cut off first, as DuckDB's versions differ on it.
 MACROS = r"""
@@ -23,30 +21,12 @@ CREATE MACRO written_minutes(text) AS CASE WHEN text[5] = '-' AND text[:4] BETWE
     floor(epoch(try_cast(text[:16] AS TIMESTAMP)) / 60) + CASE WHEN length(text) = 10 THEN 720 ELSE 0 END
     END;
 """
-_DAYLIGHT_SAVING = 60
 
 
-class Clock:
-    """Converts to the site's time zone. With none, times stand as written, if their offsets allow it."""
-
-    def __init__(self, timezone: str) -> None:
-        self._timezone = timezone
-        self._offsets: set[float] = set()
-
-    def local(self, written: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        """NaN is no time, or no offset."""
-        zoned = ~np.isnan(written + offsets)
-        if not self._timezone:
-            self._offsets.update(pd.unique(offsets[zoned]))
-            return written
-        instants = pd.DatetimeIndex(((written - offsets)[zoned] * 60).astype("datetime64[s]"), tz="UTC")
-        local = written.copy()
-        local[zoned] = instants.tz_convert(self._timezone).tz_localize(None).asi8 // 60
-        return local
-
-    def check(self) -> None:
-        remedy = 'Name the time zone in the site file, as timezone = "Europe/Berlin" under [platelets].'
-        if self._offsets and max(self._offsets) - min(self._offsets) > _DAYLIGHT_SAVING:
-            raise XlcalcError(f"The times are in several time zones, so their days are unclear. {remedy}")
-        if self._offsets == {0}:
-            logging.getLogger("xlcalc").info("The times are in UTC, so days end at midnight UTC. %s", remedy)
+def check(clock: Clock) -> None:
+    """With no time zone, times stand as written, if their offsets allow it."""
+    remedy = 'Name the time zone in the site file, as timezone = "Europe/Berlin" under [read].'
+    if clock.in_several_zones:
+        raise XlcalcError(f"The times are in several time zones, so their days are unclear. {remedy}")
+    if clock.ignored == {0}:
+        logging.getLogger("xlcalc").info("The times are in UTC, so days end at midnight UTC. %s", remedy)
