@@ -122,3 +122,11 @@ def test_the_shipped_starter_is_what_its_script_makes(data):
     patients = cases.groupby(cases["opname"].str.lower().str.split().str.join(" "))["subjectid"].nunique()
     assert min(patients[name.lower()] for name in shipped.inputs[2].choices) >= 5
     assert "CC BY 4.0" in shipped.facts["Data"]
+
+
+def test_repeated_rows_do_not_count_as_more_patients():
+    unnamed = TABLE.drop(columns=["case", "patient"])
+    twice = read_cohort(Request(source=pd.concat([unnamed, unnamed], ignore_index=True)))[0]
+    assert twice.data.patient_count == len(unnamed)
+    # Strangers often share a procedure, a sex and an outcome.
+    assert read_cohort(Request(source=TABLE[["procedure", "sex", "rbc_units"]]))[0].data.patient_count == 1500

@@ -27,6 +27,11 @@ def header_of(table: pd.DataFrame, role: str, named: str | None, reading: Readin
     return find_column(table, named) if named else Settings(reading).header(table, role)
 
 
+def repeated_rows(table: pd.DataFrame) -> NDArray[np.intp]:
+    """A number for each row, which those that repeat each other share."""
+    return pd.factorize(pd.util.hash_pandas_object(table.astype(str), index=False))[0]
+
+
 def patients_of(table: pd.DataFrame, request: Request) -> tuple[NDArray[np.intp], str | None]:
     """A number for each row's patient, and the column that says so.
 
@@ -34,7 +39,7 @@ def patients_of(table: pd.DataFrame, request: Request) -> tuple[NDArray[np.intp]
     """
     header = header_of(table, "patient", request.patient, request.reading)
     if header is None:
-        return pd.factorize(pd.util.hash_pandas_object(table.astype(str), index=False))[0], None
+        return repeated_rows(table), None
     if str(header).casefold() in map(str.casefold, request.features):
         raise XlcalcError(
             f"{header} identifies patients, so it cannot be a feature. Leave it out of --features."

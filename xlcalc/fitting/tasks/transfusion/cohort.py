@@ -19,7 +19,7 @@ from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.screening import cell_notes, impossible
 from xlcalc.core.units import ML, RED_CELL_UNITS
-from xlcalc.fitting.cohort import header_of, with_columns
+from xlcalc.fitting.cohort import header_of, repeated_rows, with_columns
 from xlcalc.fitting.data import Data, Feature, Rows, patient_codes
 from xlcalc.fitting.size import require
 from xlcalc.fitting.task import Request
@@ -46,6 +46,7 @@ _RESERVED = {
     _UNITS.name: Reason.OUTCOME,
 }
 _MOST_LOGGED = 5
+_COLUMNS_COMPARED = 100
 
 _log = logging.getLogger("xlcalc")
 
@@ -114,11 +115,11 @@ def read_cohort(request: Request, fixed: Sequence[Input] = ()) -> tuple[Cohort, 
 
     units, notes = _units(cases.cells[_UNITS.name])
     rows, flow, refused = _usable_rows(cases, units, list(scales.values()))
-    patients = patient_codes(table[patient] if patient else None, len(table))[rows]
+    patients = (patient_codes(table[patient], len(table)) if patient else _unnamed_patients(table))[rows]
     _require_enough(units[rows], patients)
     if not patient:
         notes.append(
-            "No patient column was found, so each row counts as its own patient. Name it with --patient."
+            "No patient column was found, so each different row counts as a patient. Name it with --patient."
         )
 
     categories = {header: role for header, role in roles.items() if role in CATEGORY_ROLES}
@@ -141,6 +142,14 @@ def read_cohort(request: Request, fixed: Sequence[Input] = ()) -> tuple[Cohort, 
         simulated=cases.simulated,
     )
     return cohort, Account(flow, refused, left_out | found.left_out, notes)
+
+
+def _unnamed_patients(table: pd.DataFrame) -> NDArray[np.intp]:
+    """Repeated rows are one patient, unless the table says so little that strangers' rows are alike too."""
+    compared = table.iloc[:, :_COLUMNS_COMPARED]
+    if compared.nunique().nlargest(3).prod() < len(table):
+        return np.arange(len(table))
+    return repeated_rows(compared)
 
 
 def _data(
