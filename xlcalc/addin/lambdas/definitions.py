@@ -5,6 +5,7 @@ from xlcalc.addin.functions.cases import argument_name
 from xlcalc.addin.functions.generated import Kind, Recipe
 from xlcalc.addin.lambdas import one_case, reading
 from xlcalc.addin.lambdas.syntax import PREFIX, VALUE_ERROR, Names, call, lambda_, let, literal, local
+from xlcalc.core.inputs import Input
 from xlcalc.core.site import Site
 from xlcalc.sheets.calculator.screening import screened_value
 
@@ -47,7 +48,13 @@ def _checked(names: Names, recipe: Recipe, site: Site) -> str:
         at_site = units.site_units(recipe.calculator, site)
         for wanted, unit in convertible.items():
             factors[_factor(wanted.name)] = reading.factor(names, wanted, unit, at_site.get(wanted), _SAID)
-    body = let(factors, _spilled(names, recipe, site))
+    # One value serves every case, as the blank of an argument left out does, so it is screened once.
+    once = {
+        _once(wanted): f"IF({reading.size(cells)}=1,{_screened(names, recipe, wanted, '1')},FALSE)"
+        for wanted, cells in zip(recipe.inputs, ranges, strict=True)
+    }
+    known = [*ranges, *(name for name in values if name != _DOWN)]
+    body = names.staged(f"{recipe.name.lower()}_spill", known, factors | once, _spilled(names, recipe, site))
     for fault, message in reversed(faults.items()):
         body = f"IF({fault},{literal(message) if recipe.kind is Kind.NOTES else VALUE_ERROR},{body})"
     return let(values, body)
@@ -62,6 +69,16 @@ def _fits(names: Names) -> str:
 
 def _factor(name: str) -> str:
     return local(f"{name}_x")
+
+
+def _once(wanted: Input) -> str:
+    return local(f"{wanted.name}_one")
+
+
+def _screened(names: Names, recipe: Recipe, wanted: Input, case: str) -> str:
+    entry = reading.picked(names, local(argument_name(wanted)), case)
+    factor = _factor(wanted.name) if units.convertible([wanted]) else ""
+    return reading.screened(names, recipe.stem, wanted, entry, factor)
 
 
 def _spilled(names: Names, recipe: Recipe, site: Site) -> str:
@@ -81,14 +98,11 @@ def _turned(if_down: str, if_across: str) -> str:
 def _cell(names: Names, recipe: Recipe, site: Site) -> str:
     entries, empty = {}, []
     for place, wanted in enumerate(recipe.inputs, start=1):
-        cells, entry = local(argument_name(wanted)), local(f"in_{place}")
-        factor = _factor(wanted.name) if units.convertible([wanted]) else ""
-        entries[entry] = reading.screened(
-            names, recipe.stem, wanted, reading.picked(names, cells, _CASE), factor
-        )
-        empty.append(
-            call(_is_empty(names), cells, _CASES, f"{entry}={literal(screened_value(wanted, None, 1))}")
-        )
+        entry, once = local(f"in_{place}"), _once(wanted)
+        entries[entry] = f"IF(ISLOGICAL({once}),{_screened(names, recipe, wanted, _CASE)},{once})"
+        # A single value that serves several cases does not make an empty row a case.
+        blank = literal(screened_value(wanted, None, 1))
+        empty.append(f"IF({entry}={blank},TRUE,AND({_CASES}>1,NOT(ISLOGICAL({once}))))")
     case = one_case.OneCase(names, recipe, site)
     if recipe.kind is Kind.NOTES:
         result = call(case.notes(), one_case.BOTH, *entries)
@@ -98,9 +112,3 @@ def _cell(names: Names, recipe: Recipe, site: Site) -> str:
         after = f"{_RESULT}-{len(recipe.steps)}"  # the status, then the notes
         result = f"IF({after}>0,{call(case.notes(), after, *entries)},{result})"
     return let(entries, f'IF({call("AND", *empty)},"",{result})')
-
-
-def _is_empty(names: Names) -> str:
-    """A single value that serves every case does not make an empty row a case."""
-    cells, blank = local("cells"), local("blank")
-    return names.part("empty", lambda_([cells, _CASES, blank], f"OR({blank},{reading.size(cells)}<{_CASES})"))

@@ -63,11 +63,12 @@ class OneCase:
         return self._own_lambda(f"if_{check.name}", check.when, self._printer.text(check.when))
 
     def _unusable(self) -> str:
-        stops = f"IF(ISNUMBER({_ENTRY}),FALSE,AND({_ENTRY}<>{literal(NONE)},{_ENTRY}<>{literal(NOT_USED)}))"
-        name = self._names.part("stops", lambda_([_ENTRY], stops))
         return any_of(
-            call("ISTEXT" if wanted in self._recipe.required else name, self._reference(wanted))
+            f"ISTEXT({entry})"
+            if wanted in self._recipe.required
+            else f"AND(ISTEXT({entry}),{entry}<>{literal(NONE)},{entry}<>{literal(NOT_USED)})"
             for wanted in self._recipe.inputs
+            for entry in [self._reference(wanted)]
         )
 
     def _result(self, step: Step) -> str:
