@@ -1,20 +1,19 @@
 """Choosing a family and its settings by cross-validation."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from multiprocessing.pool import ThreadPool
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.calibrating import calibrate
-from xlcalc.fitting.data import Data
+from xlcalc.fitting.data import Data, Rows
 from xlcalc.fitting.family import Family, Fitted, Predictor, Settings
 from xlcalc.fitting.folds import Split, folds
 from xlcalc.fitting.progress import track
+from xlcalc.fitting.workers import in_threads
 from xlcalc.stats.calibration import SMALLEST_RISK
 from xlcalc.stats.scores import standard_error
 
@@ -83,8 +82,11 @@ def compare(families: Sequence[Family], data: Data, loss: Loss, seed: int = 0, c
 
 
 def _tune(family: Family, data: Data, splits: Sequence[Split], loss: Loss, seed: int) -> Trial:
-    trainings = _on_training_parts(partial(family.fit_grid, seed=seed), data, splits)
-    by_fold = list(track(trainings, family.label, len(splits)))
+    def fit_on(train: Rows) -> list[Fitted]:
+        return family.fit_grid(data.take(train), seed)
+
+    jobs = [partial(fit_on, train) for train, _ in splits]
+    by_fold = in_threads(jobs, family.label, 1 if len(data) < _ROWS_FOR_THREADS else None)
     trials = []
     for settings, fitted in zip(family.grid, zip(*by_fold, strict=True), strict=True):
         predictions = held_out(fitted, data, splits)
@@ -109,15 +111,3 @@ def held_out(predictors: Sequence[Predictor], data: Data, splits: Sequence[Split
     predictions = np.full((len(data), *found.shape[1:]), np.nan)
     predictions[np.concatenate(tests)] = found
     return predictions
-
-
-def _on_training_parts(work: Callable[[Data], Any], data: Data, splits: Sequence[Split]) -> Iterator[Any]:
-    def on_split(split: Split) -> Any:
-        return work(data.take(split[0]))
-
-    if len(data) < _ROWS_FOR_THREADS:
-        yield from map(on_split, splits)
-        return
-    # Unlike an executor's, this pool's threads are not waited for, so Ctrl-C ends the command at once.
-    with ThreadPool(min(len(splits), os.cpu_count() or 1)) as pool:
-        yield from pool.imap(on_split, splits)

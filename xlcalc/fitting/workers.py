@@ -1,14 +1,16 @@
-"""Sharing a few long jobs between this process and helper processes.
+"""Sharing a few long jobs between processors, in helper processes or in threads.
 
 The helpers are plain subprocesses, not a `multiprocessing` pool: a user's script needs no main guard on
 Windows, and Ctrl-C brings no traceback from them. A job whose helper fails is simply done here.
 """
 
+import operator
 import os
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from multiprocessing.pool import ThreadPool
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -46,6 +48,16 @@ def run_all(jobs: Sequence[Callable[[], T]], description: str, shared: bool = Tr
             if place not in results:
                 results[place] = jobs[place]()
     return [results[place] for place in range(len(jobs))]
+
+
+def in_threads(jobs: Sequence[Callable[[], T]], description: str, most: int | None = None) -> list[T]:
+    """Each job's result, `most` at a time. For jobs that spend their time in compiled code."""
+    threads = min(len(jobs), os.cpu_count() or 1, most or len(jobs))
+    if threads < 2:
+        return [job() for job in track(jobs, description)]
+    # Unlike an executor's, this pool's threads are not waited for, so Ctrl-C ends the command at once.
+    with ThreadPool(threads) as pool:
+        return list(track(pool.imap(operator.call, jobs), description, len(jobs)))
 
 
 def _start(jobs: Sequence[Callable[[], Any]], running: ExitStack) -> subprocess.Popen[bytes] | None:

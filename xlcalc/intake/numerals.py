@@ -111,7 +111,8 @@ def read_numerals(
 def at_limits(column: pd.Series) -> pd.Series:
     """With "<5" as "5". Beyond an analyser's range, its limit is nearer the truth than any imputed value."""
     if isinstance(column.dtype, pd.StringDtype):
-        return column.str.replace(_BEYOND, "", regex=True) if column.str.contains("[<>≤≥]").any() else column
+        plain = all_matching(column, "^[^<>≤≥]*$") is not None
+        return column if plain else column.str.replace(_BEYOND, "", regex=True)
     if column.dtype.kind != "O":
         return column
     return column.astype(object).map(lambda cell: _BEYOND.sub("", cell) if isinstance(cell, str) else cell)

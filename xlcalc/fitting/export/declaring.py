@@ -17,6 +17,7 @@ from xlcalc.models.building import Identifiers
 from xlcalc.models.validity import NAME_CHARACTERS
 
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+_YES_NO = {choice: YES_NO[choice] for choice in ("no", "yes")}
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,13 @@ class Coded:
 class Declared:
     inputs: tuple[Input, ...]
     values: dict[str, Floats]  # by input name
-    ranges: tuple[Range, ...]
+    patients: NDArray[np.intp]
+
+    @property
+    def ranges(self) -> list[Range]:
+        scales = (one for one in self.inputs if not one.choices or one.choices == _YES_NO)
+        found = (cohort_range(one.name, self.values[one.name], self.patients, one.label) for one in scales)
+        return [span for span in found if span]
 
 
 def coded(column: pd.Series, patients: NDArray[np.intp] | None) -> Coded:
@@ -66,7 +73,7 @@ def input_names(headers: Iterable[object]) -> list[str]:
 def declare_inputs(frame: pd.DataFrame, patients: Any = None, blank: Blank = Blank.IMPUTE) -> Declared:
     """One input for each column. Text is a category; one with no level on enough patients is left out."""
     numbers = patient_numbers(patients, len(frame))
-    inputs, values, ranges = [], {}, []
+    inputs, values = [], {}
     for name, (header, column) in zip(input_names(frame.columns), frame.items(), strict=True):
         found, label = coded(column, numbers), str(header)[:NAME_CHARACTERS]
         if found.levels == ():
@@ -75,13 +82,11 @@ def declare_inputs(frame: pd.DataFrame, patients: Any = None, blank: Blank = Bla
         if found.levels:
             choices = {str(level).strip(): () for level in found.levels}
         elif found.yes_no:
-            choices = {choice: YES_NO[choice] for choice in ("no", "yes")}
+            choices = _YES_NO
         # Among two well-known levels, such as the sexes, anything else is a typing error.
         open_ended = bool((found.values == 0).any()) or len(found.levels or ()) != 2
         inputs.append(
             Input(name, label, blank=blank, choices=choices, accepts_other=open_ended and bool(found.levels))
         )
         values[name] = found.values
-        if not found.levels and (span := cohort_range(name, found.values, numbers, label)):
-            ranges.append(span)
-    return Declared(tuple(inputs), values, tuple(ranges))
+    return Declared(tuple(inputs), values, numbers)

@@ -1,26 +1,34 @@
-"""scikit-learn's regression tree, for use inside its ensembles on clean numbers.
+"""scikit-learn's trees, for use inside its ensembles on clean numbers.
 
 On a few hundred cases, three-quarters of an ensemble's time goes to inspecting and validating each tree.
 """
 
 import copy
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.tree import DecisionTreeRegressor
-
-_PARAMETERS = tuple(DecisionTreeRegressor().get_params())
+from sklearn.tree import BaseDecisionTree, DecisionTreeClassifier, DecisionTreeRegressor
 
 
-class QuickTree(DecisionTreeRegressor):
+class _Quick(BaseDecisionTree):
     """It grows the same tree. The cases must have no blanks."""
+
+    _parameters: ClassVar[tuple[str, ...]]
 
     def __sklearn_clone__(self) -> Self:
         # An ensemble clones only its unfitted template.
         return copy.copy(self)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _PARAMETERS}
+        return {name: getattr(self, name) for name in self._parameters}
+
+
+class QuickClassifier(_Quick, DecisionTreeClassifier):
+    _parameters = tuple(DecisionTreeClassifier().get_params())
+
+
+class QuickTree(_Quick, DecisionTreeRegressor):
+    _parameters = tuple(DecisionTreeRegressor().get_params())
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, check_input: bool = False) -> Self:
         return super().fit(np.asarray(X, np.float32), y, sample_weight, check_input=False)

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from xlcalc.calculators.transfusion.estimates import LARGE_UNITS
 from xlcalc.core.cells import Floats
@@ -12,11 +14,11 @@ from xlcalc.fitting.data import Data, Rows
 from xlcalc.fitting.families import classification, regression
 from xlcalc.fitting.family import Family, sample
 from xlcalc.fitting.folds import Split
-from xlcalc.fitting.progress import track
 from xlcalc.fitting.tasks.transfusion.cohort import Cohort
 from xlcalc.fitting.tasks.transfusion.developing import FEWEST_EVENTS
 from xlcalc.fitting.tasks.transfusion.schedule import held_out_means
 from xlcalc.fitting.tuning import log_loss, squared_error
+from xlcalc.fitting.workers import in_threads
 
 SCHEDULE = "Procedure alone"
 MOST_ROWS = 20_000
@@ -48,14 +50,19 @@ def compare(cohort: Cohort, splits: Sequence[Split], features: Sequence[Sequence
     """`features` are those selected within each split."""
     units, tested, rivals = cohort.data.y, tested_rows(splits), Rivals()
     selected = [cohort.data.only(names) for names in features]
-    jobs = [(rivals.expected_units, units, 0, [_REGRESSOR])]
+    outcomes = [(rivals.expected_units, units, 0, [_REGRESSOR])]
     for found, event in ((rivals.p_any, units > 0), (rivals.p_4plus, units >= LARGE_UNITS)):
         if all(min(event[train].sum(), (~event[train]).sum()) >= FEWEST_EVENTS for train, _ in splits):
-            jobs.append((found, event.astype(float), 2, list(_CLASSIFIERS)))
-    for found, y, classes, families in track(jobs, "Other methods"):
-        datas = [replace(data, y=y, classes=classes) for data in selected]
-        for family in track(families, "Methods"):
-            found[family.label] = _best_predictions(family, datas, splits, seed)
+            outcomes.append((found, event.astype(float), 2, list(_CLASSIFIERS)))
+    jobs = [
+        partial(_best_predictions, family, [replace(d, y=y, classes=classes) for d in selected], splits, seed)
+        for _, y, classes, families in outcomes
+        for family in families
+    ]
+    with threadpool_limits(1, "blas"):
+        predictions = iter(in_threads(jobs, "Other methods"))
+    for found, y, _, families in outcomes:
+        found.update((family.label, next(predictions)) for family in families)
         if cohort.procedures:
             found[SCHEDULE] = held_out_means(cohort, y, splits)[tested]
     return rivals

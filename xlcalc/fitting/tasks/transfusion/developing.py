@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from xlcalc.calculators.transfusion import from_model
 from xlcalc.calculators.transfusion.estimates import HEADS, LARGE_UNITS, RATE_LIMITS_PCT
@@ -24,16 +26,17 @@ from xlcalc.fitting.export import cohort_range
 from xlcalc.fitting.export.privacy import patients_by_level
 from xlcalc.fitting.family import Form
 from xlcalc.fitting.folds import Split, folds
-from xlcalc.fitting.progress import track
 from xlcalc.fitting.tasks.transfusion.cohort import ROLES, Cohort
 from xlcalc.fitting.tasks.transfusion.hybrid import ANY, LARGE, Design, fit_hybrid
 from xlcalc.fitting.tuning import held_out
+from xlcalc.fitting.workers import in_threads
 from xlcalc.models import Model, Part, Range, coefficient, features_of, formula, ref
 from xlcalc.stats.calibration import logit
 from xlcalc.stats.discrimination import threshold_for_sensitivity
 
 FOLDS = 5
 FEWEST_EVENTS = 10  # for a stage to be recalibrated, or scored
+_CELLS_AT_ONCE = 64_000_000  # in the folds being fitted, which take some 25 bytes a cell
 _RANGE_CHECKS = 20  # with one for each of 200 features, every second patient would be flagged
 
 Line = tuple[float, float]  # an intercept and a slope, on the log odds
@@ -64,7 +67,11 @@ def develop(cohort: Cohort, plan: Plan) -> Developed:
     data = cohort.data
     splits = folds(cohort.by_group, FOLDS, plan.seed)
     trainings = [*(train for train, _ in splits), np.arange(len(data))]
-    fits = [_fit(data.take(train), plan) for train in track(trainings, plan.design.label)]
+    jobs = [partial(_fit, data, train, plan) for train in trainings]
+    at_once = max(1, _CELLS_AT_ONCE // (len(data) * (len(data.features) + 2 * plan.design.waves)))
+    # NumPy and SciPy each bring threads of their own, which would fight over the processors.
+    with threadpool_limits(1, "blas"):
+        fits = in_threads(jobs, plan.design.label, at_once)
     relevance, form = fits.pop()
     raw = held_out([fold_form for _, fold_form in fits], data, splits)
     known = np.empty(len(data))
@@ -130,7 +137,8 @@ def known_procedures(cohort: Cohort, train: Rows) -> Floats:
     return ((codes > 0) & (counts[codes.astype(np.intp)] >= FEWEST_PATIENTS)).astype(float)
 
 
-def _fit(train: Data, plan: Plan) -> tuple[Mapping[str, float], Form]:
+def _fit(data: Data, rows: Rows, plan: Plan) -> tuple[Mapping[str, float], Form]:
+    train = data.take(rows)
     relevance = plan.choose(train)
     return relevance, fit_hybrid(train, relevance, plan.design, plan.seed)
 

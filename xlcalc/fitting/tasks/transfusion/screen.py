@@ -136,7 +136,7 @@ def reason_by_values(column: pd.Series) -> Reason | None:
         # A row or record number: whole, and different in every row.
         values = column.to_numpy(float)
         whole = len(values) >= 200 and (values == values.round()).all()
-        return Reason.IDENTIFIER if whole and len(np.unique(values)) == len(values) else None
+        return Reason.IDENTIFIER if whole and np.diff(np.sort(values)).all() else None
     cells = column.dropna()
     if cells.head(_SAMPLE).str.match(_DATE).mean() > 0.5:
         return Reason.TIME

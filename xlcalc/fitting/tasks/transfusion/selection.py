@@ -13,6 +13,7 @@ from sklearn.preprocessing import TargetEncoder
 from xlcalc.calculators.transfusion.estimates import LARGE_UNITS
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.data import Data
+from xlcalc.fitting.families.quick_tree import QuickTree
 from xlcalc.fitting.tasks.transfusion.basis import sole_value
 
 MOST_FEATURES = 202  # as many as Wang et al. kept
@@ -32,7 +33,7 @@ def group_of(units: Floats) -> Floats:
 
 def as_numbers(data: Data, seed: int) -> NDArray[Any]:
     """One column a feature: a category becomes the mean outcome of its level among other cases."""
-    x = data.x.astype(np.float32)
+    x = data.x.astype(np.float32, order="F")
     if categories := [place for place, feature in enumerate(data.features) if feature.levels]:
         encoder = TargetEncoder(
             target_type="continuous", smooth=5, cv=KFold(5, shuffle=True, random_state=seed)
@@ -73,7 +74,8 @@ def _importance(x: Floats, y: Floats, candidates: int, seed: int) -> tuple[Float
         n_jobs=-1,
         random_state=seed,
     )
-    columns = np.asfortranarray(np.hstack([x, random.permuted(x[:, shadowed], axis=0)]))
+    forest.estimator = QuickTree()
+    columns = np.hstack([x, random.permuted(x[:, shadowed], axis=0)])
     importance, by_chance = np.split(forest.fit(columns, y).feature_importances_, [width])
     # A forest favours a column with many cuts, so yes-or-no columns are judged against their own kind.
     binary = ((x == x.min(axis=0)) | (x == x.max(axis=0))).all(axis=0)
