@@ -1,7 +1,7 @@
 """Running a calculator over cases."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
 from operator import or_
@@ -22,6 +22,13 @@ from xlcalc.core.steps import Output, Status
 _STATUS_WORDS = np.array([status.word for status in Status], dtype=object)
 _REFUSED, _REQUIRED = np.int8(Status.REFUSED), Blank.REFUSE
 _UNUSABLE = Input("unusable", "")  # 1 where a cell refuses the case
+
+# Makes a column of words from the different texts and each row's place among them.
+Speller = Callable[[Any, NDArray[Any]], Any]
+
+
+def _as_objects(texts: Any, places: NDArray[Any]) -> NDArray[np.object_]:
+    return np.asarray(texts, dtype=object)[places]
 
 
 @dataclass(eq=False)
@@ -58,38 +65,44 @@ class Evaluation:
             if output.only_with is None or output.only_with.name in self.cells
         )
 
-    def shown(self, output: Output) -> NDArray[Any]:
+    def shown(self, output: Output, spell: Speller = _as_objects) -> Any:
         """An output's numbers, or its words with None where there is none."""
         values = self.values[output.name]
         if not output.choices:
             return values
-        return np.array([None, *output.choices], dtype=object)[np.nan_to_num(values).astype(np.intp)]
+        return spell([None, *output.choices], np.nan_to_num(values).astype(np.intp))
 
-    def columns(self) -> dict[str, NDArray[Any]]:
+    def columns(self, spell: Speller = _as_objects) -> dict[str, Any]:
         """The outputs, status and notes, as `calc` appends them."""
-        shown = {output.name: self.shown(output) for output in self.outputs}
-        return {**shown, "status": self.status, "notes": self.notes}
+        shown = {output.name: self.shown(output, spell) for output in self.outputs}
+        return {**shown, "status": spell(_STATUS_WORDS, self.codes), "notes": spell(*self._all_notes())}
 
     @cached_property
     def notes(self) -> NDArray[np.object_]:
-        notes = self.check_notes()
-        for rows, note, _ in reversed(self._cell_notes):
-            notes[rows] = f"{note} " + notes[rows]
-        for row in {row for rows, _, _ in self._cell_notes for row in rows}:
-            notes[row] = notes[row].rstrip()
-        return notes
+        return _as_objects(*self._all_notes())
 
-    def check_notes(self) -> NDArray[np.object_]:
-        """The notes of the declared checks alone."""
-        active = [check for check in self.calculator.checks if self.raised[check.name].any()]
-        if not active:
-            return np.full(len(self), "", dtype=object)
-        # A cohort has few different combinations of notes, so each is joined once.
-        masks = np.packbits([self.raised[check.name] for check in active], axis=0).T
-        keys = np.ascontiguousarray(masks).view(f"S{masks.shape[1]}").ravel()
-        _, first_rows, places = np.unique(keys, return_index=True, return_inverse=True)
-        texts = [" ".join(c.note for c in active if self.raised[c.name][row]) for row in first_rows]
-        return np.array(texts, dtype=object)[places]
+    def _all_notes(self) -> tuple[list[str], NDArray[np.intp]]:
+        texts, places = self._check_notes()
+        of_cells: dict[int, list[str]] = {}
+        for rows, note, _ in self._cell_notes:
+            for row in rows:
+                of_cells.setdefault(row, []).append(note)
+        for row, notes in of_cells.items():
+            texts.append(" ".join([*notes, texts[places[row]]]).rstrip())
+            places[row] = len(texts) - 1
+        return texts, places
+
+    def _check_notes(self) -> tuple[list[str], NDArray[np.intp]]:
+        """A cohort has few different combinations of notes, so each is joined once."""
+        combinations: list[tuple[str, ...]] = [()]
+        places = np.zeros(len(self), np.intp)
+        for check in self.calculator.checks:
+            if len(rows := np.flatnonzero(self.raised[check.name])):
+                earlier = places[rows]
+                extended = np.bincount(earlier) > 0
+                places[rows] = (len(combinations) - 1 + extended.cumsum())[earlier]
+                combinations += [(*combinations[place], check.note) for place in np.flatnonzero(extended)]
+        return list(map(" ".join, combinations)), places
 
     def refusals(self) -> Counter[str]:
         """How many rows each kind of fault refused. A row may have several."""

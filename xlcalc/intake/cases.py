@@ -91,11 +91,8 @@ def _fitness(headers: Sequence[str], inputs: Sequence[Input], settings: Settings
 
 
 def is_simulated(table: pd.DataFrame) -> bool:
-    return any(
-        not read_labels(table[header]).dropna().str.lower().isin(["no", *YES_NO["no"]]).all()
-        for header in table.columns
-        if header.casefold() == "simulated"
-    )
+    marks = (table[header].drop_duplicates() for header in table.columns if header.casefold() == "simulated")
+    return any(not read_labels(one).dropna().str.lower().isin(["no", *YES_NO["no"]]).all() for one in marks)
 
 
 def appended(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
@@ -119,12 +116,13 @@ def status_codes(cases: Cases, evaluation: Evaluation) -> NDArray[np.int8]:
 
 def with_results(cases: Cases, evaluation: Evaluation) -> pd.DataFrame:
     """The table, then the outputs, `status` and `notes`."""
-    results = evaluation.columns()
+    results = evaluation.columns(lambda texts, places: pd.array(texts, "str").take(places))
     if cases.notes is not None:
         results["status"] = replace(evaluation, codes=status_codes(cases, evaluation)).status
-        results["notes"] = _joined(cases.notes, results["notes"])
+        results["notes"] = _joined(cases.notes, np.asarray(results["notes"]))
     if caution := evaluation.calculator.caution:
-        results["notes"] = _joined(results["notes"], np.where(evaluation.refused, "", caution).astype(object))
+        cautions = np.where(evaluation.refused, "", caution).astype(object)
+        results["notes"] = _joined(np.asarray(results["notes"]), cautions)
     return appended(cases.table, results)
 
 
