@@ -81,13 +81,13 @@ class Names:
         """A call of LAMBDA(parameters, LET(values, body)). What one name cannot hold goes on in the next."""
         pending, stages = list(values.items()), []
         known = list(parameters)
-        while True:
-            taken = _fitting(pending, len(body) + len(",".join(known)))
+        while _fitting(pending, len(body) + len(",".join(known))) < len(pending):
+            taken = _fitting(pending, len(",".join(known)))
             stages.append((known, dict(pending[:taken])))
-            if not (pending := pending[taken:]):
-                break
+            pending = pending[taken:]
             used = set(_LOCAL.findall(",".join([*(formula for _, formula in pending), body])))
             known = [variable for variable in (*known, *stages[-1][1]) if variable in used]
+        stages.append((known, dict(pending)))
         for place, (known, stage) in reversed(list(enumerate(stages))):
             suffix = f"_stage_{place + 1}" if place else ""
             body = call(self.part(name + suffix, lambda_(known, let(stage, body))), *known)
