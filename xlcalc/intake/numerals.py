@@ -18,6 +18,7 @@ from xlcalc.core.cells import NUMBER, PERHAPS_THOUSANDS, Floats
 from xlcalc.core.errors import XlcalcError
 
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 300, 100
+_NUMBERS = (float, Real, Decimal)  # the usual one first, as asking Real is slow
 _ANY_DECIMALS = r"^-?[0-9]+(\.[0-9]+)?$"
 _NO_THOUSANDS = r"^-?([0-9]+(\.([0-9][0-9]?|[0-9]{4,}))?|0\.[0-9]+)$"
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?P<group>[ '’.,])\d{3}(?:(?P=group)\d{3})*(?:(?!(?P=group))[.,]\d+)?"
@@ -90,7 +91,7 @@ def read_numerals(
     column: pd.Series, stated_mark: str | None = None, file_mark: str | None = None
 ) -> Numerals:
     """The decimal mark is the one stated, else the column's own, else the file's."""
-    if column.dtype.kind in "fiu":
+    if column.dtype.kind in "fiu" or pd.api.types.infer_dtype(column) == "floating":
         values = column.to_numpy(float, na_value=np.nan, copy=True)
         return Numerals(values, np.arange(len(values)), values, {}, [], [])
     mark = stated_mark or file_mark
@@ -127,7 +128,7 @@ def all_matching(column: pd.Series, pattern: str) -> Any:
 
 
 def _is_number(cell: object) -> bool:
-    return isinstance(cell, Real | Decimal) and not isinstance(cell, bool) and cell == cell
+    return isinstance(cell, _NUMBERS) and not isinstance(cell, bool) and cell == cell
 
 
 def _read_texts(
