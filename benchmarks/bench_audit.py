@@ -1,17 +1,17 @@
 """The audit and the agreement of two columns, as whole processes and from Python."""
 
-import logging
-import sys
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 
 import xlcalc
-from benchmarks.harness import SEED, XLCALC, Row, time_call, time_process
+from benchmarks.baselines import agree_with_statsmodels, audit_with_pandas
+from benchmarks.harness import SEED, XLCALC, Row, script, time_call, time_process
 from validation.audit_cohorts import alike_surgeons
 from xlcalc.sheets.tables import write_table
 
-BASELINES = Path(__file__).parent / "baselines"
+TITLE = "Audit"
+PLAIN = "pandas and statsmodels"
 OPTIONS = ("--by", "surgeon", "--adjust", "procedure", "--date", "surgery_date")
 
 
@@ -24,30 +24,27 @@ def cohort(rows, surgeons):
 
 
 def run(folder):
-    logging.getLogger("xlcalc").setLevel(logging.ERROR)
     source, report = folder / "cases.xlsx", folder / "report.xlsx"
-    for rows, surgeons, target in ((400, 6, None), (5_000, 20, 2), (25_000, 20, None), (100_000, 20, None)):
+    for rows, surgeons, target in ((400, 6, None), (5_000, 20, 2), (100_000, 20, None)):
         write_table(cohort(rows, surgeons), source)
         repeats = 3 if rows <= 5_000 else 1
         ours = time_process(*XLCALC, "audit", source, *OPTIONS, "-o", report, repeats=repeats)
-        job = f"Audit report, {rows:,} cases, {surgeons} groups"
-        if rows > 25_000:
-            yield Row(job, "command", ours)
-            continue
-        theirs = time_process(
-            sys.executable, BASELINES / "audit_with_pandas.py", source, report, repeats=repeats
+        theirs = time_process(*script("audit_with_pandas"), source, report, repeats=repeats)
+        job = f"audit with its report, {rows:,} cases, {surgeons} groups"
+        yield Row(job, "command", ours, f"{PLAIN}: two tables, no chart", theirs, target)
+    for rows, surgeons in ((400, 6), (100_000, 200)):
+        cases = cohort(rows, surgeons)
+        ours = time_call(
+            partial(xlcalc.audit, cases, by="surgeon", adjust="procedure", date="surgery_date"), 2
         )
-        yield Row(
-            job, "command", ours, "pandas, statsmodels and openpyxl: two tables, no chart", theirs, target
-        )
-    cases = cohort(100_000, 200)
-    ours = time_call(lambda: xlcalc.audit(cases, by="surgeon", adjust="procedure", date="surgery_date"), 1)
-    yield Row("Audit figures, 100,000 cases, 200 groups", "Python", ours)
+        theirs = time_call(partial(audit_with_pandas.audit, cases), 2)
+        yield Row(f"audit, {rows:,} cases, {surgeons} groups", "Python", ours, f"{PLAIN}: one table", theirs)
     pairs, columns = folder / "pairs.csv", ("hb_pre_g_l", "hb_post_g_l")
     for rows in (200, 100_000):
-        cases[:rows].to_csv(pairs, index=False)
+        table, job = cases[:rows], f"agree, {rows:,} pairs"
+        theirs = time_call(partial(agree_with_statsmodels.agree, *(table[name] for name in columns)))
+        yield Row(job, "Python", time_call(partial(xlcalc.agree, table, *columns)), PLAIN, theirs)
+        table.to_csv(pairs, index=False)
         ours = time_process(*XLCALC, "agree", pairs, *columns, repeats=3)
-        theirs = time_process(
-            sys.executable, BASELINES / "agree_with_statsmodels.py", pairs, *columns, repeats=3
-        )
-        yield Row(f"Agreement, {rows:,} pairs", "command", ours, "pandas and statsmodels", theirs)
+        theirs = time_process(*script("agree_with_statsmodels"), pairs, *columns, repeats=3)
+        yield Row(job, "command", ours, PLAIN, theirs)

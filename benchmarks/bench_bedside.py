@@ -1,33 +1,51 @@
 """Bypass and citrate: `calc` on cases and on long charts, the two fits, and their workbooks."""
 
-import sys
-from pathlib import Path
+from functools import partial
+
+import pandas as pd
+from sklearn.linear_model import LinearRegression
+from sklearn.neural_network import MLPClassifier
 
 import xlcalc
-from benchmarks.harness import SEED, XLCALC, Row, Timing, time_call, time_process
-from tests.engines import ironcalc_model
+from benchmarks.baselines import bedside_scripts
+from benchmarks.bench_models import COHORT_ROWS, workbook_rows
+from benchmarks.harness import SEED, XLCALC, Row, Timing, script, time_call, time_process
 from validation.bedside import CODES, FURTHER, long_chart
 from xlcalc.examples import bypass, citrate
 
-SCRIPT = (sys.executable, Path(__file__).parent / "baselines" / "bedside_scripts.py")
-LAB_CODES = [word for name, code in CODES.items() for word in ("--lab-code", f"{name}={code}")]
-CALCIUM_CODES = LAB_CODES[-6:]
+TITLE = "Bypass and citrate"
+SCRIPT = script("bedside_scripts")
+CALCIUM_CODES = dict(list(CODES.items())[-3:])
+
+
+def run(folder):
+    yield from calc_rows(folder)
+    yield from fit_rows(folder)
+    yield from fitted_workbook_rows(folder)
+
+
+def options_for(codes):
+    return [word for name, code in codes.items() for word in ("--lab-code", f"{name}={code}")]
 
 
 def calc_rows(folder):
     source, out = folder / "in.csv", folder / "out.csv"
-    for name, options, tables in (
-        ("bypass", [], (bypass.simulate(rows, SEED) for rows in (577, 200_000))),
+    for name, codes, tables in (
+        ("bypass", {}, (bypass.simulate(rows, SEED) for rows in (577, 200_000))),
         ("citrate", CALCIUM_CODES, (long_chart(citrate.simulate(rows, SEED)) for rows in (400, 125_000))),
     ):
         for table in tables:
-            table.to_csv(source, index=False)
+            job = f"calc {name}, {len(table):,} {'rows of a long chart' if codes else 'cases'}"
+            ours = time_call(partial(xlcalc.calc, table, calculator=name, lab_codes=codes))
             yield Row(
-                f"calc {name}, {len(table):,} {'cases' if name == 'bypass' else 'rows of a long chart'}",
-                "command",
-                time_process(*XLCALC, "calc", source, "-o", out, "--calculator", name, *options, repeats=2),
-                "pandas script, no checks",
-                time_process(*SCRIPT, name, source, out, repeats=2),
+                job, "Python", ours, "pandas", time_call(partial(getattr(bedside_scripts, name), table))
+            )
+            table.to_csv(source, index=False)
+            ours = time_process(
+                *XLCALC, "calc", source, "-o", out, "--calculator", name, *options_for(codes), repeats=2
+            )
+            yield Row(
+                job, "command", ours, "pandas", time_process(*SCRIPT, "calc", name, source, out, repeats=2)
             )
 
 
@@ -35,28 +53,44 @@ def fit_rows(folder):
     source, model, book = folder / "in.csv", folder / "fitted.xlmodel", folder / "book.xlsx"
     for name, size, table, options in (
         ("bypass", "577 cases", bypass.simulate(seed=SEED), ["--features", FURTHER]),
-        ("citrate", "1,934 records of a long chart", long_chart(citrate.simulate(seed=SEED)), LAB_CODES),
+        (
+            "citrate",
+            "1,934 records of a long chart",
+            long_chart(citrate.simulate(seed=SEED)),
+            options_for(CODES),
+        ),
     ):
         table.to_csv(source, index=False)
         ours = time_process(*XLCALC, "fit", name, source, "-o", model, "--report", book, *options)
-        job = f"fit {name}, {size}, with report"
-        yield Row(job, "command", ours, "one minute", Timing(60), 1)
+        job = f"fit {name} with its report, {size}"
+        yield Row(job, "command", ours, "limit", Timing(60), 1)
         yield Row(
-            job,
-            "command",
-            ours,
-            "scikit-learn script, no report",
-            time_process(*SCRIPT, f"fit_{name}", source),
-        )
-        written = time_call(lambda: xlcalc.workbook(model, book, rows=100), 1)
-        yield Row(f"fitted {name} workbook, 100 rows: write", "Python", written)
-        yield Row(
-            f"fitted {name} workbook, 100 rows: recalculate in IronCalc",
-            "workbook",
-            time_call(ironcalc_model(book).evaluate, 2),
+            job, "command", ours, "GridSearchCV, the same grids", time_process(*SCRIPT, f"fit_{name}", source)
         )
 
 
-def run(folder):
-    yield from calc_rows(folder)
-    yield from fit_rows(folder)
+def fitted_workbook_rows(folder):
+    cases = bypass.simulate(seed=SEED)
+    model, x = (
+        xlcalc.fit("bypass", cases, family="glm"),
+        cases[["weight_kg", "hb_pre_g_l", "prime_ml", "age"]].to_numpy(float),
+    )
+    linear = LinearRegression().fit(x, cases["hb_cpb_g_l"])
+    yield from workbook_rows(
+        "fitted bypass, linear", model, cases[:COHORT_ROWS], linear, x[:COHORT_ROWS], folder
+    )
+    records = citrate.simulate(seed=SEED)
+    model, x = xlcalc.fit("citrate", records, family="network"), records.loc[:, "age":"replacement_ph"]
+    x = (
+        x.assign(sex=x["sex"] == "M")
+        .astype(float)
+        .apply(lambda v: (v - v.mean()) / v.std())
+        .fillna(0)
+        .to_numpy()
+    )
+    network = MLPClassifier((36, 24), max_iter=20).fit(
+        x, pd.qcut(records["post_filter_ica_mmol_l"], 4, labels=False)
+    )
+    yield from workbook_rows(
+        "fitted citrate, network", model, records[:COHORT_ROWS], network, x[:COHORT_ROWS], folder
+    )

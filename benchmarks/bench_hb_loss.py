@@ -1,17 +1,15 @@
-"""The main job from Python and as a workbook, and the command's start-up."""
+"""The main job from Python, and the command's start-up."""
 
 import sys
-from pathlib import Path
 
 import numpy as np
 
 import xlcalc
-from benchmarks.harness import SEED, XLCALC, Row, time_call, time_process
-from tests.engines import ironcalc_model
+from benchmarks.harness import SEED, XLCALC, Row, Timing, counted, script, time_call, time_process
 from xlcalc.examples.hb_loss import simulate
+from xlcalc.sheets.tables import write_table
 
-SCRIPT = (sys.executable, Path(__file__).parent / "baselines" / "plain_workbook.py")
-PLAIN = "13 formulas filled down, no checks"
+TITLE = "Hb loss from Python, and starting up"
 
 
 def bare_numpy(sex, height_cm, weight, before, after):
@@ -50,35 +48,25 @@ def python_rows():
         for ours, theirs in zip(result.values(), bare_numpy(*inputs), strict=False):
             np.testing.assert_allclose(ours[computed], theirs[computed], atol=1e-9)
         yield Row(
-            f"hb_loss, {rows:,} row{'s' * (rows > 1)}, sex as {'text' if kind == 'U1' else 'objects'}",
+            f"hb_loss, {counted(rows, 'row')}, sex as {'text' if kind == 'U1' else 'objects'}",
             "Python",
             time_call(lambda inputs=inputs: xlcalc.hb_loss(*inputs), 5),
-            "bare NumPy, no checks",
+            "NumPy",
             time_call(lambda inputs=inputs: bare_numpy(*inputs), 5),
             target,
         )
-
-
-def workbook_rows(folder, rows):
-    cases = xlcalc.example("hb-loss", folder / "cases.csv", rows=rows, seed=SEED)
-    book, plain, job = folder / "book.xlsx", folder / "plain.xlsx", f"hb-loss workbook, {rows:,} cases"
-    written = time_process(*XLCALC, "workbook", "-o", book, "--cases", cases, "--rows", rows)
-    yield Row(f"{job}: write", "command", written, PLAIN, time_process(*SCRIPT, "write", cases, plain))
-    compared = time_process(*SCRIPT, "compare", book, book)
-    yield Row(
-        f"{job}: verify",
-        "command",
-        time_process(*XLCALC, "verify", book),
-        "openpyxl, against the original",
-        compared,
-    )
-    ours, theirs = (time_call(ironcalc_model(path).evaluate, 2) for path in (book, plain))
-    yield Row(f"{job}: recalculate in IronCalc", "workbook", ours, PLAIN, theirs)
 
 
 def run(folder):
     numpy = time_process(sys.executable, "-c", "import numpy", repeats=7)
     yield Row("--help", "command", time_process(*XLCALC, "--help", repeats=7), "import numpy", numpy, 1 / 2.5)
     yield from python_rows()
-    for rows in (10, 1000, 5000):
-        yield from workbook_rows(folder, rows)
+    ours, cases = time_process(*XLCALC, "demo", folder, repeats=2), folder / "simulated-cases.csv"
+    steps = [
+        time_process(*script("calc_with_pandas"), cases, folder / "results.csv"),
+        time_process(*script("plain_workbook"), "write", "hb-loss", cases, folder / "plain.xlsx"),
+    ]
+    write_table(simulate(seed=SEED).assign(rbc_units=0), folder / "cases.xlsx")
+    steps.append(time_process(*script("audit_with_pandas"), folder / "cases.xlsx", folder / "audit.xlsx"))
+    theirs = Timing(sum(step.seconds for step in steps), max(step.peak_mb for step in steps))
+    yield Row("demo", "command", ours, "the plain calc, workbook and audit", theirs)

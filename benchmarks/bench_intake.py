@@ -1,7 +1,6 @@
 """`calc` from file to file, beside pandas scripts that write the same columns."""
 
-import sys
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,14 +9,14 @@ import pyarrow.csv
 
 import xlcalc
 from benchmarks.baselines.calc_with_pandas import with_results
-from benchmarks.harness import SEED, XLCALC, Row, Timing, time_call, time_process
+from benchmarks.harness import SEED, XLCALC, Row, Timing, script, time_call, time_process
 from xlcalc.core.inputs import Input
 from xlcalc.examples.hb_loss import simulate
 from xlcalc.intake.cases import read_cases
 from xlcalc.sheets.tables import write_table
 
-BASELINES = Path(__file__).parent / "baselines"
-SCRIPT = (sys.executable, BASELINES / "calc_with_pandas.py")
+TITLE = "Reading files"
+SCRIPT = script("calc_with_pandas")
 OPERATIONS, RESULTS_EACH = 20_000, 250
 
 
@@ -46,16 +45,18 @@ def workbooks(folder):
 
 def text_files(folder):
     ours = {}
-    for rows in (100_000, 1_000_000):
+    for rows, repeats in ((100, 3), (100_000, 2), (1_000_000, 1)):
         write_table(simulate(rows, SEED), folder / "cases.csv")
-        ours[rows] = time_process(*XLCALC, "calc", folder / "cases.csv", "-o", folder / "ours.csv")
-        theirs = time_process(*SCRIPT, folder / "cases.csv", folder / "theirs.csv")
+        ours[rows] = time_process(
+            *XLCALC, "calc", folder / "cases.csv", "-o", folder / "ours.csv", repeats=repeats
+        )
+        theirs = time_process(*SCRIPT, folder / "cases.csv", folder / "theirs.csv", repeats=repeats)
         yield Row(f"calc, {rows:,} cases, CSV to CSV", "command", ours[rows], "pandas", theirs)
     twelvefold = Timing(12 * ours[100_000].seconds)
     yield Row("calc, 1,000,000 cases, CSV", "command", ours[1_000_000], "12 × 100,000 cases", twelvefold, 1)
-    frame = simulate(100_000, SEED)
-    checked, unchecked = time_call(lambda: xlcalc.calc(frame)), time_call(lambda: with_results(frame))
-    yield Row("calc, 100,000 cases, DataFrame", "Python", checked, "bare formulas, no checks", unchecked)
+    for frame in (simulate(rows, SEED) for rows in (100, 100_000)):
+        ours, theirs = (time_call(partial(function, frame)) for function in (xlcalc.calc, with_results))
+        yield Row(f"calc, {len(frame):,} cases, DataFrame", "Python", ours, "pandas", theirs)
 
 
 def lab_list(folder):
@@ -77,7 +78,7 @@ def lab_list(folder):
     ours = time_process(
         *XLCALC, "calc", files[0], "--labs", files[1], "--lab-code", "hb=51222", "-o", files[2]
     )
-    theirs = time_process(sys.executable, BASELINES / "labs_with_pandas.py", *files)
+    theirs = time_process(*script("labs_with_pandas"), *files)
     yield Row(f"calc --labs, {results:,} results", "command", ours, "pandas merge_asof", theirs)
 
 
@@ -87,4 +88,4 @@ def wide_table(folder):
     inputs = [Input(f"lab_{n}", f"lab_{n}") for n in range(500)]
     ours = time_call(lambda: read_cases(folder / "wide.csv", inputs), 1)
     theirs = time_call(lambda: pd.read_csv(folder / "wide.csv"), 1)
-    yield Row("500 inputs from 1,000 × 10,000 cells", "Python", ours, "pandas.read_csv, no checks", theirs)
+    yield Row("500 inputs from 1,000 × 10,000 cells", "Python", ours, "pandas.read_csv", theirs)

@@ -1,30 +1,43 @@
-"""Each model family's workbook: its size, and how long it takes to write and to recalculate."""
+"""Exported models: predicting with them, and each family's workbook."""
 
-import logging
-import warnings
+import pickle
+from functools import partial
 
 import numpy as np
 
 import xlcalc
-from benchmarks.harness import SEED, Row, Timing, time_call
+from benchmarks.baselines import plain_model_workbook
+from benchmarks.bench_workbooks import PLAIN, recalculation_rows
+from benchmarks.harness import SEED, XLCALC, Row, Timing, counted, script, time_call, time_process
 from tests.engines import ironcalc_model
 from tests.models.families import FAMILIES, cohort, families, outcome_for
 from xlcalc.fitting.export import declare_inputs
+from xlcalc.models import save_model
 
-ROWS, TREES = 401, 100
-PREDICTED = ("linear", "forest", "XGBoost", "network 36/24, 3 classes", "SVR", "kNN")
+TITLE = "Exported models"
+ROWS, TREES, COHORT_ROWS = 401, 100, 100
+IN_PLAIN_CELLS = ("linear", "forest", "network 36/24, 3 classes")
+PREDICTED = (*IN_PLAIN_CELLS, "XGBoost", "SVR", "kNN")
 
 
-def workbook_rows(name, model, path):
-    """The smallest workbook holds the Patient sheet's case, the self-check's three and one Cohort row."""
-    xlcalc.workbook(model, path, rows=1)
-    job = f"{name}, {model.cells:,} cells a patient"
-    one = f"{job}: recalculate one patient's workbook ({path.stat().st_size / 1000:,.0f} kB) in IronCalc"
-    yield Row(one, "workbook", time_call(ironcalc_model(path).evaluate), "the limit", Timing(1), 1)
-    written = time_call(lambda: xlcalc.workbook(model, path), 1)
-    yield Row(
-        f"{job}: write with a full Cohort sheet ({path.stat().st_size / 1e6:.1f} MB)", "Python", written
-    )
+def run(folder):
+    table, loss = cohort(ROWS, SEED)
+    pipelines, models = {}, {}
+    for name in FAMILIES:
+        classes, pipelines[name] = families(TREES)[name]
+        outcome = outcome_for(classes, loss)
+        pipelines[name].fit(table, outcome)
+        models[name] = xlcalc.export(pipelines[name], table.assign(loss=outcome), outcome="loss")
+    for name in PREDICTED:
+        yield from prediction_rows(name, models[name], pipelines[name])
+    yield from command_rows("XGBoost", models["XGBoost"], pipelines["XGBoost"], folder)
+    for name in IN_PLAIN_CELLS:
+        cases, pipeline = cohort(COHORT_ROWS, SEED + 1)[0], pipelines[name]
+        yield from workbook_rows(
+            name, models[name], cases, pipeline[-1], pipeline[:-1].transform(cases), folder
+        )
+    for name, model in models.items():
+        yield one_patient_row(name, model, folder / "model.xlsx")
 
 
 def prediction_rows(name, model, pipeline):
@@ -38,23 +51,40 @@ def prediction_rows(name, model, pipeline):
             ours = np.column_stack(list(model.predict(values).values()))
             np.testing.assert_allclose(ours.ravel(), theirs(part).ravel(), rtol=1e-4)
         yield Row(
-            f"{name}: predict {rows:,} {'row' if rows == 1 else 'rows'}",
+            f"{name}: predict {counted(rows, 'row')}",
             "Python",
-            time_call(lambda values=values: model.predict(values)),
+            time_call(partial(model.predict, values)),
             "the fitted pipeline",
-            time_call(lambda part=part: theirs(part)),
+            time_call(partial(theirs, part)),
         )
 
 
-def run(folder):
-    table, loss = cohort(ROWS, SEED)
-    logging.getLogger("xlcalc").addHandler(logging.NullHandler())
-    for name in FAMILIES:
-        classes, pipeline = families(TREES)[name]
-        outcome = outcome_for(classes, loss)
-        with warnings.catch_warnings(action="ignore"):
-            pipeline.fit(table, outcome)
-        model = xlcalc.export(pipeline, table.assign(loss=outcome), outcome="loss")
-        yield from workbook_rows(name, model, folder / "model.xlsx")
-        if name in PREDICTED:
-            yield from prediction_rows(name, model, pipeline)
+def command_rows(name, model, pipeline, folder):
+    exported, pickled, source, out = (
+        folder / file for file in ("m.xlmodel", "m.pickle", "in.csv", "out.csv")
+    )
+    save_model(model, exported)
+    pickled.write_bytes(pickle.dumps(pipeline))
+    for rows in (100, 100_000):
+        cohort(rows, SEED + 1)[0].to_csv(source, index=False)
+        ours = time_process(*XLCALC, "calc", source, "--model", exported, "-o", out, repeats=2)
+        theirs = time_process(*script("predict_with_pandas"), pickled, source, out, repeats=2)
+        yield Row(f"{name}: calc --model, {rows:,} cases", "command", ours, "pandas and the pipeline", theirs)
+
+
+def workbook_rows(name, model, cases, estimator, features, folder):
+    """The plain workbook is given the `features` ready to use."""
+    book, plain, job = folder / "book.xlsx", folder / "plain.xlsx", f"{name}, workbook of {len(cases)} cases"
+    ours = time_call(lambda: xlcalc.workbook(model, book, cases=cases, rows=len(cases)), 2)
+    theirs = time_call(lambda: plain_model_workbook.write(estimator, features, plain), 2)
+    yield Row(f"{job}: write", "Python", ours, f"openpyxl, {PLAIN}", theirs)
+    yield from recalculation_rows(job, book, plain)
+
+
+def one_patient_row(name, model, path):
+    """The smallest workbook holds the Patient sheet's case, the self-check's three and one Cohort row."""
+    full = xlcalc.workbook(model, path).stat().st_size / 1e6
+    least = xlcalc.workbook(model, path, rows=1).stat().st_size / 1000
+    size = f"{model.cells:,} cells; {least:,.0f} kB, or {full:.1f} MB with a cohort"
+    job = f"{name}: one patient in IronCalc ({size})"
+    return Row(job, "workbook", time_call(ironcalc_model(path).evaluate), "limit", Timing(1), 1)

@@ -8,8 +8,6 @@ from xlcalc.fitting.tasks.platelets.windows import make_windows, span_of, units_
 from xlcalc.intake.events.codes import Codes
 from xlcalc.intake.events.sources import read_events
 
-MOST_MB = 4000
-
 
 def to_windows(source, patients):
     events = read_events(source, Codes())
@@ -18,10 +16,6 @@ def to_windows(source, patients):
     paper_cohort(events, windows, features, span_of(events).last)
     assert len(events.patients) == patients and units_on_day3(events, windows).any()
     print(f"{events.read:,} records, {len(windows):,} windows", file=sys.stderr)
-
-
-def within_memory(timing):
-    return f"{MOST_MB // 1000} GB cap {'met' if timing.peak_mb < MOST_MB else 'MISSED'}"
 
 
 if __name__ == "__main__":

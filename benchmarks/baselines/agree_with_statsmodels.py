@@ -5,9 +5,21 @@ import sys
 import pandas as pd
 import statsmodels.api as sm
 
-table = pd.read_csv(sys.argv[1])
-a, b = table[sys.argv[2]], table[sys.argv[3]]
-difference = a - b
-bias, sd = difference.mean(), difference.std()
-print(bias, sd, bias - 1.96 * sd, bias + 1.96 * sd, sm.stats.DescrStatsW(difference).tconfint_mean())
-print(sm.OLS(difference, sm.add_constant((a + b) / 2)).fit().params)
+
+def agree(a, b):
+    difference = a - b
+    bias, sd = difference.mean(), difference.std()
+    interval = sm.stats.DescrStatsW(difference).tconfint_mean()
+    return (
+        bias,
+        sd,
+        bias - 1.96 * sd,
+        bias + 1.96 * sd,
+        interval,
+        sm.OLS(difference, sm.add_constant((a + b) / 2)).fit().params,
+    )
+
+
+if __name__ == "__main__":
+    table = pd.read_csv(sys.argv[1])
+    print(agree(table[sys.argv[2]], table[sys.argv[3]]))

@@ -1,6 +1,6 @@
 """What an analyst would write with pandas and scikit-learn, with no check of any value and no report.
 
-Usage: bedside_scripts.py JOB INPUT.csv [OUTPUT.csv]
+Usage: calc NAME INPUT.csv OUTPUT.csv, fit_bypass INPUT.csv, or fit_citrate INPUT.csv
 """
 
 import sys
@@ -10,14 +10,18 @@ import numpy as np
 import pandas as pd
 
 
-def bypass(source, target):
-    cases = pd.read_csv(source)
+def calc(name, source, target):
+    table = pd.read_csv(source, parse_dates=["time"] if name == "citrate" else None)
+    globals()[name](table).to_csv(target, index=False)
+
+
+def bypass(cases):
     added = cases.prime_ml - cases.withdrawn_ml + 280 * cases.rbc_units
     donor, by_age = 50_000 * cases.rbc_units, np.where(cases.age < 65, 70, 60) * cases.weight_kg
     hb_80, hb_age = ((cases.hb_pre_g_l * v + donor) / (v + added) for v in (80 * cases.weight_kg, by_age))
     mass, low = cases.hb_pre_g_l * by_age + donor, np.minimum(hb_80 - 34.9, hb_age - 26.7)
     bmi = cases.weight_kg / (cases.height_cm / 100) ** 2
-    cases.assign(
+    return cases.assign(
         hb_80=hb_80, hb_age=hb_age, expected=hb_age - 6.4, low=low, high=hb_age + 13.9, warning=low < 70,
         max_prime=(mass / 76.4 - by_age - added + cases.prime_ml).clip(0),
         units=np.ceil((76.4 * (by_age + added) - mass) / (50_000 - 76.4 * 280)).clip(0),
@@ -25,7 +29,7 @@ def bypass(source, target):
         bsa=0.007184 * cases.height_cm**0.725 * cases.weight_kg**0.425,
         ideal=22 * (cases.height_cm / 100) ** 2,
         obesity=np.digitize(bmi, [18.5, 25, 30, 35, 40]),
-    ).to_csv(target, index=False)  # fmt: skip
+    )  # fmt: skip
 
 
 def _item(chart, code, name):
@@ -38,18 +42,18 @@ def _nearest(left, right, hours):
     )
 
 
-def citrate(source, target):
-    chart = pd.read_csv(source, parse_dates=["time"]).sort_values("time")
+def citrate(chart):
+    chart = chart.sort_values("time")
     checks = _nearest(_item(chart, 9006, "systemic"), _item(chart, 9005, "total"), 1)
     checks = _nearest(checks, _item(chart, 9007, "post"), 1)
     ratio, row = checks.total / checks.systemic, np.digitize(checks.systemic, [0.9, 1, 1.21, 1.46])
     advice = np.select(
         [ratio > 2.5, checks.post < 0.25, checks.post > 0.35], ["review", "reduce", "increase"], "keep"
     )
-    checks.assign(
+    return checks.assign(
         ratio=ratio, alert=ratio > 2.5, band=np.digitize(checks.post, [0.25, 0.35, 0.5]), citrate=advice,
         step=np.take([1.5, 0.8, 0, -0.8, -1.5], row), bolus=10 * (row == 0),
-    ).to_csv(target, index=False)  # fmt: skip
+    )  # fmt: skip
 
 
 def _nested(searches, x, y, outer, **groups):

@@ -1,4 +1,4 @@
-"""The Hb-loss study as a plain GridSearchCV script: `grid_search.py CASES.csv GRIDS_JSON JOBS SPLITS`.
+"""The Hb-loss study as a plain GridSearchCV script: CASES.csv GRIDS_JSON JOBS SPLITS
 
 It tunes and tests the same families. It makes no intervals, diagnostics, export or report.
 With 4 SPLITS it tests each quarter and then fits all cases, as xlcalc does; with 1, it tests one quarter.
@@ -64,18 +64,23 @@ def features(cases):
 
 
 def tuned(x, y, grids, jobs):
-    for name, model in MODELS.items():
+    for name in grids:
         grid = [{f"model__{key}": [value] for key, value in settings.items()} for settings in grids[name]]
-        pipeline = Pipeline([("scale", StandardScaler()), ("model", model)])
+        pipeline = Pipeline([("scale", StandardScaler()), ("model", MODELS[name])])
         yield name, GridSearchCV(pipeline, grid, scoring="neg_mean_absolute_error", n_jobs=jobs).fit(x, y)
 
 
-if __name__ == "__main__":
-    cases, grids, jobs, splits = pd.read_csv(sys.argv[1]), *map(json.loads, sys.argv[2:])
+def study(source, grids, jobs, splits):
+    cases, scores = pd.read_csv(source), []
     x, y = features(cases), cases.measured_hb_loss_g.to_numpy()
     for train, test in list(KFold(4, shuffle=True).split(x))[:splits]:
-        print(
+        scores.append(
             {name: search.score(x[test], y[test]) for name, search in tuned(x[train], y[train], grids, jobs)}
         )
     if splits > 1:
-        print(max(tuned(x, y, grids, jobs), key=lambda found: found[1].best_score_)[0])
+        scores.append(max(tuned(x, y, grids, jobs), key=lambda found: found[1].best_score_)[0])
+    return scores
+
+
+if __name__ == "__main__":
+    print(study(sys.argv[1], *map(json.loads, sys.argv[2:])))

@@ -3,7 +3,8 @@
 import sys
 
 import pandas as pd
-from calc_with_pandas import with_results
+
+from benchmarks.baselines.calc_with_pandas import with_results
 
 if __name__ == "__main__":
     cases = pd.read_csv(sys.argv[1], parse_dates=["surgery_date"]).sort_values("surgery_date")
