@@ -234,7 +234,7 @@ def test_a_dataframe_with_zoned_times_is_converted_too():
         (OPERATIONS, UTC_LABS),
         (zoned(OPERATIONS, "+01:00"), UTC_LABS),
         (zoned(OPERATIONS, " UTC"), LABS),
-        (OPERATIONS, zoned(LABS, "-05:00").replace("09:30-05:00", "09:30+0100")),
+        (OPERATIONS, zoned(LABS, ":00-05:00").replace("09:30:00-05:00", "09:30+0100")),
     ],
 )
 def test_clocks_that_may_differ_are_asked_about(picked, operations, labs):
@@ -242,7 +242,7 @@ def test_clocks_that_may_differ_are_asked_about(picked, operations, labs):
     assert done.status == 2 and "--timezone" in done.err
 
 
-@pytest.mark.parametrize(("of_cases", "of_labs"), [("", "-04:00"), ("Z", "Z"), ("+05:30", "+0530")])
+@pytest.mark.parametrize(("of_cases", "of_labs"), [("", ":00-04:00"), ("Z", "Z"), ("+05:30", "+0530")])
 def test_times_on_one_clock_stand_as_written(picked, of_cases, of_labs):
     done = picked(operations=zoned(OPERATIONS, of_cases), labs=zoned(LABS, of_labs))
     assert samples(done.rows[0]) == ("150", "120")
@@ -254,3 +254,16 @@ def test_midnight_in_utc_is_a_time_among_times_and_a_date_among_midnights():
 
     assert read("2024-01-10T00:00Z", "2024-01-10T06:30Z") == ["2024-01-09 19:00:00", "2024-01-10 01:30:00"]
     assert read("2024-01-10T00:00Z", "2024-01-11T00:00Z") == ["2024-01-10 00:00:00", "2024-01-11 00:00:00"]
+
+
+def test_a_span_of_hours_is_no_offset():
+    spans = pd.Series(["2024-01-10 08:00-10:30", "2024-01-11 09:15-11:00"])
+    found = read_dates(spans, timezone="Europe/Berlin")
+    assert list(map(str, found)) == ["2024-01-10 08:00:00", "2024-01-11 09:15:00"]
+
+
+def test_a_zone_counts_in_a_column_of_times_alone(picked):
+    labs = re.sub(r"(?<=\d)T(?=\d)", ",", UTC_LABS).replace("Collected", "Collection date,Collection time")
+    assert "--timezone" in picked(labs=labs).err
+    (row,) = picked("--timezone", "America/New_York", labs=labs).rows
+    assert (row["hb_pre_time"], row["hours_post"]) == ("2024-03-10 05:30:00", "24")

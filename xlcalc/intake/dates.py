@@ -35,9 +35,10 @@ _CLOCK = (
     r" ?(?:z|utc|gmt|uhr|[+-]\d\d:?(?:\d\d)?)?"
 )
 _ZONE = (
-    r"[ t:]\d\d?[:.h]\d\d(?::\d\d)?(?:[.,]\d+)? ?(?:[ap]\.?m\.?)?"
+    r"(?:^|[ t:])\d\d?[:.h]\d\d(?::\d\d)?(?:[.,]\d+)? ?(?:[ap]\.?m\.?)?"
     r" ?(?:z|utc|gmt|(?P<sign>[+-])(?P<hour>\d\d):?(?P<minute>\d\d)?)$"
 )
+_SPAN = r"(?:^| )\d\d?[:.h]\d\d ?-\d\d:?(?:\d\d)?$"  # 08:00-10:30 is no offset
 _WEEKDAY = r"(?:(?:mo|di|mi|do|fr|sa|so|tu|we|th|su)[a-z]*\.?,? )?"
 _MONTH = rf"(?P<m>{'|'.join(_MONTHS)})[a-zä]*\.?"
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?"
@@ -78,14 +79,18 @@ def parse_dates(column: pd.Series, order: str | None, clock: Clock) -> pd.Series
     for pattern in _UNAMBIGUOUS:
         times = times.fillna(_assembled(_parts(texts[times.isna()], _whole(pattern))))
     times = times.fillna(_in_order(texts[times.isna()], str(column.name), order))
-    if len(zones := _parts(texts, _ZONE)):
-        offsets = _seconds(zones) / np.where(zones["sign"] == "-", -60, 60)
-        times = _on(clock, times, offsets.reindex(times.index))
+    times = _on(clock, times, _offsets(texts))
     return pd.Series(times.to_numpy(_DTYPE)[places], column.index, name=column.name)
 
 
+def _offsets(texts: pd.Series) -> pd.Series:
+    """In minutes, or NaN."""
+    zones = _parts(texts[~texts.str.contains(_SPAN)], _ZONE)
+    return (_seconds(zones) / np.where(zones["sign"] == "-", -60, 60)).reindex(texts.index)
+
+
 def _on(clock: Clock, written: pd.Series, offsets: pd.Series) -> pd.Series:
-    """`offsets` are in minutes. A column of midnights holds dates alone, which are in no zone."""
+    """A column of midnights holds dates alone, which are in no zone."""
     if (written == written.dt.normalize())[written.notna() & offsets.notna()].all():
         return written
     minutes = ((written - pd.Timestamp(0)) // _MINUTE).to_numpy(float)
@@ -93,14 +98,15 @@ def _on(clock: Clock, written: pd.Series, offsets: pd.Series) -> pd.Series:
     return (written + pd.to_timedelta(np.nan_to_num(local - minutes), "min")).astype(_DTYPE)
 
 
-def parse_clock(column: pd.Series) -> pd.Series:
-    """Times of day as durations, from "08:30", "8:30 PM", 0830, a fraction of a day or a full timestamp."""
+def at_time_of_day(days: pd.Series, column: pd.Series, clock: Clock) -> pd.Series:
+    """`column` holds "08:30", "8:30 PM", 0830, a fraction of a day or a full timestamp. Otherwise NaT."""
     cells, places = distinct_cells(column)
     texts = cells.str.lower().str.strip()
     seconds = (pd.to_numeric(texts.where(texts.str.fullmatch(r"0\.[0-9]+"))) * 86_400).round()
     for pattern in (rf"(?:^|[ t]){_CLOCK}$", r"^(?P<hour>\d\d?)(?P<minute>\d\d)$"):
         seconds = seconds.fillna(_seconds(_parts(texts, pattern)))
-    return pd.Series(pd.to_timedelta(seconds.to_numpy(float)[places], unit="s"), column.index)
+    written = days + pd.to_timedelta(seconds.to_numpy(float)[places], unit="s")
+    return _on(clock, written, _offsets(texts).take(places).set_axis(days.index))
 
 
 def _whole(pattern: str) -> str:

@@ -15,7 +15,7 @@ from xlcalc.core.inputs import Input
 from xlcalc.core.units import G_L
 from xlcalc.intake import samples, transfusions
 from xlcalc.intake.columns import listed
-from xlcalc.intake.dates import parse_clock, parse_dates
+from xlcalc.intake.dates import at_time_of_day, parse_dates
 from xlcalc.intake.headers import meaning
 from xlcalc.intake.long_lists import Kind, LongList, read_times
 from xlcalc.intake.reading import Reading
@@ -152,8 +152,8 @@ class Joining:
         logger.info("Time of surgery: %s.", listed(dict.fromkeys(filter(None, (date, clock, ending)))))
         if not ending:
             return start, start
-        by_clock = start.dt.normalize() + parse_clock(self.table[ending])
-        by_clock = by_clock.mask(by_clock < start, by_clock + pd.Timedelta(days=1))
+        by_clock = at_time_of_day(start.dt.normalize(), self.table[ending], self.settings.clock)
+        by_clock = start + (by_clock - start) % pd.Timedelta(days=1)
         end = parse_dates(self.table[ending], self.settings.date_order, self.settings.clock).fillna(by_clock)
         return start, end.where((end >= start) & (end - start < pd.Timedelta(days=2)), start)
 

@@ -15,7 +15,7 @@ from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.core.inputs import Input
 from xlcalc.intake import limits
 from xlcalc.intake.columns import find_column, find_role, listed, option
-from xlcalc.intake.dates import parse_clock, parse_dates
+from xlcalc.intake.dates import at_time_of_day, parse_dates
 from xlcalc.intake.headers import meaning, phrases, spelling, words
 from xlcalc.intake.layout import text_of
 from xlcalc.intake.numerals import read_numerals
@@ -249,7 +249,7 @@ def read_times(dates: pd.Series, clock: pd.Series | None, settings: Settings) ->
     times = parse_dates(dates, settings.date_order, settings.clock)
     if clock is None:
         return times
-    joined = times + parse_clock(clock).fillna(pd.Timedelta(0))
+    joined = at_time_of_day(times, clock, settings.clock).fillna(times)
     # A full timestamp there stands by itself. Spreadsheets put a time alone on their day zero.
     stamps = parse_dates(clock, settings.date_order, settings.clock)
     joined = joined.mask(stamps.dt.year > 1904, stamps)
