@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import expit
-from sklearn.ensemble import AdaBoostRegressor, RandomForestRegressor
+from sklearn.ensemble import AdaBoostRegressor, RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -118,6 +118,13 @@ def test_shared_fits_equal_scikit_learns_separate_ones():
         family = getattr(regression, name)()
         for settings, ours in zip(family.grid, family.fit_grid(data, 3), strict=True):
             assert_allclose(ours.predict(data.x), make(settings).fit(data.x, data.y).predict(data.x))
+
+
+def test_the_forest_classifier_equals_scikit_learns():
+    data = cases(classes=3).only(["size"])
+    plain = RandomForestClassifier(max_depth=8, min_samples_leaf=5, random_state=3).fit(data.x, data.y)
+    (ours,) = classification.forest().fit_grid(data, 3)
+    assert_allclose(ours.predict(data.x), plain.predict_proba(data.x))
 
 
 def test_the_network_learns_a_curve_whatever_trains_beside_it():
