@@ -83,14 +83,14 @@ class Evaluation:
 
     def _all_notes(self) -> tuple[list[str], NDArray[np.intp]]:
         texts, places = self._check_notes()
-        of_cells: dict[int, list[str]] = {}
-        for rows, note, _ in self._cell_notes:
-            for row in rows:
-                of_cells.setdefault(row, []).append(note)
-        for row, notes in of_cells.items():
-            texts.append(" ".join([*notes, texts[places[row]]]).rstrip())
-            places[row] = len(texts) - 1
-        return texts, places
+        if not self._cell_notes:
+            return texts, places
+        noted = np.zeros(len(self), bool)
+        notes = _as_objects(texts, places)
+        for rows, note, _ in reversed(self._cell_notes):
+            notes[rows], noted[rows] = f"{note} " + notes[rows], True
+        places[noted] = len(texts) + np.arange(noted.sum())
+        return [*texts, *map(str.rstrip, notes[noted])], places
 
     def _check_notes(self) -> tuple[list[str], NDArray[np.intp]]:
         """A cohort has few different combinations of notes, so each is joined once."""
