@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,6 @@ from xlcalc.intake.long_lists import Kind, LongList, read_times
 from xlcalc.intake.reading import Reading
 from xlcalc.intake.samples import NONE, Operations, Places, Rule
 from xlcalc.intake.settings import Settings
-from xlcalc.intake.tables import Source
 from xlcalc.intake.timeline import DAY, HOUR, Timeline, midnight, seconds
 from xlcalc.intake.values import read_labels
 
@@ -101,14 +100,17 @@ class Joining:
             self.cells[name] = Cells(values, problems or {}, wanted.column, wanted.unit)
 
     def join(self) -> None:
-        for keyword, columns, join in (
-            ("labs", "lab_columns", self._join_labs),
-            ("transfusions", "transfusion_columns", self._join_transfusions),
-        ):
-            if (source := self.reading.get(keyword)) is not None:
-                join(long_list := LongList(cast(Source, source), self.reading, columns))
-                self.settings.clock.check_beside("the cases", long_list.settings.clock, long_list.name)
+        if (labs := self.reading.get("labs")) is not None:
+            self._join_labs(long_list := LongList(labs, self.reading))
+            self._check_clock(long_list)
+        if (given := self.reading.get("transfusions")) is not None:
+            self._join_transfusions(long_list := LongList(given, self.reading, "transfusion_columns"))
+            self._check_clock(long_list)
         self.notes = np.array([note.rstrip() for note in self.notes], dtype=object)
+
+    def _check_clock(self, long_list: LongList) -> None:
+        """Only once both have been read are their offsets known."""
+        self.settings.clock.check_beside("the cases", long_list.settings.clock, long_list.name)
 
     def _join_labs(self, long_list: LongList) -> None:
         rule = Rule.parse(self.settings.single("post_sample"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ class Declared:
     values: dict[str, Floats]  # by input name
     patients: NDArray[np.intp]
 
-    @property
+    @cached_property
     def ranges(self) -> list[Range]:
         scales = (one for one in self.inputs if not one.choices or one.choices == _YES_NO)
         found = (cohort_range(one.name, self.values[one.name], self.patients, one.label) for one in scales)
