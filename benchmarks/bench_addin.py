@@ -10,13 +10,14 @@ import openpyxl
 
 import xlcalc
 from benchmarks.baselines import order_pipeline, plain_workbook
-from benchmarks.harness import SEED, XLCALC, Row, Timing, counted, time_call, time_process
+from benchmarks.harness import SEED, XLCALC, Row, Timing, time_call, time_process
 from tests.addin.com_stand_in import column, windows_xlwings
 from tests.addin.test_lambdas import Scratch
 from tests.engines import ironcalc_model
 from tests.models import families
 from xlcalc.addin.lambdas.workbook import write_functions_workbook
 from xlcalc.addin.settings import UDF_MODULE
+from xlcalc.core.plurals import counted
 from xlcalc.examples import bypass, citrate, hb_loss, transfusion
 
 TITLE = "Excel functions"

@@ -5,7 +5,8 @@ import sys
 import numpy as np
 
 import xlcalc
-from benchmarks.harness import SEED, XLCALC, Row, Timing, counted, script, time_call, time_process
+from benchmarks.harness import SEED, XLCALC, Row, Timing, script, time_call, time_process
+from xlcalc.core.plurals import counted
 from xlcalc.examples.hb_loss import simulate
 from xlcalc.sheets.tables import write_table
 

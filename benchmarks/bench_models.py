@@ -8,9 +8,10 @@ import numpy as np
 import xlcalc
 from benchmarks.baselines import plain_model_workbook
 from benchmarks.bench_workbooks import PLAIN, recalculation_rows
-from benchmarks.harness import SEED, XLCALC, Row, Timing, counted, script, time_call, time_process
+from benchmarks.harness import SEED, XLCALC, Row, Timing, script, time_call, time_process
 from tests.engines import ironcalc_model
 from tests.models.families import FAMILIES, cohort, families, outcome_for
+from xlcalc.core.plurals import counted
 from xlcalc.fitting.export import declare_inputs
 from xlcalc.models import save_model
 

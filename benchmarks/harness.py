@@ -68,10 +68,6 @@ def script(name):
     return sys.executable, "-W", "ignore", "-m", f"benchmarks.baselines.{name}"
 
 
-def counted(number, noun):
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def within_memory(timing):
     return f"under {MOST_MB // 1000} GB: {'met' if timing.peak_mb < MOST_MB else 'MISSED'}"
 

@@ -11,6 +11,7 @@ import pandas as pd
 from xlcalc.api.choosing import choose_calculator
 from xlcalc.core.evaluate import Evaluation, evaluate
 from xlcalc.core.files import PathLike, check_output
+from xlcalc.core.plurals import counted
 from xlcalc.core.steps import Status
 from xlcalc.intake.cases import Cases, status_codes, with_results
 from xlcalc.intake.held_settings import as_held
@@ -72,7 +73,7 @@ def _keeps_text(path: Path | None) -> bool:
 def _report(statuses: np.ndarray, evaluation: Evaluation, simulated: bool, path: Path | None) -> None:
     counts = np.bincount(statuses, minlength=len(Status))
     summary = ", ".join(f"{counts[status]:,} {status.word}" for status in Status)
-    cases = f"{len(statuses):,} {'simulated ' * simulated}case{'s' * (len(statuses) != 1)}"
+    cases = counted(len(statuses), "simulated case" if simulated else "case")
     logger.info("%s: %s.%s", cases, summary, f" Wrote {path}." if path else "")
     reasons = [f"  {count:,}: {reason}" for reason, count in evaluation.refusals().most_common()]
     if reasons:

@@ -36,7 +36,3 @@ def listed(names: Sequence[str], everything: bool = False) -> str:
     if len(names) > _MOST_LISTED and not everything:
         names = [*names[: _MOST_LISTED - 1], f"{len(names) - _MOST_LISTED + 1} more"]
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
-
-
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -4,8 +4,9 @@ import numpy as np
 
 from xlcalc.auditing.agreement_plot import bland_altman_plot
 from xlcalc.auditing.two_columns import TwoColumns
-from xlcalc.auditing.words import counted, span
+from xlcalc.auditing.words import span
 from xlcalc.core.files import PathLike
+from xlcalc.core.plurals import counted
 from xlcalc.reports.figures import figure_columns
 from xlcalc.reports.layout.page import write_pages
 from xlcalc.reports.layout.summary import SIMULATED

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from xlcalc.core.plurals import counted
 from xlcalc.intake.events.codes import Codes
 
 DAY = 1440  # times are minutes, and days are days, since 1970 on the hospital's clock
@@ -30,9 +31,6 @@ class Events:
 
     @property
     def summary(self) -> str:
-        def counted(number: int, noun: str) -> str:
-            return f"{number:,} {noun}{'s' * (number != 1)}"
-
         return (
             f"{counted(len(self.patients), 'patient')}, {counted(len(self.counts), 'platelet count')} and "
             f"{counted(len(self.transfusions), 'platelet transfusion')} in "

@@ -6,9 +6,9 @@ import pandas as pd
 
 from xlcalc.auditing.audit import Audit
 from xlcalc.auditing.cohort import Count, Flow
-from xlcalc.auditing.words import counted
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.files import PathLike
+from xlcalc.core.plurals import counted
 from xlcalc.reports.audit.formulas import formula_sections
 from xlcalc.reports.audit.groups import group_sections
 from xlcalc.reports.audit.planning import PlanningSheet

@@ -6,7 +6,7 @@ import numpy as np
 
 from xlcalc.auditing.audit import Audit
 from xlcalc.auditing.trend import FALSE_ALARMS, LOSS, Cusum, Trend
-from xlcalc.auditing.words import counted
+from xlcalc.core.plurals import counted
 from xlcalc.reports.figures import count_column, figure_columns
 from xlcalc.sheets.document import Column, Item, Plot, Section, Series, Table
 from xlcalc.sheets.styles import AMBER, GREEN, GREY, INK, NAVY, RED, TEAL

@@ -4,10 +4,10 @@ from collections import Counter
 
 import numpy as np
 
-from xlcalc.auditing.words import counted
 from xlcalc.calculators.blood_loss.hahn_klimroth import CITATION
 from xlcalc.calculators.hb_loss import CALCULATOR
 from xlcalc.core.cells import Floats
+from xlcalc.core.plurals import counted
 from xlcalc.fitting.conformal import METHOD
 from xlcalc.fitting.data import Rows
 from xlcalc.fitting.results import CHARTS_SHOW_CASES, Results

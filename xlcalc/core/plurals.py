@@ -1,0 +1,5 @@
+"""A number of things, as it stands in a sentence."""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
