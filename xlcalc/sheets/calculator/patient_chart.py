@@ -23,7 +23,7 @@ def write_chart(place: Area, workings: Workings, stored: Stored, data_row: int) 
     if isinstance(declared, Bars):
         chart = Chart(place.sheet, "bar", declared.title, "", declared.axis)
         columns = [
-            Column("Chart", [bar.label for bar in declared.bars]),
+            Column("Chart", [bar.label for bar in declared.bars], wrap=True),
             Column(declared.axis, list(map(shown, declared.bars)), "0.0"),
         ]
         if interval := workings.calculator.interval:
