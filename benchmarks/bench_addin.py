@@ -18,7 +18,10 @@ from tests.models import families
 from xlcalc.addin.lambdas.workbook import write_functions_workbook
 from xlcalc.addin.settings import UDF_MODULE
 from xlcalc.core.plurals import counted
-from xlcalc.examples import bypass, citrate, hb_loss, transfusion
+from xlcalc.tasks.bypass import example as bypass
+from xlcalc.tasks.citrate import example as citrate
+from xlcalc.tasks.hb_loss import example as hb_loss
+from xlcalc.tasks.transfusion import example as transfusion
 
 TITLE = "Excel functions"
 PER_CELL, RANGES = "benchmarks.baselines.per_cell_udf", "benchmarks.baselines.range_udfs"

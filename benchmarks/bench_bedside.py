@@ -11,7 +11,8 @@ from benchmarks.baselines import bedside_scripts
 from benchmarks.bench_models import COHORT_ROWS, workbook_rows
 from benchmarks.harness import SEED, XLCALC, Row, Timing, script, time_call, time_process
 from validation.bedside import CODES, FURTHER, long_chart
-from xlcalc.examples import bypass, citrate
+from xlcalc.tasks.bypass import example as bypass
+from xlcalc.tasks.citrate import example as citrate
 
 TITLE = "Bypass and citrate"
 SCRIPT = script("bedside_scripts")

@@ -7,8 +7,8 @@ import numpy as np
 import xlcalc
 from benchmarks.harness import SEED, XLCALC, Row, Timing, script, time_call, time_process
 from xlcalc.core.plurals import counted
-from xlcalc.examples.hb_loss import simulate
 from xlcalc.sheets.tables import write_table
+from xlcalc.tasks.hb_loss.example import simulate
 
 TITLE = "Hb loss from Python, and starting up"
 

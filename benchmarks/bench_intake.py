@@ -11,9 +11,9 @@ import xlcalc
 from benchmarks.baselines.calc_with_pandas import with_results
 from benchmarks.harness import SEED, XLCALC, Row, Timing, script, time_call, time_process
 from xlcalc.core.inputs import Input
-from xlcalc.examples.hb_loss import simulate
 from xlcalc.intake.cases import read_cases
 from xlcalc.sheets.tables import write_table
+from xlcalc.tasks.hb_loss.example import simulate
 
 TITLE = "Reading files"
 SCRIPT = script("calc_with_pandas")

@@ -6,7 +6,7 @@ import sys
 import xlcalc
 from benchmarks.baselines import platelet_models
 from benchmarks.harness import SEED, XLCALC, Row, Timing, script, time_call, time_process, within_memory
-from xlcalc.examples import platelets
+from xlcalc.tasks.platelets import example as platelets
 
 TITLE = "Platelets"
 OURS = (sys.executable, "-m", "benchmarks.platelet_jobs")

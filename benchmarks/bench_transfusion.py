@@ -10,12 +10,12 @@ import xlcalc
 from benchmarks.baselines import exact_gp, order_pipeline
 from benchmarks.harness import SEED, XLCALC, Row, script, time_call, time_process, within_memory
 from benchmarks.wide_cohort import INFORMATIVE, wide_cohort
-from xlcalc.examples.transfusion import ROWS, simulate
 from xlcalc.fitting.task import Request
-from xlcalc.fitting.tasks.transfusion.cohort import read_cohort
-from xlcalc.fitting.tasks.transfusion.developing import develop
-from xlcalc.fitting.tasks.transfusion.hybrid import HYBRID, fit_hybrid
-from xlcalc.fitting.tasks.transfusion.study import plan_for
+from xlcalc.tasks.transfusion.example import ROWS, simulate
+from xlcalc.tasks.transfusion.fitting.cohort import read_cohort
+from xlcalc.tasks.transfusion.fitting.developing import develop
+from xlcalc.tasks.transfusion.fitting.hybrid import HYBRID, fit_hybrid
+from xlcalc.tasks.transfusion.study import plan_for
 
 TITLE = "Red-cell ordering"
 PIPELINE = "pandas and a scikit-learn pipeline"

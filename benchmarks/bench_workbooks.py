@@ -6,7 +6,7 @@ import xlcalc
 from benchmarks.baselines import order_pipeline
 from benchmarks.harness import SEED, XLCALC, Row, script, time_call, time_process
 from tests.engines import ironcalc_model
-from xlcalc.examples import transfusion
+from xlcalc.tasks.transfusion import example as transfusion
 
 TITLE = "Calculator workbooks"
 PLAIN = "unchecked formulas"

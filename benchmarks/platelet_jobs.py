@@ -2,11 +2,11 @@
 
 import sys
 
-from xlcalc.fitting.tasks.platelets.cohort import paper_cohort
-from xlcalc.fitting.tasks.platelets.features import make_features
-from xlcalc.fitting.tasks.platelets.windows import make_windows, span_of, units_on_day3
-from xlcalc.intake.events.codes import Codes
-from xlcalc.intake.events.sources import read_events
+from xlcalc.tasks.platelets.fitting.cohort import paper_cohort
+from xlcalc.tasks.platelets.fitting.features import make_features
+from xlcalc.tasks.platelets.fitting.windows import make_windows, span_of, units_on_day3
+from xlcalc.tasks.platelets.reader.codes import Codes
+from xlcalc.tasks.platelets.reader.sources import read_events
 
 
 def to_windows(source, patients):

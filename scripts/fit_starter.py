@@ -6,20 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
-from xlcalc.calculators.quantities import SEX, WEIGHT
-from xlcalc.calculators.transfusion import STARTER
-from xlcalc.calculators.transfusion.inputs import PROCEDURE, PROCEDURE_GROUP, SPECIALTY
-from xlcalc.calculators.transfusion.ordering import SENSITIVITY
 from xlcalc.core.inputs import YES_NO, Blank, Input
+from xlcalc.core.quantities import SEX, WEIGHT
 from xlcalc.core.site import Site
 from xlcalc.core.units import ALBUMIN_G_L, PER_NL
 from xlcalc.fitting.task import Request
-from xlcalc.fitting.tasks.transfusion.cohort import read_cohort
-from xlcalc.fitting.tasks.transfusion.developing import Plan, develop
-from xlcalc.fitting.tasks.transfusion.hybrid import LOGISTIC
-from xlcalc.fitting.tasks.transfusion.report import described
 from xlcalc.models import save_model
 from xlcalc.stats.discrimination import auroc
+from xlcalc.tasks.transfusion.calculator import STARTER
+from xlcalc.tasks.transfusion.calculator.inputs import PROCEDURE, PROCEDURE_GROUP, SPECIALTY
+from xlcalc.tasks.transfusion.calculator.ordering import SENSITIVITY
+from xlcalc.tasks.transfusion.fitting.cohort import read_cohort
+from xlcalc.tasks.transfusion.fitting.developing import Plan, develop
+from xlcalc.tasks.transfusion.fitting.hybrid import LOGISTIC
+from xlcalc.tasks.transfusion.report import described
 
 CREDIT = "VitalDB: Lee et al., Sci Data 9:279 (2022), doi 10.13026/czw8-9p62. Licence CC BY 4.0."
 REPEATS = 5

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from xlcalc.addin.functions.listing import all_recipes, functions
 from xlcalc.addin.offered import addin_functions
-from xlcalc.calculators.catalogue import calculators
 from xlcalc.core.calculator import Calculator
+from xlcalc.core.catalogue import calculators
 from xlcalc.core.constants import Constant
 from xlcalc.sheets.calculator.about import describe_input, describe_output
 

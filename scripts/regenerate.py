@@ -7,7 +7,7 @@ from pathlib import Path
 from scripts.reference import write_reference
 from xlcalc.addin.lambdas.workbook import write_functions_workbook
 from xlcalc.addin.self_check import write_self_check
-from xlcalc.calculators.catalogue import calculators
+from xlcalc.core.catalogue import calculators
 from xlcalc.sheets.calculator.workbook import write_workbook
 from xlcalc.sheets.template import write_template
 

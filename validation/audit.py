@@ -13,10 +13,10 @@ import pandas as pd
 import xlcalc
 from tests.real_data import DATA
 from validation.audit_cohorts import alike_surgeons, one_outlier
-from xlcalc.auditing.planning import RESULTS, THRESHOLD, VOLUMES
-from xlcalc.calculators.hb_loss import CALCULATOR
-from xlcalc.calculators.quantities import HB_PRE, HEIGHT, SEX, WEIGHT
+from xlcalc.auditing.usual_loss import RESULTS, THRESHOLD, VOLUMES
 from xlcalc.core.program import compute
+from xlcalc.core.quantities import HB_PRE, HEIGHT, SEX, WEIGHT
+from xlcalc.tasks.hb_loss.calculator.published import CALCULATOR
 
 UNEQUAL = (10, 12, 15, 20, 30, 45, 80, 150)
 

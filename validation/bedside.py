@@ -10,15 +10,16 @@ import pandas as pd
 
 import xlcalc
 from tests.real_data import DATA
-from xlcalc.examples import bypass, citrate
 from xlcalc.fitting.procedure import develop
 from xlcalc.fitting.task import Request
-from xlcalc.fitting.tasks.bypass.cohort import read_cohort
-from xlcalc.fitting.tasks.bypass.families import families
-from xlcalc.fitting.tasks.citrate.records import read_records
-from xlcalc.fitting.tasks.citrate.study import INNER_FOLDS, all_families
 from xlcalc.fitting.tuning import log_loss, squared_error
 from xlcalc.models import Model
+from xlcalc.tasks.bypass import example as bypass
+from xlcalc.tasks.bypass.fitting.cohort import read_cohort
+from xlcalc.tasks.bypass.fitting.families import families
+from xlcalc.tasks.citrate import example as citrate
+from xlcalc.tasks.citrate.fitting.conducting import INNER_FOLDS, all_families
+from xlcalc.tasks.citrate.fitting.records import read_records
 
 MIMIC = DATA / "mimic-iv-demo"
 COHORTS, FRESH = 20, 10_000

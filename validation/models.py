@@ -19,11 +19,11 @@ from tests.engines import ENGINES
 from tests.models import checks
 from tests.models.families import FAMILIES, NUMBERS
 from tests.workbooks import assert_parity
-from xlcalc.calculators.fitted import calculator_for
-from xlcalc.examples.hb_loss import simulate
 from xlcalc.fitting.preparing import Recipe
-from xlcalc.fitting.tasks.hb_loss.study import all_families
 from xlcalc.models import save_model
+from xlcalc.models.as_calculator import calculator_for
+from xlcalc.tasks.hb_loss.example import simulate
+from xlcalc.tasks.hb_loss.fitting.conducting import all_families
 
 ROWS, TREES, CUTS = 200, 20, 25
 
@@ -51,7 +51,7 @@ def studies():
 def other_tasks(folder):
     """Only the search: each task's own tests recalculate its workbook."""
     for task, (columns, options) in OTHER_TASKS.items():
-        cases = import_module(f"xlcalc.examples.{task}").simulate(1000, 1)
+        cases = import_module(f"xlcalc.tasks.{task}.example").simulate(1000, 1)
         numbers = pd.factorize(cases.get("patient", cases.index))[0]
         cases["patient"] = checks.identifiers(numbers)
         model = xlcalc.fit(task, cases, patient=None if task == "platelets" else "patient", **options).model

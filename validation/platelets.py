@@ -7,17 +7,17 @@ import pandas as pd
 
 import xlcalc
 from tests.real_data import DATA
-from xlcalc.examples.platelets import ROWS, simulate
 from xlcalc.fitting.procedure import develop
-from xlcalc.fitting.tasks.platelets import demand
-from xlcalc.fitting.tasks.platelets.reasons import risk_of
-from xlcalc.fitting.tasks.platelets.recipes import arms
-from xlcalc.fitting.tasks.platelets.study import DUMMY, MODEL, RULE, prepare
 from xlcalc.fitting.tuning import log_loss
-from xlcalc.intake.events.codes import Codes
-from xlcalc.intake.events.sources import read_events
 from xlcalc.stats.calibration import calibration
 from xlcalc.stats.discrimination import aucpr, confusion, threshold_for_f
+from xlcalc.tasks.platelets.example import ROWS, simulate
+from xlcalc.tasks.platelets.fitting import demand
+from xlcalc.tasks.platelets.fitting.conducting import DUMMY, MODEL, RULE, prepare
+from xlcalc.tasks.platelets.fitting.recipes import arms
+from xlcalc.tasks.platelets.forecast.reasons import risk_of
+from xlcalc.tasks.platelets.reader.codes import Codes
+from xlcalc.tasks.platelets.reader.sources import read_events
 
 
 def real():

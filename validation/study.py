@@ -11,17 +11,17 @@ import pandas as pd
 
 import xlcalc
 from tests.real_data import DATA
-from xlcalc.examples.hb_loss import simulate
 from xlcalc.fitting.folds import folds
 from xlcalc.fitting.procedure import develop
 from xlcalc.fitting.sections.regression import thirds
 from xlcalc.fitting.task import Request
-from xlcalc.fitting.tasks.hb_loss.cohort import read_cohort
-from xlcalc.fitting.tasks.hb_loss.minimal import published_form
-from xlcalc.fitting.tasks.hb_loss.study import GROUPS, families_for
 from xlcalc.fitting.tuning import absolute_error
 from xlcalc.fitting.workers import run_all
 from xlcalc.stats.scores import coverage, interval_score, mean_absolute_error
+from xlcalc.tasks.hb_loss.example import simulate
+from xlcalc.tasks.hb_loss.fitting.cohort import read_cohort
+from xlcalc.tasks.hb_loss.fitting.conducting import GROUPS, families_for
+from xlcalc.tasks.hb_loss.fitting.minimal import published_form
 
 TRUTH = {"intercept_women": 42.212, "intercept_men": 61.767, "slope": 0.4505}
 RESULTS = ["hb_loss_g", "hb_loss_low_g", "hb_loss_high_g"]

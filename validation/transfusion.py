@@ -18,10 +18,10 @@ import xlcalc
 from scripts import fit_starter
 from tests.real_data import DATA
 from xlcalc.fitting.task import Request
-from xlcalc.fitting.tasks.transfusion.cohort import read_cohort
-from xlcalc.fitting.tasks.transfusion.developing import develop
-from xlcalc.fitting.tasks.transfusion.study import plan_for
 from xlcalc.stats.calibration import calibration
+from xlcalc.tasks.transfusion.fitting.cohort import read_cohort
+from xlcalc.tasks.transfusion.fitting.developing import develop
+from xlcalc.tasks.transfusion.study import plan_for
 
 # What the starter model is not told, in each of its trials.
 WITHHELD = {

@@ -18,7 +18,7 @@ from tests.addin.com_stand_in import ERRORS, MISSING, column, row
 from xlcalc.addin import examples
 from xlcalc.addin.functions.listing import all_recipes, functions
 from xlcalc.addin.offered import addin_functions
-from xlcalc.calculators import catalogue
+from xlcalc.core import catalogue
 
 MAN, WOMAN = ("M", 180.0, 80.0, 150.0, 120.0), ("F", 165.0, 65.0, 135.0, 105.0)
 BAD, EMPTY = ["#VALUE!"] * 3, [""] * 3

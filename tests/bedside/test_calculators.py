@@ -12,10 +12,10 @@ from tests.bedside.edges import (
     entries,
     mismatches,
 )
-from xlcalc.calculators.bypass import CALCULATOR as BYPASS
-from xlcalc.calculators.citrate import CALCULATOR as CITRATE
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.evaluate import evaluate_values
+from xlcalc.tasks.bypass.calculator import CALCULATOR as BYPASS
+from xlcalc.tasks.citrate.calculator import CALCULATOR as CITRATE
 
 OWN = CITRATE.with_settings(
     {"calcium_steps": entries(CALCIUM_STEPS), "citrate_steps": entries(CITRATE_STEPS)}

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import xlcalc
 from validation import bedside
 from xlcalc.core.errors import XlcalcError
-from xlcalc.examples.citrate import simulate
+from xlcalc.tasks.citrate.example import simulate
 
 START = pd.Timestamp("2026-03-01 08:00")
 CODES = {"total_ca": "T", "systemic_ica": "S", "post_filter_ica": "P"}

@@ -4,7 +4,7 @@ import pytest
 
 from tests.bedside.edges import CASES, mismatches
 from xlcalc.addin import udfs
-from xlcalc.calculators import catalogue
+from xlcalc.core import catalogue
 
 
 @pytest.mark.parametrize("name", CASES)

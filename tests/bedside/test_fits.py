@@ -6,16 +6,17 @@ from scipy.stats import norm
 import xlcalc
 from tests.workbooks import assert_parity
 from validation import bedside
-from xlcalc.calculators.fitted import calculator_for
 from xlcalc.core.errors import XlcalcError
-from xlcalc.examples import bypass, citrate
 from xlcalc.fitting.procedure import develop
 from xlcalc.fitting.task import Request
-from xlcalc.fitting.tasks.bypass.cohort import read_cohort
-from xlcalc.fitting.tasks.bypass.families import families
-from xlcalc.fitting.tasks.citrate.records import read_records
-from xlcalc.fitting.tasks.citrate.study import all_families
 from xlcalc.fitting.tuning import log_loss, squared_error
+from xlcalc.models.as_calculator import calculator_for
+from xlcalc.tasks.bypass import example as bypass
+from xlcalc.tasks.bypass.fitting.cohort import read_cohort
+from xlcalc.tasks.bypass.fitting.families import families
+from xlcalc.tasks.citrate import example as citrate
+from xlcalc.tasks.citrate.fitting.conducting import all_families
+from xlcalc.tasks.citrate.fitting.records import read_records
 
 BANDS = ["p_under_025", "p_025_035", "p_035_05", "p_over_05"]
 

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 import xlcalc
 from tests.workbooks import assert_stored_values
 from xlcalc import XlcalcError
-from xlcalc.calculators.catalogue import calculators
-from xlcalc.calculators.hb_loss import CALCULATOR
+from xlcalc.core.catalogue import calculators
 from xlcalc.core.evaluate import evaluate_values
 from xlcalc.core.site import load_site, parse_site
+from xlcalc.tasks.hb_loss.calculator.published import CALCULATOR
 
 
 @pytest.mark.parametrize(

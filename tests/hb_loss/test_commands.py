@@ -5,7 +5,7 @@ import pytest
 
 import xlcalc
 from tests.hb_loss.worked import CASES, OUTPUTS
-from xlcalc.examples.hb_loss import simulate
+from xlcalc.tasks.hb_loss.example import simulate
 
 
 def test_worked_cases_through_the_command(command, tmp_path):

@@ -8,10 +8,10 @@ import xlcalc
 from tests.engines import ENGINES, defined_names, recalculate
 from tests.hb_loss.worked import CASES, MAN, OUTPUTS
 from tests.workbooks import assert_parity, assert_stored_values
-from xlcalc.calculators.hb_loss import CALCULATOR
 from xlcalc.core.site import parse_site
 from xlcalc.core.units import G_DL, HB_MMOL_L, INCH, POUND
 from xlcalc.sheets.calculator.workbook import write_workbook
+from xlcalc.tasks.hb_loss.calculator.published import CALCULATOR
 
 BAD_CELLS = (None, "abc", " ", "-", "n/a", "?", "*", "#N/A", "#DIV/0!", -1, 0, 14.2, 1e9)
 

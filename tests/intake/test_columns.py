@@ -4,12 +4,12 @@ import pandas as pd
 import pytest
 
 import xlcalc
-from xlcalc.calculators import catalogue
-from xlcalc.calculators.hb_loss import CALCULATOR
+from xlcalc.core import catalogue
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.intake.cases import read_cases
-from xlcalc.intake.columns import find_column
-from xlcalc.intake.matching import Headers
+from xlcalc.intake.columns.finding import find_column
+from xlcalc.intake.columns.header_index import Headers
+from xlcalc.tasks.hb_loss.calculator.published import CALCULATOR
 
 MAN = "sex,height_cm,weight_kg,hb_pre_g_l,hb_post_g_l{}\nM,180,80,150,120{}\n"
 
@@ -51,7 +51,7 @@ def test_similar_names_are_not_matches():
     assert [header for header in STRANGERS if inputs_named_by(header)] == []
 
 
-@pytest.mark.parametrize("name", catalogue.MODULES)
+@pytest.mark.parametrize("name", catalogue.shipped())
 def test_each_input_is_named_by_its_own_column_and_label_alone(name):
     calculator = catalogue.calculator(name)
     for wanted in calculator.inputs:

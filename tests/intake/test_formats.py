@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import xlcalc
-from xlcalc.intake import limits
-from xlcalc.intake.tables import read_table
+from xlcalc.intake.files import limits
+from xlcalc.intake.files.tables import read_table
 
 WORKED = [134.8, 95.5]
 HEADER = ["id", "sex", "height_cm", "weight_kg", "hb_pre_g_dl", "hb_post_g_dl"]

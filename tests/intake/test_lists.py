@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import xlcalc
-from xlcalc.intake import tables
-from xlcalc.intake.values import read_dates
+from xlcalc.intake.columns.values import read_dates
+from xlcalc.intake.files import tables
 
 OPERATIONS = "MRN,Surgery date,sex,height_cm,weight_kg\n007,2024-03-10 08:00,M,180,80\n"
 LABS = """Patient ID,Collected,Test,Result,Units

@@ -5,8 +5,9 @@ import pytest
 
 import xlcalc
 from xlcalc.core.errors import XlcalcError
-from xlcalc.examples import hb_loss, transfusion
-from xlcalc.intake.numerals import at_limits
+from xlcalc.intake.columns.numerals import at_limits
+from xlcalc.tasks.hb_loss import example as hb_loss
+from xlcalc.tasks.transfusion import example as transfusion
 
 # One file that serves both hb-loss and bypass.
 BOTH = "sex,height_cm,weight_kg,age,prime_ml,hb_pre_g_l,hb_post_g_l{}\nM,180,80,50,1200,150,120{}\n"

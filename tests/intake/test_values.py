@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from xlcalc import XlcalcError
-from xlcalc.calculators.hb_loss import CALCULATOR
 from xlcalc.core.cells import read_cells
 from xlcalc.core.inputs import Input
 from xlcalc.core.units import CA_MMOL_L
 from xlcalc.intake.cases import read_cases
-from xlcalc.intake.values import read_dates, read_labels, read_numbers
+from xlcalc.intake.columns.values import read_dates, read_labels, read_numbers
+from xlcalc.tasks.hb_loss.calculator.published import CALCULATOR
 
 
 def cells_of(name, columns, /, **reading):

@@ -11,10 +11,10 @@ import pandas as pd
 
 import xlcalc
 from tests.models.families import cohort, fitted, outcome_for
-from xlcalc.calculators.fitted import calculator_for
-from xlcalc.calculators.fitted_hb_loss import feature_values
 from xlcalc.core.evaluate import evaluate_values
 from xlcalc.models import Impute, Trees, predict
+from xlcalc.models.as_calculator import calculator_for
+from xlcalc.tasks.hb_loss.calculator.fitted import feature_values
 
 HB_LOSS_NUMBERS = ["height_cm", "weight_kg", "hb_pre_g_l", "hb_post_g_l"]
 

@@ -12,11 +12,11 @@ from tests.engines import ENGINES
 from tests.models import checks
 from tests.models.families import FAMILIES, fitted
 from tests.workbooks import assert_parity, assert_stored_values
-from xlcalc.calculators.fitted import calculator_for
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.operands import ln, normal_cdf
 from xlcalc.fitting.export import convert, declare_inputs
 from xlcalc.models import Affine, Curve, Lookup, Model, dumps, formula, ref
+from xlcalc.models.as_calculator import calculator_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 exported = cache(checks.exported)

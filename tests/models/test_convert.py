@@ -22,11 +22,11 @@ import xlcalc
 from tests.models import checks
 from tests.models.families import FAMILIES, ROW_FREE, cohort, fitted, outcome_for, prepared, with_blanks
 from xlcalc import XlcalcError
-from xlcalc.calculators.fitted import calculator_for
 from xlcalc.core.evaluate import evaluate_values
 from xlcalc.fitting.export import convert
 from xlcalc.fitting.export.pruning import float32_boundary
 from xlcalc.models import predict
+from xlcalc.models.as_calculator import calculator_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 TABLE, LOSS = cohort()

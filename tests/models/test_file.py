@@ -16,10 +16,10 @@ from hypothesis import strategies as st
 
 import xlcalc
 from xlcalc import XlcalcError
-from xlcalc.calculators.fitted import calculator_for
 from xlcalc.core.evaluate import evaluate_values
 from xlcalc.core.formula import Printer
 from xlcalc.models import Affine, ModelError, Trees, dumps, file, load_model, loads, save_model
+from xlcalc.models.as_calculator import calculator_for
 
 # Never regenerate this file: hospitals keep theirs, and every later version must open them.
 FORMAT_1 = Path(__file__).with_name("format_1.xlmodel")

@@ -4,8 +4,8 @@ import json
 
 import pandas as pd
 
-from xlcalc.intake.events.codes import Codes
-from xlcalc.intake.events.sources import read_events
+from xlcalc.tasks.platelets.reader.codes import Codes
+from xlcalc.tasks.platelets.reader.sources import read_events
 
 
 def coded(code, system="http://example.org/codes", **more):

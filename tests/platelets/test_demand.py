@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from xlcalc.fitting.tasks.platelets import demand
+from xlcalc.tasks.platelets.fitting import demand
 
 
 def series(units, listed=0.0):

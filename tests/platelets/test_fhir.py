@@ -23,10 +23,10 @@ from tests.platelets.fhir import (
     write_lines,
 )
 from xlcalc import XlcalcError
-from xlcalc.intake.events.codes import Codes
-from xlcalc.intake.events.sources import read_events
-from xlcalc.intake.events.staged import scratch
 from xlcalc.intake.fhir.fields import FIELDS, TYPES
+from xlcalc.tasks.platelets.reader.codes import Codes
+from xlcalc.tasks.platelets.reader.sources import read_events
+from xlcalc.tasks.platelets.reader.staged import scratch
 
 
 def test_the_real_export_is_counted_and_too_small_to_fit(command, data, tmp_path):

@@ -13,15 +13,15 @@ import pytest
 import xlcalc
 from tests.workbooks import assert_parity
 from xlcalc import XlcalcError
-from xlcalc.calculators.fitted import calculator_for
-from xlcalc.calculators.platelets import week
-from xlcalc.examples.platelets import simulate
-from xlcalc.fitting.tasks.platelets.reasons import risk_of
-from xlcalc.fitting.tasks.platelets.study import prepare
-from xlcalc.intake.events.codes import Codes
-from xlcalc.intake.events.sources import read_events
 from xlcalc.models import load_model
+from xlcalc.models.as_calculator import calculator_for
 from xlcalc.stats.calibration import calibration
+from xlcalc.tasks.platelets.calculator import week
+from xlcalc.tasks.platelets.example import simulate
+from xlcalc.tasks.platelets.fitting.conducting import prepare
+from xlcalc.tasks.platelets.forecast.reasons import risk_of
+from xlcalc.tasks.platelets.reader.codes import Codes
+from xlcalc.tasks.platelets.reader.sources import read_events
 
 ON = "2025-11-20"
 

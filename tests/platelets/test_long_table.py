@@ -6,8 +6,8 @@ import pytest
 import xlcalc
 from tests.platelets.fhir import stays, times
 from xlcalc import XlcalcError
-from xlcalc.intake.events.codes import Codes
-from xlcalc.intake.events.sources import read_events
+from xlcalc.tasks.platelets.reader.codes import Codes
+from xlcalc.tasks.platelets.reader.sources import read_events
 
 COLUMNS = ["patient", "time", "kind", "code", "value"]
 

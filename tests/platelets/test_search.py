@@ -8,9 +8,9 @@ from optuna.distributions import FloatDistribution
 from xlcalc import XlcalcError
 from xlcalc.fitting.data import Data, Feature
 from xlcalc.fitting.family import Family
-from xlcalc.fitting.tasks.platelets.recipes import Arm, arms
-from xlcalc.fitting.tasks.platelets.search import Budget, search
-from xlcalc.fitting.tasks.platelets.upsampling import upsampled
+from xlcalc.tasks.platelets.fitting.recipes import Arm, arms
+from xlcalc.tasks.platelets.fitting.search import Budget, search
+from xlcalc.tasks.platelets.fitting.upsampling import upsampled
 
 
 @pytest.fixture

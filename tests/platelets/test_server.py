@@ -12,9 +12,9 @@ import pytest
 
 from tests.platelets.fhir import bundle, count, transfusion
 from xlcalc import XlcalcError
-from xlcalc.intake.events.codes import Codes
-from xlcalc.intake.events.sources import read_events
 from xlcalc.intake.fhir import search, server
+from xlcalc.tasks.platelets.reader.codes import Codes
+from xlcalc.tasks.platelets.reader.sources import read_events
 
 TOKEN = "made-up-token"
 _MOST_REQUESTS = 100  # then it answers 400, so a client that loops fails the test and does not hang it

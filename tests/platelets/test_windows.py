@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from benchmarks.baselines import platelet_windows
 from tests.platelets import fhir
-from xlcalc.examples import platelets as example
-from xlcalc.fitting.tasks.platelets.cohort import paper_cohort
-from xlcalc.fitting.tasks.platelets.features import as_typed, make_features
-from xlcalc.fitting.tasks.platelets.windows import make_windows, span_of, units_on_day3
-from xlcalc.intake.events.codes import Codes
-from xlcalc.intake.events.sources import read_events
+from xlcalc.tasks.platelets import example
+from xlcalc.tasks.platelets.fitting.cohort import paper_cohort
+from xlcalc.tasks.platelets.fitting.features import as_typed, make_features
+from xlcalc.tasks.platelets.fitting.windows import make_windows, span_of, units_on_day3
+from xlcalc.tasks.platelets.reader.codes import Codes
+from xlcalc.tasks.platelets.reader.sources import read_events
 
 START = pd.Timestamp("2025-03-01")
 FIRST_DAY = (START - pd.Timestamp(0)).days

@@ -7,7 +7,7 @@ import xlcalc
 from scripts.regenerate import ROOT
 from tests.engines import recalculate, resave
 from tests.workbooks import assert_stored_values
-from xlcalc.calculators.catalogue import calculators
+from xlcalc.core.catalogue import calculators
 from xlcalc.sheets.calculator.entry import UNIT
 
 each_calculator = pytest.mark.parametrize("calculator", calculators(), ids=lambda calculator: calculator.name)

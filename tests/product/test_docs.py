@@ -49,7 +49,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_guide_adds_a_formula_to_every_surface(tmp_path):
-    package = shutil.copytree(ROOT / "xlcalc", tmp_path / "xlcalc") / "calculators" / "blood_loss"
+    package = shutil.copytree(ROOT / "xlcalc", tmp_path / "xlcalc") / "tasks/hb_loss/calculator/formulas"
     guide = (ROOT / "docs" / "developing.md").read_text(encoding="utf-8")
     formula = textwrap.dedent(re.search(r"   ```python\n(.*?)   ```", guide, re.DOTALL)[1])
     (package / "example.py").write_text(formula, encoding="utf-8")

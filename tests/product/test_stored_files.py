@@ -8,7 +8,7 @@ import pytest
 
 import xlcalc
 from scripts.regenerate import ROOT
-from xlcalc.calculators.catalogue import calculators
+from xlcalc.core.catalogue import calculators
 from xlcalc.core.site import load_site, parse_site
 
 STORED = Path(__file__).parent / "stored"

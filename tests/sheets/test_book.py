@@ -4,13 +4,13 @@ from dataclasses import replace
 import openpyxl
 import pytest
 
-from xlcalc.calculators.hb_loss import CALCULATOR
 from xlcalc.core.formula import quoted
 from xlcalc.core.steps import Output
 from xlcalc.sheets.book import new_book
 from xlcalc.sheets.calculator.workbook import write_workbook
 from xlcalc.sheets.limits import ExcelLimitError, check_formula
 from xlcalc.sheets.sheet import ROW, Formula
+from xlcalc.tasks.hb_loss.calculator.published import CALCULATOR
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,10 @@ from numpy.testing import assert_allclose
 
 import xlcalc
 from xlcalc import XlcalcError
-from xlcalc.examples.hb_loss import simulate
 from xlcalc.fitting.preparing import Recipe
-from xlcalc.fitting.tasks.hb_loss.study import all_families
 from xlcalc.models import load_model
+from xlcalc.tasks.hb_loss.example import simulate
+from xlcalc.tasks.hb_loss.fitting.conducting import all_families
 
 LOSS = "measured_hb_loss_g"
 MAN = {"sex": "M", "height_cm": 180, "weight_kg": 80, "hb_pre_g_l": 150, "hb_post_g_l": 120}
@@ -265,7 +265,7 @@ def test_bad_options_leave_no_file(command, donors_file, monkeypatch, arguments,
 
 
 @pytest.mark.parametrize(
-    "place", ["xlcalc.fitting.procedure.fit_limits", "xlcalc.reports.model.write_report"]
+    "place", ["xlcalc.fitting.procedure.fit_limits", "xlcalc.fitting.report.write_report"]
 )
 def test_an_interruption_leaves_earlier_files_whole(command, donors_file, tmp_path, monkeypatch, place):
     def interrupt(*_):

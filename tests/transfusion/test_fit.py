@@ -11,14 +11,14 @@ from sklearn.metrics import roc_auc_score
 import xlcalc
 from scripts import fit_starter
 from tests.workbooks import assert_parity
-from xlcalc.calculators.fitted import calculator_for
-from xlcalc.calculators.transfusion import STARTER
-from xlcalc.examples.transfusion import simulate
 from xlcalc.fitting.task import Request
-from xlcalc.fitting.tasks.transfusion.cohort import read_cohort
-from xlcalc.fitting.tasks.transfusion.developing import develop
-from xlcalc.fitting.tasks.transfusion.study import plan_for
 from xlcalc.models import dumps, load_model
+from xlcalc.models.as_calculator import calculator_for
+from xlcalc.tasks.transfusion.calculator import STARTER
+from xlcalc.tasks.transfusion.example import simulate
+from xlcalc.tasks.transfusion.fitting.cohort import read_cohort
+from xlcalc.tasks.transfusion.fitting.developing import develop
+from xlcalc.tasks.transfusion.study import plan_for
 
 TABLE = simulate(1500, 3)
 

@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression
 
 from xlcalc.fitting.data import Data, Feature
 from xlcalc.fitting.gaussian_process import fit_posterior
-from xlcalc.fitting.tasks.transfusion.hybrid import ANY, HYBRID, fit_hybrid
-from xlcalc.fitting.tasks.transfusion.selection import select
+from xlcalc.tasks.transfusion.fitting.hybrid import ANY, HYBRID, fit_hybrid
+from xlcalc.tasks.transfusion.fitting.selection import select
 
 
 def data_of(x, units):

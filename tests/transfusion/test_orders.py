@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.workbooks import assert_parity
-from xlcalc.calculators.transfusion import CALCULATOR
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.evaluate import evaluate_values
-from xlcalc.examples.transfusion import simulate
+from xlcalc.tasks.transfusion.calculator import CALCULATOR
+from xlcalc.tasks.transfusion.example import simulate
 
 LOW_RISK = {
     "specialty": "General surgery", "procedure_group": "Biliary/Pancreas", "procedure": "Cholecystectomy",
@@ -130,6 +130,6 @@ def test_the_workbook_follows_every_rule(engine, tmp_path):
 
 
 def test_the_starter_needs_numpy_alone():
-    script = "import sys; from xlcalc.calculators.transfusion import CALCULATOR; print(*sys.modules)"
+    script = "import sys; from xlcalc.tasks.transfusion.calculator import CALCULATOR; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert {"pandas", "scipy", "sklearn"}.isdisjoint(loaded.split())

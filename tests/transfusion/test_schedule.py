@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from xlcalc.calculators.transfusion import CALCULATOR
-from xlcalc.calculators.transfusion.ordering import ORDERS
 from xlcalc.fitting.data import Data
-from xlcalc.fitting.tasks.transfusion.cohort import Cohort
-from xlcalc.fitting.tasks.transfusion.schedule import Workload, held_out_orders, history, schedule, workload
+from xlcalc.tasks.transfusion.calculator import CALCULATOR
+from xlcalc.tasks.transfusion.calculator.ordering import ORDERS
+from xlcalc.tasks.transfusion.fitting.cohort import Cohort
+from xlcalc.tasks.transfusion.fitting.schedule import Workload, held_out_orders, history, schedule, workload
 
 
 def cohort_of(units, loss_ml, code=1):

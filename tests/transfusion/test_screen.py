@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from xlcalc.core.errors import XlcalcError
-from xlcalc.examples.transfusion import simulate
 from xlcalc.fitting.task import Request
-from xlcalc.fitting.tasks.transfusion.cohort import read_cohort
-from xlcalc.fitting.tasks.transfusion.screen import reason_by_name
+from xlcalc.tasks.transfusion.example import simulate
+from xlcalc.tasks.transfusion.fitting.cohort import read_cohort
+from xlcalc.tasks.transfusion.fitting.screen import reason_by_name
 
 LEFT_OUT = """MRN, PatientID, Patient name, caseid, Fallnummer, DOB, Unnamed: 0, Surgeon, intraop_ffp,
     IntraOpFluids, Post-op Hb, hb_post_g_l, POD1 Hb, hb_pre_post_difference, EBL (mL), blood_loss_ml, Cell

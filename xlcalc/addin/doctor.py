@@ -9,7 +9,7 @@ from pathlib import Path
 
 from xlcalc.addin import settings, xlam
 from xlcalc.addin.functions.units import site_units
-from xlcalc.calculators import catalogue
+from xlcalc.core import catalogue
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.site import load_site, user_site_path
 

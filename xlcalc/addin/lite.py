@@ -12,12 +12,20 @@ from importlib.resources.abc import Traversable
 from xlcalc.addin.functions.declaration import PREFIX, Function
 from xlcalc.addin.functions.listing import functions
 from xlcalc.addin.functions.units import site_units
-from xlcalc.calculators import catalogue
+from xlcalc.core import catalogue
 from xlcalc.core.files import PathLike, check_output, replacing
 from xlcalc.core.site import NO_SITE, Site
 from xlcalc.core.version import __version__
 
-_BUNDLED = ("__init__.py", "addin/__init__.py", "addin/functions", "calculators", "core", "models")
+_BUNDLED = (
+    "__init__.py",
+    "addin/__init__.py",
+    "addin/functions",
+    "core",
+    "models",
+    "tasks/__init__.py",
+    "tasks/registry.py",
+)
 
 _OPENING = '''\
 # The Excel functions of xlcalc {version}, for xlwings Lite.
@@ -103,7 +111,14 @@ def _definition(function: Function) -> str:
 def _zipped() -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        for part in _BUNDLED:
+        folders = [
+            catalogue.tasks()[name].partition(".")[2].replace(".", "/")
+            for name in catalogue.tasks_with("calculator")
+        ]
+        for part in (
+            *_BUNDLED,
+            *(f"{folder}/{own}" for folder in folders for own in ("__init__.py", "calculator")),
+        ):
             for name, file in _files(f"xlcalc/{part}", resources.files("xlcalc").joinpath(part)):
                 archive.writestr(zipfile.ZipInfo(name), file.read_bytes(), zipfile.ZIP_DEFLATED, 9)
     return content.getvalue()

@@ -12,7 +12,7 @@ from xlcalc.addin.functions.declaration import PREFIX, Argument, Function, Given
 from xlcalc.addin.functions.generated import fitted_notes, input_argument, shown
 from xlcalc.addin.functions.listing import wrapped
 from xlcalc.addin.functions.ranges import WHOLE_LINE, Lines, single
-from xlcalc.calculators import catalogue
+from xlcalc.core import catalogue
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Cells
 from xlcalc.core.errors import XlcalcError
@@ -25,11 +25,11 @@ _SUFFIX = ".xlmodel"
 
 def _calculator(given: Given, site: Site) -> Calculator:
     name = str(single(given, "model") or "").strip().strip('"')
-    if name.lower() in catalogue.MODULES:
+    if name.lower() in catalogue.shipped():
         return site.applied_to(catalogue.calculator(name.lower()))
     if not name.lower().endswith(_SUFFIX):
         raise XlcalcError(
-            f"model must be a file ending in {_SUFFIX}, or one of: {', '.join(catalogue.MODULES)}."
+            f"model must be a file ending in {_SUFFIX}, or one of: {', '.join(catalogue.shipped())}."
         )
     if name.replace("/", "\\").startswith(("\\\\", "\\??\\")):
         # Otherwise any workbook could make Windows sign in to a server of its author's choice.
@@ -45,8 +45,8 @@ def _calculator(given: Given, site: Site) -> Calculator:
 
 @lru_cache(maxsize=8)
 def _fitted(path: Path, *_version: int) -> Calculator:
-    from xlcalc.calculators.fitted import calculator_for
     from xlcalc.models import load_model
+    from xlcalc.models.as_calculator import calculator_for
 
     return calculator_for(load_model(path))
 
@@ -119,7 +119,7 @@ def _column(wanted: Input) -> list[tuple[str, str]]:
 _MODEL = Argument(
     "model",
     f"A {_SUFFIX} file from xlcalc fit: its full path, or its name if it is beside the site file. "
-    f"Or a calculator: {', '.join(catalogue.MODULES)}.",
+    f"Or a calculator: {', '.join(catalogue.shipped())}.",
     True,
 )
 PREDICT = Function(

@@ -8,7 +8,7 @@ from xlcalc.addin import examples
 from xlcalc.addin.functions.declaration import PREFIX, REFUSED
 from xlcalc.addin.functions.generated import Kind, Recipe
 from xlcalc.addin.functions.listing import all_recipes
-from xlcalc.calculators import catalogue
+from xlcalc.core import catalogue
 from xlcalc.core.calculator import KnownAnswer
 from xlcalc.core.site import Site
 from xlcalc.core.steps import Status

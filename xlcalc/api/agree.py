@@ -7,11 +7,11 @@ from xlcalc.auditing.two_columns import TwoColumns
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike, check_output, replacing
 from xlcalc.intake.cases import is_simulated
-from xlcalc.intake.columns import find_column
-from xlcalc.intake.reading import Reading
-from xlcalc.intake.tables import Source, read_table
-from xlcalc.intake.values import read_numbers
-from xlcalc.sheets.document import json_text, plain
+from xlcalc.intake.columns.finding import find_column
+from xlcalc.intake.columns.values import read_numbers
+from xlcalc.intake.files.tables import Source, read_table
+from xlcalc.intake.options import Reading
+from xlcalc.reports.document import json_text, plain
 from xlcalc.stats.agreement import agreement
 
 
@@ -42,7 +42,7 @@ def agree(
         if json is not None:
             files.enter_context(replacing(json)).write_text(json_text(plain(result) | result.extras), "utf-8")
         if output is not None:
-            from xlcalc.reports.agreement import write_report
+            from xlcalc.auditing.report.agreement import write_report
 
             write_report(result, output)
     return result

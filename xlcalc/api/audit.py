@@ -18,16 +18,16 @@ from xlcalc.auditing.cohort import Cohort, Design, gather, headers
 from xlcalc.auditing.findings import findings
 from xlcalc.auditing.methods import methods
 from xlcalc.auditing.outcomes import choose_outcome
+from xlcalc.auditing.report.report import COMPARED, write_report
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.evaluate import evaluate
 from xlcalc.core.files import PathLike, check_output, replacing
 from xlcalc.intake.cases import Cases, appended, read_cases, with_results
-from xlcalc.intake.held_settings import as_held
-from xlcalc.intake.reading import Reading
-from xlcalc.intake.tables import Source, name_of
-from xlcalc.intake.values import typed_table
-from xlcalc.reports.audit.report import COMPARED, write_report
-from xlcalc.sheets.document import json_text, plain
+from xlcalc.intake.columns.values import typed_table
+from xlcalc.intake.files.held_settings import as_held
+from xlcalc.intake.files.tables import Source, name_of
+from xlcalc.intake.options import Reading
+from xlcalc.reports.document import json_text, plain
 from xlcalc.sheets.tables import write_table
 
 logger = logging.getLogger("xlcalc")

@@ -13,12 +13,11 @@ from xlcalc.core.evaluate import Evaluation, evaluate
 from xlcalc.core.files import PathLike, check_output
 from xlcalc.core.plurals import counted
 from xlcalc.core.steps import Status
-from xlcalc.intake.cases import Cases, status_codes, with_results
-from xlcalc.intake.held_settings import as_held
-from xlcalc.intake.readers import reader_for
-from xlcalc.intake.reading import Reading
-from xlcalc.intake.tables import Source
-from xlcalc.intake.values import typed_table
+from xlcalc.intake.cases import Cases, reader_for, status_codes, with_results
+from xlcalc.intake.columns.values import typed_table
+from xlcalc.intake.files.held_settings import as_held
+from xlcalc.intake.files.tables import Source
+from xlcalc.intake.options import Reading
 from xlcalc.sheets import csv_output
 from xlcalc.sheets.tables import SUFFIXES, write_table
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from xlcalc.calculators import catalogue
+from xlcalc.core import catalogue
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike
 from xlcalc.core.site import Site, load_site
+from xlcalc.tasks.registry import DEFAULT
 
 if TYPE_CHECKING:
     from xlcalc.models import Model
@@ -19,7 +20,7 @@ def choose_calculator(
     name: str | None = None, model: Model | PathLike | None = None, site: Site | PathLike | None = None
 ) -> Calculator:
     """The named calculator (hb-loss by default) or the model's, with the site's settings."""
-    calculator = catalogue.calculator(name or "hb-loss") if model is None else _fitted(name, model_of(model))
+    calculator = catalogue.calculator(name or DEFAULT) if model is None else _fitted(name, model_of(model))
     return load_site(site).applied_to(calculator)
 
 
@@ -37,7 +38,7 @@ def model_of(given: Model | PathLike) -> Model:
 
 
 def _fitted(name: str | None, model: Model) -> Calculator:
-    from xlcalc.calculators.fitted import calculator_for
+    from xlcalc.models.as_calculator import calculator_for
 
     if name and name != model.task:
         raise XlcalcError(

@@ -1,21 +1,18 @@
 """`xlcalc.example`."""
 
 import logging
-from importlib import import_module
 from pathlib import Path
 
-from xlcalc.core.errors import XlcalcError, unknown_name
+from xlcalc.core import catalogue
+from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike, check_output
-from xlcalc.core.site import TASK_SECTIONS
 
 MOST_ROWS = 1_000_000
 
 
 def example(name: str, output: PathLike, *, rows: int | None = None, seed: int = 0) -> Path:
     """Write simulated data for a task, labelled as such. For platelets, `rows` counts patients."""
-    if name not in TASK_SECTIONS:
-        raise unknown_name("example", name, TASK_SECTIONS)
-    simulator = import_module(f"xlcalc.examples.{name.replace('-', '_')}")
+    simulator = catalogue.part_of(name, "example", "example")
     rows = simulator.ROWS if rows is None else rows
     if not 1 <= rows <= MOST_ROWS or seed < 0:
         raise XlcalcError(f"--rows must be from 1 to {MOST_ROWS:,}, and --seed must not be negative.")

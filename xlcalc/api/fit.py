@@ -12,8 +12,8 @@ from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike, check_output, replacing
 from xlcalc.fitting.progress import showing_progress
 from xlcalc.fitting.task import Fit, Request, run_task
-from xlcalc.intake.reading import Reading
-from xlcalc.intake.tables import Source
+from xlcalc.intake.files.tables import Source
+from xlcalc.intake.options import Reading
 from xlcalc.models import SUFFIX, dumps
 
 _log = logging.getLogger("xlcalc")
@@ -86,6 +86,6 @@ def _write(fitted: Fit, output: PathLike | None, report: PathLike | None, figure
             content = {"model_fingerprint": fingerprint, **fitted.results.as_json()}
             files.enter_context(replacing(figures)).write_text(json.dumps(content, indent=1) + "\n", "utf-8")
         if report is not None:
-            from xlcalc.reports.model import write_report
+            from xlcalc.fitting.report import write_report
 
             write_report(fitted.results, report, {"Model fingerprint": fingerprint} if fingerprint else {})

@@ -9,13 +9,13 @@ from xlcalc.api.choosing import model_of
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike, check_output
 from xlcalc.core.site import load_site
-from xlcalc.fitting.tasks.platelets.forecasting import Forecast, make_forecast
-from xlcalc.fitting.tasks.platelets.stored import Stored
-from xlcalc.intake.events.sources import read_events
-from xlcalc.intake.reading import Reading
-from xlcalc.intake.tables import Source
+from xlcalc.intake.files.tables import Source
+from xlcalc.intake.options import Reading
 from xlcalc.models import Model
 from xlcalc.sheets.tables import SUFFIXES, write_table
+from xlcalc.tasks.platelets.fitting.stored import Stored
+from xlcalc.tasks.platelets.forecast.forecasting import Forecast, make_forecast
+from xlcalc.tasks.platelets.reader.sources import read_events
 
 
 def forecast(
@@ -44,7 +44,7 @@ def forecast(
     codes = replace(stored.codes.with_site(load_site(reading.get("site"))), groups=stored.codes.groups)
     result = make_forecast(read_events(events, codes, reading, earliest), fitted, stored, day)
     if target and target.suffix.lower() == ".xlsx":
-        from xlcalc.reports.forecast import write_forecast
+        from xlcalc.tasks.platelets.forecast.report import write_forecast
 
         write_forecast(result, target)
     elif target:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from xlcalc.api.choosing import choose_calculator
 from xlcalc.core.files import PathLike, check_output
-from xlcalc.intake.reading import Reading
+from xlcalc.intake.options import Reading
 from xlcalc.sheets.calculator.workbook import write_workbook
 
 if TYPE_CHECKING:
-    from xlcalc.intake.tables import Source
+    from xlcalc.intake.files.tables import Source
 
 
 def workbook(
@@ -33,8 +33,8 @@ def workbook(
     chosen = choose_calculator(name, model, reading.get("site"))
     entries = None
     if cases is not None:
-        from xlcalc.intake.held_settings import as_held
-        from xlcalc.intake.readers import reader_for
+        from xlcalc.intake.cases import reader_for
+        from xlcalc.intake.files.held_settings import as_held
         from xlcalc.sheets.calculator.filling import entries_of
 
         read = reader_for(chosen.name)(cases, chosen.inputs, **reading)

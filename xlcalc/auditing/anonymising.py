@@ -10,8 +10,8 @@ import numpy as np
 from xlcalc.auditing.audit import Audit, Comparison, Overall
 from xlcalc.auditing.cohort import SMALLEST_COUNT, Cohort, Count, Flow
 from xlcalc.auditing.formulas import Accuracy, Coverage, Formulas
-from xlcalc.auditing.planning import Procedure
 from xlcalc.auditing.trend import LOSS, Cusum, Period, Trend
+from xlcalc.auditing.usual_loss import Procedure
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Floats
 from xlcalc.stats.benchmark import NOT_RECORDED, Benchmark, Group

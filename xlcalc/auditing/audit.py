@@ -6,9 +6,9 @@ from typing import Any
 from xlcalc.auditing.cohort import Cohort, Count, Design, Flow
 from xlcalc.auditing.formulas import Formulas, compare_formulas
 from xlcalc.auditing.outcomes import Outcome, describe
-from xlcalc.auditing.planning import Procedure, by_procedure
 from xlcalc.auditing.trend import Trend, follow
 from xlcalc.auditing.trial import TwoGroups, compare_two
+from xlcalc.auditing.usual_loss import Procedure, by_procedure
 from xlcalc.stats.benchmark import Benchmark, benchmark
 from xlcalc.stats.intervals import Figure, mean_interval, median_interval, share_interval
 

@@ -11,19 +11,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from xlcalc.auditing.outcomes import case_values, untransfused
-from xlcalc.calculators.blood_loss import case, hb_balance
-from xlcalc.calculators.quantities import MALE, RBC_UNITS, SEX
 from xlcalc.core.cells import DASHES, MISSING_WORDS, Floats
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.evaluate import Evaluation
 from xlcalc.core.inputs import spelling_key
 from xlcalc.core.operands import Operand
+from xlcalc.core.quantities import MALE, RBC_UNITS, SEX
 from xlcalc.core.steps import Output, Status
 from xlcalc.intake.cases import Cases
-from xlcalc.intake.columns import find_column
-from xlcalc.intake.reading import Reading
-from xlcalc.intake.values import read_dates, read_labels, read_numbers
+from xlcalc.intake.columns.finding import find_column
+from xlcalc.intake.columns.values import read_dates, read_labels, read_numbers
+from xlcalc.intake.options import Reading
 from xlcalc.stats.case_mix import Term, categories, curve, term
+from xlcalc.tasks.hb_loss.calculator import case
+from xlcalc.tasks.hb_loss.calculator.formulas import hb_balance
 
 Labels = NDArray[np.object_]
 Count = int | None  # None where it is withheld

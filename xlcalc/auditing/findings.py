@@ -7,8 +7,8 @@ from xlcalc.auditing.audit import Audit
 from xlcalc.auditing.formulas import VISUAL
 from xlcalc.auditing.trend import LOSS, Trend
 from xlcalc.auditing.trial import TwoGroups
-from xlcalc.auditing.words import PERCENT, POINTS, amount, listed, p_value, with_interval
 from xlcalc.core.plurals import counted
+from xlcalc.reports.words import PERCENT, POINTS, amount, listed, p_value, with_interval
 from xlcalc.stats import benchmark as notes
 from xlcalc.stats.benchmark import FEWEST_CASES, Benchmark, Group
 from xlcalc.stats.funnel import GROUPS_TO_WIDEN

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xlcalc.auditing.cohort import Cohort, Count
-from xlcalc.calculators.blood_loss import case
-from xlcalc.calculators.quantities import HB_PRE, MALE
 from xlcalc.core.calculator import Bars, Interval
 from xlcalc.core.cells import Floats
+from xlcalc.core.quantities import HB_PRE, MALE
 from xlcalc.stats.agreement import agreement
 from xlcalc.stats.benchmark import FEWEST_CASES
 from xlcalc.stats.intervals import Figure, Line, fit_line, mean_interval, share_interval
+from xlcalc.tasks.hb_loss.calculator import case
 
 VISUAL = "Visual estimate"
 _THIRDS = tuple(f"The {third} third of estimates" for third in ("lowest", "middle", "highest"))

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from xlcalc.auditing.audit import Audit
 from xlcalc.auditing.trend import FALSE_ALARMS
-from xlcalc.auditing.words import listed
-from xlcalc.calculators.blood_loss.blood_volume import METHOD
-from xlcalc.calculators.quantities import HB_LIMITS
-from xlcalc.calculators.red_cells import UNIT_HB
 from xlcalc.core.calculator import Calculator
+from xlcalc.core.quantities import HB_LIMITS
+from xlcalc.core.red_cells import UNIT_HB
 from xlcalc.core.version import __version__
+from xlcalc.reports.words import listed
 from xlcalc.stats.benchmark import FEWEST_CASES
 from xlcalc.stats.cusum import SHIFT_SDS
 from xlcalc.stats.funnel import GROUPS_TO_WIDEN
+from xlcalc.tasks.hb_loss.calculator.blood_volume import METHOD
 
 
 def methods(audit: Audit, calculator: Calculator) -> str:

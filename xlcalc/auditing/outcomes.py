@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from xlcalc.calculators.blood_loss import case, hb_balance
-from xlcalc.calculators.blood_loss.blood_volume import BLOOD_VOLUME
-from xlcalc.calculators.quantities import HB_LIMITS
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.core.evaluate import Evaluation, screen
 from xlcalc.core.operands import Operand, walk
 from xlcalc.core.program import compute
+from xlcalc.core.quantities import HB_LIMITS
 from xlcalc.core.steps import Output
+from xlcalc.tasks.hb_loss.calculator import case
+from xlcalc.tasks.hb_loss.calculator.blood_volume import BLOOD_VOLUME
+from xlcalc.tasks.hb_loss.calculator.formulas import hb_balance
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from xlcalc.auditing.words import with_interval
 from xlcalc.core.plurals import counted
+from xlcalc.reports.words import with_interval
 from xlcalc.stats.agreement import Agreement
 from xlcalc.stats.intervals import Figure
 

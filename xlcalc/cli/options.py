@@ -10,7 +10,7 @@ from cyclopts import Parameter
 
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.site import user_site_path
-from xlcalc.intake.reading import Reading
+from xlcalc.intake.options import Reading
 
 Repeatable = Annotated[list[str], Parameter(negative=(), show_default=False)]
 OutputPath = Annotated[Path, Parameter(name=["--output", "-o"])]

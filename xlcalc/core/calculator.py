@@ -75,6 +75,7 @@ class Calculator:
     caution: str = ""  # shown beside every result, as for a model fitted on simulated data
     settings: Mapping[str, Any] = field(default_factory=dict)  # a site's values for constants and tables
     site_name: str = ""  # whose values those are
+    takes_settings: bool = True  # false where the task's section of the site file serves its reader
 
     @cached_property
     def operands(self) -> tuple[Operand, ...]:

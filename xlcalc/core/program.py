@@ -9,7 +9,7 @@ import numpy as np
 
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.operands import Operand
-from xlcalc.core.planning import Instruction, make_plan
+from xlcalc.core.scheduling import Instruction, make_plan
 
 _BATCH_ROWS = 16_000  # so that the values in use stay in the processor's cache
 _BATCH_VALUES = 20_000_000  # bounds the memory of a model with thousands of steps

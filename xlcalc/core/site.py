@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+from xlcalc.core import catalogue
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike
@@ -16,7 +17,6 @@ from xlcalc.core.files import PathLike
 FORMAT = 1
 LARGEST_FILE_BYTES = 1_000_000
 READING_SECTIONS = ("read", "columns", "units", "set", "codes", "labs")
-TASK_SECTIONS = ("hb-loss", "transfusion", "bypass", "citrate", "platelets")
 _CONFIGURATION_FOLDER = (
     ("APPDATA", "~/AppData/Roaming") if sys.platform == "win32" else ("XDG_CONFIG_HOME", "~/.config")
 )
@@ -32,9 +32,9 @@ class Site:
         return self.sections.get(name, {})
 
     def applied_to(self, calculator: Calculator) -> Calculator:
-        if calculator.name == "platelets":
-            return calculator  # its section holds codes for reading exports, not constants
-        return _with_settings(calculator, self) if calculator.name in self.sections else calculator
+        if calculator.takes_settings and calculator.name in self.sections:
+            return _with_settings(calculator, self)
+        return calculator
 
 
 NO_SITE = Site()
@@ -73,9 +73,10 @@ def parse_site(text: str, origin: str = "the site file") -> Site:
     if content.pop("format", FORMAT) != FORMAT:
         raise XlcalcError(f"{origin} is not in site format {FORMAT}. A newer xlcalc may read it.")
     name = str(content.pop("name", ""))
+    sections = (*READING_SECTIONS, *catalogue.tasks())
     for key, section in content.items():
-        if key not in READING_SECTIONS + TASK_SECTIONS or not isinstance(section, dict):
-            known = ", ".join(f"[{known}]" for known in READING_SECTIONS + TASK_SECTIONS)
+        if key not in sections or not isinstance(section, dict):
+            known = ", ".join(f"[{known}]" for known in sections)
             raise XlcalcError(f"In {origin}, {key!r} is not a section. The sections are {known}.")
     return Site(content, name, origin)
 

@@ -1,1 +1,1 @@
-"""The shared study procedure, and one small file per task."""
+"""The study procedure, model families and export that the tasks share."""

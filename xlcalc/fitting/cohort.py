@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from xlcalc.core.errors import XlcalcError
 from xlcalc.fitting.data import patient_codes
 from xlcalc.fitting.task import Request
-from xlcalc.intake.columns import find_column
-from xlcalc.intake.reading import Reading
+from xlcalc.intake.columns.finding import find_column
+from xlcalc.intake.columns.values import read_dates
+from xlcalc.intake.options import Reading
 from xlcalc.intake.settings import Settings
-from xlcalc.intake.values import read_dates
 
 
 def with_columns(reading: Reading, headers: Mapping[str, str | None]) -> Reading:

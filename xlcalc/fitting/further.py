@@ -12,8 +12,8 @@ from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import Input
 from xlcalc.fitting.data import Feature
 from xlcalc.fitting.export import declare_inputs
-from xlcalc.intake.reading import Reading
-from xlcalc.intake.values import read_labels, read_numbers
+from xlcalc.intake.columns.values import read_labels, read_numbers
+from xlcalc.intake.options import Reading
 
 _GIVES_AWAY = 0.98  # correlation with the outcome
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from xlcalc.sheets.document import Section, Table, plain
+from xlcalc.reports.document import Section, Table, plain
 
 SIMULATED = "The data are simulated, so these figures are no evidence about patients."
 CHARTS_SHOW_CASES = "The charts in this report hold a point for each case, without identifiers."

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, fields
-from importlib import import_module
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from xlcalc.core.errors import XlcalcError, unknown_name
-from xlcalc.core.site import TASK_SECTIONS
+from xlcalc.core import catalogue
+from xlcalc.core.errors import XlcalcError
 from xlcalc.fitting.results import Results
-from xlcalc.intake.reading import Reading
-from xlcalc.intake.tables import Source
+from xlcalc.intake.files.tables import Source
+from xlcalc.intake.options import Reading
 
 if TYPE_CHECKING:
     from xlcalc.models import Model
@@ -64,9 +63,7 @@ class Fit:
 
 
 def run_task(name: str, request: Request) -> Fit:
-    if name not in TASK_SECTIONS:
-        raise unknown_name("model to fit", name, TASK_SECTIONS)
-    task = import_module(f"xlcalc.fitting.tasks.{name.replace('-', '_')}")
+    task = catalogue.part_of(name, "study", "model to fit")
     for option in request.given:
         if option not in task.OPTIONS:
             raise XlcalcError(f"--{option.replace('_', '-')} does not apply to {name}. Leave it out.")

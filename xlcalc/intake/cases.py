@@ -1,7 +1,7 @@
 """From a table to the checked cells of a calculator's inputs."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
@@ -9,18 +9,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from xlcalc.core import catalogue
 from xlcalc.core.cells import Cells
 from xlcalc.core.evaluate import Evaluation
 from xlcalc.core.inputs import YES_NO, Blank, Input
 from xlcalc.core.steps import Status
-from xlcalc.intake.columns import columns_called
-from xlcalc.intake.labs import Joining, supplied_by_lists
-from xlcalc.intake.matching import Headers, on_bypass
-from xlcalc.intake.reading import Reading
+from xlcalc.intake.columns.finding import columns_called
+from xlcalc.intake.columns.header_index import Headers, on_bypass
+from xlcalc.intake.columns.inputs import Understanding
+from xlcalc.intake.columns.values import read_labels
+from xlcalc.intake.files.tables import Source, name_of, table_of
+from xlcalc.intake.lists.labs import Joining, supplied_by_lists
+from xlcalc.intake.options import Reading
 from xlcalc.intake.settings import Settings
-from xlcalc.intake.tables import Source, name_of, table_of
-from xlcalc.intake.understanding import Understanding
-from xlcalc.intake.values import read_labels
 
 _FEWEST_PAIRS, _MOST_RISING = 5, 0.75
 
@@ -52,6 +53,11 @@ def _swapped(cells: Mapping[str, Cells], name: str, label: str) -> str:
         f"{label} ROSE in {rising:,} of {pairs:,} cases. Check that “{before.origin}” (before) and "
         f"“{after.origin}” (after) are not swapped, or these losses are wrong."
     )
+
+
+def reader_for(calculator: str) -> Callable[..., Cases]:
+    """`read_cases`, or the task's own where its cases may come in another form."""
+    return catalogue.own(calculator, "reader", "read_cases", read_cases)
 
 
 def read_cases(source: Source, inputs: Sequence[Input], **reading: Unpack[Reading]) -> Cases:

@@ -8,8 +8,8 @@ import tomlkit
 
 from xlcalc.core.files import PathLike, check_output, replacing
 from xlcalc.core.site import load_site
+from xlcalc.intake.columns.vocabulary import PRIME_UNITS_KEY
 from xlcalc.intake.settings import BY_INPUT, IN_LABS, IN_READ, sets_red_cells
-from xlcalc.intake.vocabulary import PRIME_UNITS_KEY
 
 logger = logging.getLogger("xlcalc")
 

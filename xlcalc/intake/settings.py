@@ -9,15 +9,15 @@ from typing import Any
 
 import pandas as pd
 
-from xlcalc.calculators import catalogue
+from xlcalc.core import catalogue
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.core.inputs import Input
 from xlcalc.core.site import Site, load_site
-from xlcalc.intake.columns import find_column, find_role
-from xlcalc.intake.matching import on_bypass
-from xlcalc.intake.reading import Reading
-from xlcalc.intake.vocabulary import INPUT_WORDS, LIST_KINDS, PRIME_UNITS_KEY, ROLE_WORDS
-from xlcalc.intake.zones import Clock, checked_timezone
+from xlcalc.intake.columns.finding import find_column, find_role
+from xlcalc.intake.columns.header_index import on_bypass
+from xlcalc.intake.columns.vocabulary import INPUT_WORDS, LIST_KINDS, PRIME_UNITS_KEY, ROLE_WORDS
+from xlcalc.intake.columns.zones import Clock, checked_timezone
+from xlcalc.intake.options import Reading
 
 logger = logging.getLogger("xlcalc")
 

@@ -1,1 +1,1 @@
-"""Audit, model and forecast reports, laid out from plain results."""
+"""The one document model, its layout and shared sections."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from xlcalc.auditing.words import PERCENT, span
-from xlcalc.sheets.document import Column
+from xlcalc.reports.document import Column
+from xlcalc.reports.words import PERCENT, span
 from xlcalc.stats.intervals import Figure
 
 WITHHELD = "withheld"

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from xlcalc.addin.functions.declaration import PREFIX, TEXT_CHARACTERS, Argument, Function, Given, Grid
 from xlcalc.addin.functions.generated import Recipe, recipes
 from xlcalc.addin.functions.ranges import single
-from xlcalc.calculators import catalogue
+from xlcalc.core import catalogue
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.site import Site
 from xlcalc.core.version import __version__
 
 
 def all_recipes() -> Iterator[Recipe]:
-    for name in catalogue.MODULES:
+    for name in catalogue.shipped():
         yield from recipes(catalogue.calculator(name))
 
 

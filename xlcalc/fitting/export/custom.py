@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from xlcalc.calculators.fitted_custom import TASK
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.fitting.export.converting import Conversion, check_usable, convert
@@ -16,6 +15,7 @@ from xlcalc.fitting.export.privacy import patient_numbers
 from xlcalc.fitting.family import ESTIMATE
 from xlcalc.models import Model, Part, features_of, predict
 from xlcalc.models.building import Identifiers
+from xlcalc.models.custom import TASK
 
 
 @dataclass(frozen=True)

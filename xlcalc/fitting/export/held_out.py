@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from xlcalc.calculators.fitted import calculator_for
 from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.evaluate import evaluate_values
@@ -17,6 +16,7 @@ from xlcalc.fitting.export.privacy import patient_numbers
 from xlcalc.fitting.folds import folds
 from xlcalc.fitting.size import require
 from xlcalc.models import Model
+from xlcalc.models.as_calculator import calculator_for
 from xlcalc.stats.discrimination import auroc
 from xlcalc.stats.scores import mean_absolute_error, r_squared, root_mean_squared_error
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.sections.common import CONFIDENCE_NOTE, score_table
-from xlcalc.sheets.document import Plot, Series, Table
+from xlcalc.reports.document import Plot, Series, Table
 from xlcalc.stats import discrimination
 from xlcalc.stats.calibration import calibration, calibration_bins
 from xlcalc.stats.discrimination import aucpr, auroc, confusion

@@ -10,7 +10,7 @@ from xlcalc.fitting.family import Settings
 from xlcalc.fitting.preparing import Recipe, components_holding, principal_components
 from xlcalc.fitting.procedure import Developed
 from xlcalc.fitting.tuning import Comparison
-from xlcalc.sheets.document import Column, Item, Plot, Series, Table, Values
+from xlcalc.reports.document import Column, Item, Plot, Series, Table, Values
 from xlcalc.stats.intervals import Figure
 
 CONFIDENCE_NOTE = "In brackets, 95% confidence intervals from resampling patients."

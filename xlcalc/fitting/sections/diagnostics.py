@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from xlcalc.fitting.sections.common import CASE_COLOUR, p_value
-from xlcalc.sheets.document import Column, Item, Plot, Series, Table
+from xlcalc.reports.document import Column, Item, Plot, Series, Table
 from xlcalc.stats.least_squares import LeastSquares
 from xlcalc.stats.robust import RobustFit, mm_regression
 from xlcalc.stats.scores import coverage

@@ -2,7 +2,7 @@
 
 from xlcalc.fitting.families.linear import Line
 from xlcalc.fitting.procedure import Developed
-from xlcalc.sheets.document import Column, Item, Table
+from xlcalc.reports.document import Column, Item, Table
 
 
 def equation_items(developed: Developed, unit: str) -> list[Item]:

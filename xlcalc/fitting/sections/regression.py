@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.sections.common import CASE_COLOUR, CONFIDENCE_NOTE, score_table
-from xlcalc.sheets.document import Plot, Series, Table
+from xlcalc.reports.document import Plot, Series, Table
 from xlcalc.sheets.styles import NAVY, RED
 from xlcalc.stats import scores
 from xlcalc.stats.intervals import Figure

@@ -1,7 +1,6 @@
 """The few fields of FHIR R4 that are read, and the query that flattens a resource to them."""
 
-from xlcalc.calculators.platelets.quantities import SIMULATED_TAG
-
+SIMULATED_TAG = {"system": "urn:xlcalc", "code": "simulated"}  # in a resource's meta.tag
 KINDS = {
     "Encounter": "stay",
     "Observation": "observation",

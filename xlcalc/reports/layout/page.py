@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+from xlcalc.reports.document import Column, Item, Plot, Section, Table
 from xlcalc.reports.layout.plots import ChartData, draw
 from xlcalc.sheets.book import Book
-from xlcalc.sheets.document import Column, Item, Plot, Section, Table
 from xlcalc.sheets.sheet import Area, Sheet
 from xlcalc.sheets.styles import number_format
 from xlcalc.stats.intervals import Figure

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from xlcalc.reports.document import Plot, Series, Values
 from xlcalc.sheets.book import Book
 from xlcalc.sheets.charts import Chart, literal
-from xlcalc.sheets.document import Plot, Series, Values
 from xlcalc.sheets.sheet import Area, Sheet
 from xlcalc.sheets.styles import GREY, INK, number_format
 

@@ -2,17 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
+from xlcalc.core import catalogue
 from xlcalc.core.inputs import Input
-from xlcalc.intake.reading import Reading
+from xlcalc.intake.options import Reading
 from xlcalc.sheets.calculator.cohort import Cohort
 from xlcalc.sheets.calculator.entry import PlainColumn
 from xlcalc.sheets.sheet import Sheet
-
-# By calculator name, a module that holds EXTRAS.
-_MODULES = {"citrate": "xlcalc.sheets.citrate_trend"}
 
 
 @dataclass(frozen=True)
@@ -27,4 +24,4 @@ class Extras:
 
 
 def extras_for(name: str) -> Extras:
-    return import_module(_MODULES[name]).EXTRAS if name in _MODULES else Extras()
+    return catalogue.own(name, "sheet", "EXTRAS", Extras())

@@ -10,9 +10,9 @@ from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import MISSING_WORDS, Cells
 from xlcalc.core.inputs import Input, spelling_key
 from xlcalc.intake.cases import Cases
-from xlcalc.intake.columns import find_role
-from xlcalc.intake.reading import Reading
-from xlcalc.intake.values import typed_table
+from xlcalc.intake.columns.finding import find_role
+from xlcalc.intake.columns.values import typed_table
+from xlcalc.intake.options import Reading
 from xlcalc.sheets.calculator.entry import CASE, Entries, PlainColumn
 from xlcalc.sheets.calculator.extras import extras_for
 from xlcalc.sheets.calculator.lists import offered_units

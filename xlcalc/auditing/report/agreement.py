@@ -1,0 +1,77 @@
+"""The report on two columns' agreement."""
+
+import numpy as np
+
+from xlcalc.auditing.two_columns import TwoColumns
+from xlcalc.core.files import PathLike
+from xlcalc.core.plurals import counted
+from xlcalc.reports.agreement_plot import bland_altman_plot
+from xlcalc.reports.document import Column, Item, Plot, Section, Series, Table
+from xlcalc.reports.figures import figure_columns
+from xlcalc.reports.layout.page import write_pages
+from xlcalc.reports.layout.summary import SIMULATED
+from xlcalc.reports.words import span
+from xlcalc.sheets.book import new_book
+from xlcalc.sheets.styles import GREY, TEAL
+
+_SIZES = 5
+
+
+def write_report(result: TwoColumns, path: PathLike) -> None:
+    caution = SIMULATED if result.simulated else ""
+    subtitle = f"{result.a} against {result.b}, in {counted(result.n, 'pair')}."
+    x, y = f"Mean of {result.a} and {result.b}", f"{result.a} minus {result.b}"
+    if result.log:
+        x, y = f"Geometric m{x[1:]}", f"{result.a} over {result.b}"
+    plot = bland_altman_plot(result, "Bland-Altman plot", x, y, wide=True)
+    sections = [
+        Section("Agreement", subtitle, [*result.findings, _limits(result, y), plot, _scatter(result)])
+    ]
+    if result.trend.slope.known:
+        plot = bland_altman_plot(result, "Regression-based limits", x, y, regression=True, wide=True)
+        sections.append(Section("By size", subtitle, [plot, *_by_size(result, x)]))
+    with new_book(path, "Agreement") as book:
+        write_pages(book, sections, caution)
+
+
+def _limits(result: TwoColumns, title: str) -> Table:
+    approximate = (result.lower_ci_1986, result.upper_ci_1986)
+    spans = [span(*result.shown(interval), decimals=result.decimals) for interval in approximate]
+    columns = [
+        Column("Figure", ["Bias", "Lower limit of agreement", "Upper limit of agreement"]),
+        *figure_columns("Value", list(result.estimates.values()), result.decimals),
+        Column("95% CI, Bland and Altman's approximation", ["", *spans]),
+    ]
+    note = (
+        f"The limits lie {result.sds:g} SD from the bias. They assume roughly normal differences and one "
+        "pair for each subject. Whether they are narrow enough is a clinical judgement."
+    )
+    return Table(title, columns, note)
+
+
+def _scatter(result: TwoColumns) -> Plot:
+    a, b = (result.shown(result.means + side * result.differences / 2) for side in (1, -1))
+    ends = [min(a.min(), b.min()), max(a.max(), b.max())]
+    series = [Series("Pairs", b, a, "points", TEAL), Series("Equality", ends, ends, "line", GREY)]
+    title = f"Correlation {result.correlation.value:.3f}" if result.correlation.known else "The two columns"
+    return Plot(title, result.b, result.a, series, wide=True)
+
+
+def _by_size(result: TwoColumns, size: str) -> list[Item]:
+    sizes = np.linspace(result.means.min(), result.means.max(), _SIZES)
+    values = (sizes, result.trend.at(sizes), *result.regression_limits(sizes))
+    columns = [
+        Column(header, result.shown(column), result.decimals)
+        for header, column in zip((size, "Bias", "Lower limit", "Upper limit"), values, strict=True)
+    ]
+    trend, spread = result.trend, result.spread
+    note = (
+        f"Difference = {trend.intercept:.4g} {trend.slope.value:+.4g} × mean, with a residual SD of "
+        f"{trend.residual_sd:.4g}."
+    )
+    if spread.slope.excludes_zero:
+        note += (
+            f" The limits follow the absolute residual = {spread.intercept:.4g} {spread.slope.value:+.4g} × "
+            "mean."
+        )
+    return [Table("Limits at five sizes", columns, f"On natural logarithms. {note}" if result.log else note)]

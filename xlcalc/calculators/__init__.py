@@ -1,1 +1,0 @@
-"""One file per published method, and the catalogue that lists them."""

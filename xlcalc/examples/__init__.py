@@ -1,1 +1,0 @@
-"""Simulated cohorts, one file per task. None describes a real patient."""

@@ -1,0 +1,1 @@
+"""Timed lists, and joining them to cases."""

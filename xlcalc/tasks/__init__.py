@@ -1,0 +1,1 @@
+"""One folder for each clinical job. `registry` lists them."""

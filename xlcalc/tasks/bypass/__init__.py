@@ -1,0 +1,1 @@
+"""Hb at the start of cardiopulmonary bypass."""

@@ -1,0 +1,1 @@
+"""The parts of this task's study."""

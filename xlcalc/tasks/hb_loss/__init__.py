@@ -1,0 +1,1 @@
+"""Haemoglobin lost in surgery."""

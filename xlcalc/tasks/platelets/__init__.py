@@ -1,0 +1,1 @@
+"""Each patient's need of platelets in the coming days."""

@@ -1,0 +1,134 @@
+"""The hospital's total on day 3: the listed patients' expected units, plus what others usually get."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from xlcalc.tasks.platelets.calculator.quantities import DAYS_AHEAD, WINDOW_DAYS
+from xlcalc.tasks.platelets.fitting.windows import Span, Windows, units_on_day3
+from xlcalc.tasks.platelets.reader.record import DAY, Events, weekday
+
+LEVEL = 0.9
+_AIM = 0.915  # the mean and the spread are estimates, so a range holds a little less than its share
+WEEKS, FEWEST_WEEKS = 8, 4  # behind a same-weekday mean
+_SPREAD_DAYS, _FEWEST_SPREAD_DAYS = 182, 28
+BACKTEST_DAYS, FEWEST_BACKTEST_DAYS = 365, 14
+_LEAST_MEAN = 0.05  # units; a run of empty weeks does not rule a transfusion out
+
+
+@dataclass(frozen=True)
+class Usual:
+    """What stands in while the data hold too few past weeks."""
+
+    others: np.ndarray  # units for patients not on the list, by the weekday of day 3 from Monday
+    dispersion: float  # the variance of the total, over its mean
+
+
+def first_day(span: Span, last: int) -> int:
+    """Of the windows that a backtest up to `last` needs. The data's first windows are only partly filled."""
+    return max(span.first + WINDOW_DAYS - 1, last - BACKTEST_DAYS - _SPREAD_DAYS - 7 * WEEKS)
+
+
+def daily_totals(
+    events: Events, windows: Windows, expected: np.ndarray, first: int, last: int
+) -> pd.DataFrame:
+    """By the windows' day: the units expected for the `listed`; those given, in all and to `others`.
+
+    What was not yet known on the `last` day is NaN.
+    """
+    days = pd.RangeIndex(min(first, last), last + 1)
+
+    def by_day(day: object, values: object) -> pd.Series:
+        return pd.Series(np.asarray(values, float)).groupby(np.asarray(day)).sum().reindex(days, fill_value=0)
+
+    given = events.transfusions
+    units = by_day(given["time"] // DAY - DAYS_AHEAD, given["value"]).where(days + DAYS_AHEAD <= last)
+    others = units - by_day(windows.day, units_on_day3(events, windows))
+    return pd.DataFrame({"listed": by_day(windows.day, expected), "units": units, "others": others})
+
+
+def usual_of(daily: pd.DataFrame) -> Usual:
+    known = daily.dropna().tail(_SPREAD_DAYS)
+    weekdays = weekday(known.index.to_numpy() + DAYS_AHEAD)
+    others = (
+        known["others"].groupby(weekdays).mean().reindex(range(7)).fillna(known["others"].mean()).to_numpy()
+    )
+    expected = np.maximum(known["listed"] + others[weekdays], _LEAST_MEAN)
+    return Usual(others, float(((known["units"] - expected) ** 2).mean() / expected.mean()))
+
+
+def project(daily: pd.DataFrame, usual: Usual | None = None, seen_until: float = -np.inf) -> pd.DataFrame:
+    """Adds each day's forecast, its range and the same-weekday mean, all from earlier days alone.
+
+    Errors on days up to `seen_until`, which the model was fitted on, would make the range too narrow.
+    """
+    others = _same_weekday_mean(daily["others"])
+    if usual:
+        others = others.fillna(
+            pd.Series(usual.others[weekday(daily.index.to_numpy() + DAYS_AHEAD)], daily.index)
+        )
+    expected = np.maximum(daily["listed"] + others, _LEAST_MEAN)
+    errors = ((daily["units"] - expected) ** 2).where(daily.index > seen_until)
+    squares, means = (
+        values.shift(DAYS_AHEAD).rolling(_SPREAD_DAYS, _FEWEST_SPREAD_DAYS).mean()
+        for values in (errors, expected.where(errors.notna()))
+    )
+    dispersion = (squares / means).fillna(usual.dispersion if usual else np.nan)
+    low, high = unit_range(expected.to_numpy(), dispersion.to_numpy())
+    return daily.assign(
+        others_expected=others,
+        expected=expected,
+        low=low,
+        high=high,
+        same_weekday=_same_weekday_mean(daily["units"]),
+    )
+
+
+def _same_weekday_mean(values: pd.Series) -> pd.Series:
+    earlier = pd.concat([values.shift(7 * weeks) for weeks in range(1, WEEKS + 1)], axis="columns")
+    return earlier.mean(axis="columns").where(earlier.count(axis="columns") >= FEWEST_WEEKS)
+
+
+def unit_range(mean: np.ndarray, dispersion: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whole units from a negative binomial, both ends included.
+
+    Its 5th to 95th centile holds well over 90% of small numbers, so an end moves in where that comes closer.
+    """
+    from scipy.stats import nbinom
+
+    dispersion = np.maximum(dispersion, 1.001)
+    shape = (mean / (dispersion - 1), 1 / dispersion)
+    low, high = (nbinom.ppf(share, *shape) for share in ((1 - LEVEL) / 2, (1 + LEVEL) / 2))
+    lows, highs = low + np.array([[0], [1], [0], [1]]), high - np.array([[0], [0], [1], [1]])
+    held = nbinom.cdf(highs, *shape) - nbinom.cdf(lows - 1, *shape)
+    best = np.where((lows <= mean) & (mean <= highs), np.abs(held - _AIM), np.inf).argmin(axis=0)
+    return np.choose(best, lows), np.choose(best, highs)
+
+
+@dataclass(frozen=True)
+class Backtest:
+    days: float
+    coverage: float
+    error: float  # mean absolute, in units
+    same_weekday_error: float
+    mean_expected: float
+    mean_units: float
+
+
+def tested_days(projected: pd.DataFrame) -> pd.DataFrame:
+    return projected.dropna().tail(BACKTEST_DAYS)
+
+
+def backtest(days: pd.DataFrame) -> Backtest | None:
+    if len(days) < FEWEST_BACKTEST_DAYS:
+        return None
+    units = days["units"]
+    return Backtest(
+        len(days),
+        float(units.between(days["low"], days["high"]).mean()),
+        float((units - days["expected"]).abs().mean()),
+        float((units - days["same_weekday"]).abs().mean()),
+        float(days["expected"].mean()),
+        float(units.mean()),
+    )

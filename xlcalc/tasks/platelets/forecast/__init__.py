@@ -1,0 +1,1 @@
+"""A day's forecast from a fitted model, and its workbook."""

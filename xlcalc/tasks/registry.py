@@ -1,0 +1,10 @@
+"""Every task, by name, with its package. `core.catalogue` looks up their parts."""
+
+TASKS = {
+    "hb-loss": "xlcalc.tasks.hb_loss",
+    "transfusion": "xlcalc.tasks.transfusion",
+    "bypass": "xlcalc.tasks.bypass",
+    "citrate": "xlcalc.tasks.citrate",
+    "platelets": "xlcalc.tasks.platelets",
+}
+DEFAULT = "hb-loss"

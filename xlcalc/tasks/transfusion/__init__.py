@@ -1,0 +1,1 @@
+"""Red-cell use in theatre, and the blood order."""

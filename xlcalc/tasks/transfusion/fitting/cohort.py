@@ -1,0 +1,252 @@
+"""From a hospital's export to the cases and features of a transfusion model."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from xlcalc.core.cells import Cells, Floats
+from xlcalc.core.errors import XlcalcError
+from xlcalc.core.inputs import Blank, Input
+from xlcalc.core.quantities import ADULT_AGE, RBC_UNITS, VOLUME_LIMITS
+from xlcalc.core.screening import cell_notes, impossible
+from xlcalc.core.units import ML, RED_CELL_UNITS
+from xlcalc.fitting.cohort import header_of, repeated_rows, with_columns
+from xlcalc.fitting.data import Data, Feature, Rows, patient_codes
+from xlcalc.fitting.size import require
+from xlcalc.fitting.task import Request
+from xlcalc.intake.cases import Cases, read_cases
+from xlcalc.intake.columns.finding import find_column, listed
+from xlcalc.intake.columns.values import read_dates
+from xlcalc.tasks.transfusion.calculator.inputs import (
+    AGE,
+    ANTIBODIES,
+    HB,
+    PROCEDURE,
+    PROCEDURE_GROUP,
+    SPECIALTY,
+)
+from xlcalc.tasks.transfusion.fitting import columns, screen
+from xlcalc.tasks.transfusion.fitting.screen import Reason
+from xlcalc.tasks.transfusion.fitting.selection import group_of
+
+CATEGORY_ROLES = (SPECIALTY, PROCEDURE_GROUP, PROCEDURE)
+ROLES = (*CATEGORY_ROLES, HB, AGE)
+FEWEST_TRANSFUSED = 50  # at 96% sensitivity, the threshold is then the second lowest of them
+
+_UNITS = replace(RBC_UNITS, label="Red-cell units given in theatre", if_absent="")
+_LOSS = Input("theatre_loss", "Blood lost in theatre", ML, VOLUME_LIMITS, blank=Blank.OPTIONAL)
+_CROSSMATCHED = Input(
+    "crossmatched_units", "Units crossmatched", RED_CELL_UNITS, RBC_UNITS.limits, blank=Blank.OPTIONAL
+)
+_RESERVED = {
+    _LOSS.name: Reason.AFTERWARDS,
+    _CROSSMATCHED.name: Reason.ORDER,
+    ANTIBODIES.name: Reason.RULE,
+    _UNITS.name: Reason.OUTCOME,
+}
+_MOST_LOGGED = 5
+_COLUMNS_COMPARED = 100
+
+_log = logging.getLogger("xlcalc")
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    data: Data  # y is the units given
+    inputs: Mapping[str, Input]  # for each feature
+    procedures: Sequence[str]  # by code from 1; none without a procedure column
+    procedure_codes: NDArray[np.intp]  # 0 for one that is blank or rare
+    antibodies: Floats
+    loss_ml: Floats
+    crossmatched: Floats
+    simulated: bool
+
+    def take(self, rows: Rows) -> Cohort:
+        by_row = ("procedure_codes", "antibodies", "loss_ml", "crossmatched")
+        return replace(
+            self, data=self.data.take(rows), **{name: getattr(self, name)[rows] for name in by_row}
+        )
+
+    @property
+    def by_group(self) -> Data:
+        """For folds that share out the transfused evenly."""
+        return replace(self.data, y=group_of(self.data.y), classes=3)
+
+    @cached_property
+    def values(self) -> dict[str, Floats]:
+        return dict(zip(self.data.places, self.data.x.T, strict=True))
+
+    @cached_property
+    def rules(self) -> dict[str, Floats]:
+        """The values that the order rules read."""
+        roles = {role.name: self.values[role.name] for role in ROLES if role.name in self.inputs}
+        return {**roles, ANTIBODIES.name: self.antibodies}
+
+
+@dataclass(frozen=True)
+class Account:
+    """What became of the rows and columns."""
+
+    flow: Sequence[tuple[str, int]]
+    refused: Sequence[tuple[int, str]]  # the data row, from 1, and why
+    left_out: Mapping[str, Reason]  # by header
+    notes: Sequence[str]
+
+    @property
+    def by_reason(self) -> dict[str, list[str]]:
+        grouped = {why.value: [h for h, reason in self.left_out.items() if reason is why] for why in Reason}
+        return {why: headers for why, headers in grouped.items() if headers}
+
+
+def read_cohort(request: Request, fixed: Sequence[Input] = ()) -> tuple[Cohort, Account]:
+    """`fixed` are inputs to read as declared. With them, they and the roles are the only features."""
+    cases = _read(request, fixed)
+    table = cases.table
+    headers = {name: cells.origin for name, cells in cases.cells.items() if cells.origin in table}
+    patient = header_of(table, "patient", request.patient, request.reading)
+    date = header_of(table, "surgery_date", request.date, request.reading)
+    reserved = {headers.get(name): reason for name, reason in _RESERVED.items()}
+    reserved |= {patient: Reason.IDENTIFIER, date: Reason.TIME}
+    roles = {headers[wanted.name]: wanted for wanted in (*ROLES, *fixed) if wanted.name in headers}
+    asked = [headers.get(name) or find_column(table, name) for name in request.features]
+    chosen, left_out = screen.choose_columns(list(roles if fixed else table), asked, reserved, roles)
+    scales = {h: wanted for h, wanted in roles.items() if h in chosen and wanted not in CATEGORY_ROLES}
+
+    units, notes = _units(cases.cells[_UNITS.name])
+    rows, flow, refused = _usable_rows(cases, units, list(scales.values()))
+    patients = (patient_codes(table[patient], len(table)) if patient else _unnamed_patients(table))[rows]
+    _require_enough(units[rows], patients)
+    if not patient:
+        notes.append(
+            "No patient column was found, so each different row counts as a patient. Name it with --patient."
+        )
+
+    categories = {header: role for header, role in roles.items() if role in CATEGORY_ROLES}
+    found = columns.declare(
+        table.iloc[rows], [h for h in chosen if h not in scales], categories, patients, request.reading
+    )
+    inputs = {**found.inputs, **scales}
+    values = {**found.values, **{h: cases.cells[wanted.name].values[rows] for h, wanted in scales.items()}}
+    chosen = [header for header in chosen if header in inputs]
+    data = _data([inputs[h] for h in chosen], [values[h] for h in chosen], units[rows], patients)
+    procedure = headers.get(PROCEDURE.name, "")
+    cohort = Cohort(
+        data=replace(data, dates=_dates(table, date, request, rows)),
+        inputs={inputs[header].name: inputs[header] for header in chosen},
+        procedures=tuple(inputs[procedure].choices or ()) if procedure in inputs else (),
+        procedure_codes=np.nan_to_num(values.get(procedure, np.zeros(len(rows)))).astype(np.intp),
+        antibodies=_optional(cases, ANTIBODIES)[rows],
+        loss_ml=_optional(cases, _LOSS)[rows],
+        crossmatched=_optional(cases, _CROSSMATCHED)[rows],
+        simulated=cases.simulated,
+    )
+    return cohort, Account(flow, refused, left_out | found.left_out, notes)
+
+
+def _unnamed_patients(table: pd.DataFrame) -> NDArray[np.intp]:
+    """Repeated rows are one patient, unless the table says so little that strangers' rows are alike too."""
+    compared = table.iloc[:, :_COLUMNS_COMPARED]
+    if compared.nunique().nlargest(3).prod() < len(table):
+        return np.arange(len(table))
+    return repeated_rows(compared)
+
+
+def _data(
+    inputs: Sequence[Input], values: Sequence[Floats], units: Floats, patients: NDArray[np.intp]
+) -> Data:
+    if not inputs:
+        raise XlcalcError(
+            "No column is left to fit on. Add what is known before surgery, such as the procedure and Hb."
+        )
+    features = tuple(Feature(wanted.name, wanted.label, tuple(wanted.choices or ())) for wanted in inputs)
+    data = Data(np.array(values).T, features, units, patients)
+    screen.stop_on_leaks(data, [role.name for role in CATEGORY_ROLES])
+    return data
+
+
+def _read(request: Request, fixed: Sequence[Input]) -> Cases:
+    reading = with_columns(request.reading, {_UNITS.name: request.outcome or None})
+    optional = [replace(role, blank=Blank.OPTIONAL) for role in ROLES]
+    wanted = [_UNITS, *optional, replace(ANTIBODIES, if_absent=""), _LOSS, _CROSSMATCHED, *fixed]
+    cases = read_cases(request.source, wanted, **reading)
+    if _UNITS.name not in cases.cells:
+        raise XlcalcError(
+            "No column gives the red-cell units transfused in theatre. Name it with --outcome. "
+            f"The columns are {listed(cases.table.columns)}."
+        )
+    return cases
+
+
+def _units(cells: Cells) -> tuple[Floats, list[str]]:
+    """A blank means none only in a column that never says 0."""
+    units = cells.values.copy()
+    if (units == 0).any():
+        return units, []
+    blank = np.isnan(units)
+    blank[list(cells.problems)] = False
+    units[blank] = 0
+    return units, [f"{cells.origin} is never 0, so its {blank.sum():,} blanks count as no red cells given."]
+
+
+def _usable_rows(
+    cases: Cases, units: Floats, scales: Sequence[Input]
+) -> tuple[Rows, list[tuple[str, int]], list[tuple[int, str]]]:
+    faults: dict[int, tuple[str, str]] = {}
+    if AGE in scales:
+        children = np.flatnonzero(cases.cells[AGE.name].values < ADULT_AGE).tolist()
+        faults = dict.fromkeys(children, (f"under {ADULT_AGE}", f"The patient is under {ADULT_AGE}."))
+    outcome = replace(cases.cells[_UNITS.name], values=units)
+    checked = [(replace(_UNITS, blank=Blank.REFUSE), outcome), *((w, cases.cells[w.name]) for w in scales)]
+    for wanted, cells in checked:
+        for row, note, fault in cell_notes(wanted, cells):
+            if fault:
+                faults.setdefault(row, (fault, note))
+    if impossible(_UNITS, units).sum() > np.count_nonzero(units > 0) / 4:
+        raise XlcalcError(
+            f"Much of {outcome.origin} is outside {_UNITS.range_text}. Give units, not millilitres."
+        )
+    refused = [(row + 1, note) for row, (_, note) in sorted(faults.items())]
+    for row in [row for row in sorted(faults) if faults[row][0].startswith(outcome.origin)][:_MOST_LOGGED]:
+        _log.warning("Data row %d is refused. %s", row + 1, faults[row][1])
+    rows = np.setdiff1d(np.arange(len(units)), list(faults))
+    counts = Counter(fault for fault, _ in faults.values())
+    flow = [
+        ("Rows read", len(units)),
+        *((f"Left out: {f}", n) for f, n in counts.items()),
+        ("Rows used", len(rows)),
+    ]
+    return rows, flow, refused
+
+
+def _require_enough(units: Floats, patients: NDArray[np.intp]) -> None:
+    for rows, what in ((units > 0, "transfused patients"), (units == 0, "patients not transfused")):
+        require(len(np.unique(patients[rows])), FEWEST_TRANSFUSED, what)
+    if units.max() <= 1:
+        raise XlcalcError(
+            "The outcome is never over 1, so it looks like yes or no. Give the number of units."
+        )
+
+
+def _optional(cases: Cases, wanted: Input) -> Floats:
+    cells = cases.cells.get(wanted.name)
+    values = np.broadcast_to(cells.values if cells else np.nan, len(cases.table))
+    return np.where(impossible(wanted, values), np.nan, values)
+
+
+def _dates(
+    table: pd.DataFrame, header: str | None, request: Request, rows: Rows
+) -> NDArray[np.datetime64] | None:
+    if header is None:
+        return None
+    dates = read_dates(table[header], **request.reading).to_numpy("datetime64[s]")[rows]
+    if request.date and np.isnat(dates).all():
+        raise XlcalcError(f"{header} holds no dates. Name another column with --date, or leave that out.")
+    return dates
