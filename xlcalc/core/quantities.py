@@ -33,6 +33,15 @@ RBC_UNITS = Input(
     help="Only those given between the two samples.",
     if_absent="No column gives red cells transfused, so no transfusion is assumed.",
 )
+RBC_UNITS_STAY = Input(
+    "rbc_units_stay",
+    "Red-cell units in the whole stay",
+    RED_CELL_UNITS,
+    (0, 100),
+    blank=Blank.NONE_GIVEN,
+    help="All those given from admission to discharge.",
+    cohort_only=True,
+)
 
 
 def body_mass_index(height_m: Operand) -> Operand:

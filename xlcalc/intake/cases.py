@@ -32,6 +32,7 @@ class Cases:
     cells: dict[str, Cells]  # by input name, one value a row; an input's `origin` is its header
     simulated: bool = False  # the source says that it is simulated
     notes: NDArray[np.object_] | None = None  # for each row, doubts about how it was put together, or ""
+    joining: Joining | None = None  # the timed lists, where any were given
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -75,7 +76,11 @@ def read_cases(source: Source, inputs: Sequence[Input], **reading: Unpack[Readin
     if from_lists:
         joining.join()
         cases = Cases(
-            appended(table, joining.columns), cases.cells | joining.cells, cases.simulated, joining.notes
+            appended(table, joining.columns),
+            cases.cells | joining.cells,
+            cases.simulated,
+            joining.notes,
+            joining,
         )
     if path := reading.get("save_site"):
         from xlcalc.intake.saving import save_reading
