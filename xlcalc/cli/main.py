@@ -21,6 +21,7 @@ COMMANDS = {
     "agree": "Measure the agreement between two columns.",
     "fit": "Fit a model on your hospital's own data.",
     "forecast": "Forecast platelet demand three days ahead.",
+    "stock": "Forecast platelet use from daily totals, and give today's order.",
     "example": "Write simulated data to try the other commands on.",
     "addin": "Build, install or check the Excel add-in.",
 }
