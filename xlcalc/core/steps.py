@@ -84,3 +84,5 @@ class Check:
     when: Operand
     note: str
     status: Status = Status.CHECK
+    _: KW_ONLY
+    beyond_fit: bool = False  # outside what the method was fitted on, so the range leads the headline
