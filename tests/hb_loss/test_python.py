@@ -94,7 +94,7 @@ def test_status_and_notes(change, status, note):
 def test_sequences_broadcast_and_a_bad_row_stands_alone():
     result = xlcalc.hb_loss(np.array(["M", "x", "m"]), 180, [80, 80, 80], pd.Series([150] * 3), 120)
     assert list(pd.DataFrame(dict(result)).status) == ["ok", "refused", "ok"]
-    assert result.hb_loss_g[[0, 2]] == pytest.approx(134.8, abs=0.05)
+    assert result.hb_loss_g[[0, 2]].to_numpy() == pytest.approx(134.8, abs=0.05)
     assert len(xlcalc.hb_loss([], [], [], [], []).notes) == 0
 
 

@@ -2,7 +2,7 @@
 
 from xlcalc.core.inputs import YES_NO, Blank, Input
 from xlcalc.core.operands import where
-from xlcalc.core.quantities import HB_LIMITS, HB_PRE, RBC_UNITS, VOLUME_LIMITS
+from xlcalc.core.quantities import HB_LIMITS, HB_PRE, RBC_UNITS, RBC_UNITS_STAY, VOLUME_LIMITS
 from xlcalc.core.red_cells import RED_CELLS_PER_G, SALVAGED_HCT, UNIT_HB, UNIT_VOLUME
 from xlcalc.core.steps import Step
 from xlcalc.core.units import G_L, GRAM, HOURS, ML, PERCENT
@@ -75,6 +75,12 @@ GIVEN_HB = Step(
     UNIT_HB * RBC_UNITS.or_else(DONOR_RED_CELLS.or_else(0) / UNIT_VOLUME)
     + SALVAGED.or_else(0) * SALVAGED_HCT / RED_CELLS_PER_G,
     "Hb given between the samples",
+    "g",
+)
+UNTIMED_HB = Step(
+    "untimed_hb_g",
+    where(RBC_UNITS.given | DONOR_RED_CELLS.given, 0, UNIT_HB * RBC_UNITS_STAY.or_else(0)),
+    "Hb given at an unknown time of the stay",
     "g",
 )
 GIVEN_RED_CELLS = Step("given_red_cells_ml", GIVEN_HB * RED_CELLS_PER_G, "The same as red cells", "mL")

@@ -4,16 +4,17 @@ from dataclasses import replace
 from importlib import import_module
 
 from xlcalc.core.calculator import Bars, Calculator, Interval, KnownAnswer
-from xlcalc.core.operands import maximum, where
-from xlcalc.core.quantities import AGE, HB_PRE, HEIGHT, RBC_UNITS, SEX, WEIGHT
+from xlcalc.core.operands import MISSING, where
+from xlcalc.core.quantities import AGE, HB_PRE, HEIGHT, RBC_UNITS, RBC_UNITS_STAY, SEX, WEIGHT
 from xlcalc.core.red_cells import RED_CELLS_PER_G, UNIT_HB
 from xlcalc.core.steps import Output, Step
 from xlcalc.tasks.hb_loss.calculator import case, hahn_klimroth
 from xlcalc.tasks.hb_loss.calculator.blood_volume import BLOOD_VOLUME
-from xlcalc.tasks.hb_loss.calculator.checks import CASE_CHECKS, SMALL_FALL, TRANSFUSED, range_checks
+from xlcalc.tasks.hb_loss.calculator.checks import CASE_CHECKS, estimate_checks
 from xlcalc.tasks.hb_loss.calculator.comparison import Comparison
 from xlcalc.tasks.hb_loss.calculator.estimate import Estimate
 from xlcalc.tasks.hb_loss.calculator.formulas import FORMULAS, gross
+from xlcalc.tasks.hb_loss.calculator.interval import limits, possible
 
 COMPARISONS: tuple[Comparison, ...] = tuple(
     import_module(f"xlcalc.tasks.hb_loss.calculator.formulas.{name}").FORMULA for name in FORMULAS
@@ -23,7 +24,7 @@ INPUTS = (
     SEX, HEIGHT, WEIGHT, HB_PRE, case.HB_POST,
     case.HCT_PRE, case.HCT_POST, AGE, case.PREGNANT, case.HOURS_POST,
     RBC_UNITS, case.DONOR_RED_CELLS, case.SALVAGED, case.VISIBLE_LOSS, case.DRAIN,
-    case.MEASURED_LOSS, case.MEASURED_HB_LOSS, gross.HB_LOWEST,
+    case.MEASURED_LOSS, case.MEASURED_HB_LOSS, gross.HB_LOWEST, RBC_UNITS_STAY,
 )  # fmt: skip
 
 
@@ -31,32 +32,20 @@ def build(estimate: Estimate) -> Calculator:
     """The calculator around the published estimate or a fitted one."""
     loss = Output(
         "hb_loss_g",
-        maximum(0, estimate.loss + case.GIVEN_HB),
+        possible(estimate.loss + case.GIVEN_HB),
         "Haemoglobin lost",
         "g",
-        equation=f"{estimate.equation} + T_g; cut at 0",
+        equation=f"{estimate.equation} + T_g; cut at 0 and at all the Hb that there was",
         source=estimate.source,
     )
-    lower, small_falls = maximum(0, estimate.low + case.GIVEN_HB), ""
-    if not estimate.knows_small_falls:
-        lower = where(SMALL_FALL & ~TRANSFUSED, 0, lower)
-        small_falls = ", and 0 when Hb barely fell and nothing was transfused"
-    low = Output(
-        "hb_loss_low_g",
-        lower,
-        "Lower 90% limit",
+    low, high = limits(estimate)
+    with_stay = Output(
+        "hb_loss_all_units_g",
+        where(case.UNTIMED_HB > 0, loss + case.UNTIMED_HB, MISSING),
+        "If all the stay's units came between the samples",
         "g",
-        equation=f"Cut at 0{small_falls}",
-        source=estimate.interval_method,
-        function="HB_LOSS_LOW",
-    )
-    high = Output(
-        "hb_loss_high_g",
-        maximum(0, estimate.high + case.GIVEN_HB),
-        "Upper 90% limit",
-        "g",
-        equation="As the lower limit, on the other side",
-        function="HB_LOSS_HIGH",
+        equation="Hb lost + the stay's units × Hb in one unit, where only the stay's total is known",
+        only_with=RBC_UNITS_STAY,
     )
     conversions = (
         Output(
@@ -86,11 +75,11 @@ def build(estimate: Estimate) -> Calculator:
         inputs=INPUTS,
         outputs=(
             BLOOD_VOLUME, loss, low, high, *conversions, *(formula.output for formula in COMPARISONS),
-            gross.HIDDEN_LOSS, gross.ALLOWABLE_LOSS,
+            gross.HIDDEN_LOSS, gross.ALLOWABLE_LOSS, with_stay,
         ),
         headline=(loss,),
         interval=Interval(low, high, estimate.interval_label),
-        checks=(*estimate.checks, *CASE_CHECKS, *range_checks(loss, estimate.studied_range)),
+        checks=(*estimate.checks, *CASE_CHECKS, *estimate_checks(loss, estimate.studied_range)),
         chart=Bars(
             "The formulas on one scale",
             "Haemoglobin lost (g)",
@@ -138,9 +127,9 @@ CALCULATOR = replace(
         _worked("Man", {**_MAN, "hct_pre": 45, "hct_post": 36}, "ok",
                 5319.1, 134.8, 90.5, 179.0, 159.6, 1329.8, 478.7, 1182.0, 1242.3, 1186.9),
         _worked("Woman", _WOMAN, "ok",
-                3933.1, 95.5, 51.3, 139.8, 118.0, 1123.8, 338.6, 983.3, 899.3, 988.5),
+                3933.1, 95.5, 43.0, 159.2, 118.0, 1123.8, 338.6, 983.3, 899.3, 988.5),
         _worked("Woman, 2 units given", {**_WOMAN, "rbc_units": 2}, "check",
-                3933.1, 195.5, 151.3, 239.8, 218.0, 1957.1, 625.6, 1816.6, 1732.6, 1821.8),
+                3933.1, 195.5, 123.0, 279.2, 218.0, 1957.1, 625.6, 1816.6, 1732.6, 1821.8),
         _worked("Man, no fall in Hb", {**_MAN, "hb_post": 150}, "check",
                 5319.1, 61.8, 0, 106.0, 0, 0, 0, 0, 0, 0),
         KnownAnswer("Hb typed in g/dL", {**_MAN, "hb_pre": 14.2}, {"status": "refused"}),
