@@ -7,7 +7,8 @@ from pathlib import Path
 from scripts.reference import write_reference
 from xlcalc.addin.lambdas.workbook import write_functions_workbook
 from xlcalc.addin.self_check import write_self_check
-from xlcalc.core.catalogue import calculators
+from xlcalc.api.workbook import workbook
+from xlcalc.core.catalogue import calculators, tasks_with
 from xlcalc.sheets.calculator.workbook import write_workbook
 from xlcalc.sheets.template import write_template
 
@@ -16,6 +17,7 @@ ROOT = Path(__file__).parents[1]
 WRITERS: dict[str, Callable[[Path], object]] = {
     **{f"workbooks/{each.name}.xlsx": partial(write_workbook, each) for each in calculators()},
     **{f"templates/{each.name}-cases.xlsx": partial(write_template, each) for each in calculators()},
+    **{f"workbooks/{name}.xlsx": partial(workbook, name) for name in tasks_with("workbook")},
     "workbooks/functions.xlsx": write_functions_workbook,
     "workbooks/addin-self-check.xlsx": write_self_check,
     "docs/reference.md": write_reference,

@@ -29,9 +29,14 @@ __all__ = [
     "fit",
     "forecast",
     "hb_loss",
+    "stock",
     "verify",
     "workbook",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> object:

@@ -2,20 +2,31 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 from xlcalc.core import catalogue
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike, check_output
+from xlcalc.tasks.registry import DEFAULT
 
 MOST_ROWS = 1_000_000
 
 
-def example(name: str, output: PathLike, *, rows: int | None = None, seed: int = 0) -> Path:
-    """Write simulated data for a task, labelled as such. For platelets, `rows` counts patients."""
+def example(
+    name: str = DEFAULT, output: PathLike | None = None, *, rows: int | None = None, seed: int = 0
+) -> Any:
+    """Simulated data for a task, labelled as such: a DataFrame, or with `output` the path that was written.
+
+    For platelets `rows` counts patients, and for stock days.
+    """
     simulator = catalogue.part_of(name, "example", "example")
     rows = simulator.ROWS if rows is None else rows
     if not 1 <= rows <= MOST_ROWS or seed < 0:
         raise XlcalcError(f"--rows must be from 1 to {MOST_ROWS:,}, and --seed must not be negative.")
+    if output is None:
+        import pandas as pd
+
+        return pd.DataFrame(simulator.simulate(rows, seed))
     if hasattr(simulator, "write"):
         simulator.write(output, rows, seed)
     else:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from xlcalc.api.choosing import choose_calculator
+from xlcalc.api.indexes import aligned, is_single
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Cells, read_cells
 from xlcalc.core.errors import XlcalcError, unknown_name
@@ -14,17 +15,20 @@ from xlcalc.core.evaluate import Evaluation, evaluate
 from xlcalc.core.files import PathLike
 from xlcalc.core.inputs import Input
 from xlcalc.core.site import Site
-from xlcalc.core.steps import Output
+from xlcalc.core.steps import Output, Status
 from xlcalc.core.units import Unit
 
 _WORDS = ("status", "notes")
 
 
-class Results(Mapping[str, Any]):
-    """The outputs, `status` and `notes`, as attributes or by key: arrays, or plain values for one patient."""
+class LossResults(Mapping[str, Any]):
+    """The outputs, `status` and `notes`, as attributes or by key.
 
-    def __init__(self, evaluation: Evaluation, single: bool) -> None:
-        self._evaluation, self._single = evaluation, single
+    Each is a plain value for one patient, a Series where the inputs had an index, and otherwise an array.
+    """
+
+    def __init__(self, evaluation: Evaluation, single: bool, index: Any = None) -> None:
+        self._evaluation, self._single, self._index = evaluation, single, index
 
     @cached_property
     def _outputs(self) -> dict[str, Output]:
@@ -35,7 +39,17 @@ class Results(Mapping[str, Any]):
             values = getattr(self._evaluation, name)
         else:
             values = self._evaluation.shown(self._outputs[name])
+        if self._index is not None:
+            import pandas as pd
+
+            return pd.Series(values, self._index, name=name)
         return values.item() if self._single else values
+
+    def to_frame(self) -> Any:
+        """A DataFrame with a row for each patient."""
+        import pandas as pd
+
+        return pd.DataFrame(self._evaluation.columns(), self._index)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or (name not in self._outputs and name not in _WORDS):
@@ -49,10 +63,19 @@ class Results(Mapping[str, Any]):
         return len(self._outputs) + len(_WORDS)
 
     def __dir__(self) -> list[str]:
-        return list(self)
+        return [*self, "to_frame"]
 
     def __repr__(self) -> str:
-        return f"Results({', '.join(f'{name}={value!r}' for name, value in self.items())})"
+        if self._single:
+            shown = (
+                f"{name}={v:.1f}" if isinstance(v, float) else f"{name}={v!r}" for name, v in self.items()
+            )
+            return f"LossResults({', '.join(shown)})"
+        counts = ", ".join(f"{(self._evaluation.codes == status).sum():,} {status.word}" for status in Status)
+        return f"<LossResults: {counts}. Its to_frame() gives the table.>"
+
+    def _repr_html_(self) -> str | None:
+        return self.to_frame()._repr_html_()
 
 
 def hb_loss(
@@ -65,12 +88,12 @@ def hb_loss(
     model: Any = None,
     site: Site | PathLike | None = None,
     **others: Any,
-) -> Results:
+) -> LossResults:
     """Haemoglobin lost in surgery with its 90% interval, and the comparison formulas.
 
-    Each input is one value or a sequence, matched by position. Any other input goes by its column's name,
-    in any convertible unit: `rbc_units=2`, `hb_pre_g_dl=14.2`. A patient with a blank or impossible value
-    gets NaN, the status "refused" and a note that says why.
+    Each input is one value or a sequence, matched by position; Series are matched by their index.
+    Any other input goes by its column's name, in any convertible unit: `rbc_units=2`, `hb_pre_g_dl=14.2`.
+    A patient with a blank or impossible value gets NaN, the status "refused" and a note that says why.
     """
     calculator = choose_calculator("hb-loss", model, site)
     named = {
@@ -79,12 +102,12 @@ def hb_loss(
         "hb_pre_g_l": hb_pre_g_l,
         "hb_post_g_l": hb_post_g_l,
     }
-    given = {"sex": sex, **{name: value for name, value in named.items() if value is not None}, **others}
+    present = {name: value for name, value in named.items() if value is not None}
+    given, index = aligned({"sex": sex, **present, **others})
     cells = _cells(calculator, given)
     for name in named.keys() - given:
         cells.setdefault(calculator.input(name).name, Cells(np.array([np.nan]), origin=name))
-    single = all(isinstance(value, str) or not hasattr(value, "__len__") for value in given.values())
-    return Results(evaluate(calculator, cells), single)
+    return LossResults(evaluate(calculator, cells), all(map(is_single, given.values())), index)
 
 
 @lru_cache(maxsize=8)

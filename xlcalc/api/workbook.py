@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from xlcalc.api.choosing import choose_calculator
+from xlcalc.core import catalogue
 from xlcalc.core.files import PathLike, check_output
 from xlcalc.intake.options import Reading
 from xlcalc.sheets.calculator.workbook import write_workbook
 
 if TYPE_CHECKING:
     from xlcalc.intake.files.tables import Source
+
+
+def own_writer(name: str) -> Callable[..., None] | None:
+    """For a workbook that is more than a calculator's."""
+    return catalogue.own(name, "workbook", "write_workbook", None)
 
 
 def workbook(
@@ -29,6 +36,9 @@ def workbook(
     """
     target = check_output(output, calculator, cases, *reading.values(), suffixes=(".xlsx",))
     named = isinstance(calculator, str) and not Path(calculator).suffix
+    if named and (write := own_writer(calculator)):
+        write(target, cases=cases, rows=rows, reading=reading)
+        return target
     name, model = (calculator, None) if named else (None, calculator)
     chosen = choose_calculator(name, model, reading.get("site"))
     entries = None

@@ -73,7 +73,7 @@ def parse_site(text: str, origin: str = "the site file") -> Site:
     if content.pop("format", FORMAT) != FORMAT:
         raise XlcalcError(f"{origin} is not in site format {FORMAT}. A newer xlcalc may read it.")
     name = str(content.pop("name", ""))
-    sections = (*READING_SECTIONS, *catalogue.tasks())
+    sections = (*READING_SECTIONS, "audit", *catalogue.tasks())
     for key, section in content.items():
         if key not in sections or not isinstance(section, dict):
             known = ", ".join(f"[{known}]" for known in sections)
