@@ -27,20 +27,21 @@ def bare_numpy(sex, height_cm, weight, before, after):
     loss, half = np.maximum(raw, 0), 1.6449 * 26.9
     hct_before, hct_after = 0.00287 * before, 0.00287 * after
     red_cells, hct_mean = volume * (hct_before - hct_after), (hct_before + hct_after) / 2
+    own, balance = volume * before / 1000, volume * fall / 1000
+    excess, major = np.maximum(0, balance - 0.2 * own), balance > np.minimum(233, own / 4)
+    low = np.maximum(raw - half - 0.7 * excess, np.minimum(raw - half, 0.4 * raw))
+    low = np.where(fall < 5, 0, np.maximum(np.where(major, np.minimum(low, balance), low), 0))
+    high = raw + half + 1.65 * excess
+    high = np.clip(np.where(major, np.maximum(high, balance), high), 0, own)
     return (
-        volume, loss, np.where(fall < 5, 0, np.maximum(raw - half, 0)), np.maximum(raw + half, 0),
-        1000 * loss / before, 2.87 * loss, loss / 50, volume * fall / 1000, volume * fall / after, red_cells,
+        volume, loss, low, high,
+        1000 * loss / before, 2.87 * loss, loss / 50, balance, volume * fall / after, red_cells,
         red_cells / hct_mean, red_cells * (3 - hct_mean), volume * np.log(hct_before / hct_after),
     )  # fmt: skip
 
 
-def python_rows():
-    for rows, kind, target in (
-        (1, "U1", None),
-        (1000, "U1", None),
-        (1_000_000, "U1", 1 / 3),
-        (1_000_000, object, 1 / 3),
-    ):
+def python_rows(*sizes):
+    for rows, kind, target in sizes:
         cohort = simulate(rows, SEED)
         numbers = ("height_cm", "weight_kg", "hb_pre_g_l", "hb_post_g_l")
         inputs = (cohort.sex.to_numpy().astype(kind), *(cohort[name].to_numpy(float) for name in numbers))
@@ -58,10 +59,14 @@ def python_rows():
         )
 
 
-def run(folder):
+def more(folder):
     numpy = time_process(sys.executable, "-c", "import numpy", repeats=7)
     yield Row("--help", "command", time_process(*XLCALC, "--help", repeats=7), "import numpy", numpy, 1 / 2.5)
-    yield from python_rows()
+    yield from python_rows((1, "U1", None), (1000, "U1", None), (1_000_000, object, 1 / 3))
+
+
+def run(folder):
+    yield from python_rows((1_000_000, "U1", 1 / 3))
     ours, cases = time_process(*XLCALC, "demo", folder, repeats=2), folder / "simulated-cases.csv"
     steps = [
         time_process(*script("calc_with_pandas"), cases, folder / "results.csv"),

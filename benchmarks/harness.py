@@ -1,4 +1,7 @@
-"""Timing xlcalc and a baseline side by side. Each `bench_*.py` has a `TITLE` and a `run(folder)`."""
+"""Timing xlcalc and a baseline side by side.
+
+Each `bench_*.py` has a `TITLE`, a `run(folder)` for the jobs that users wait on, and perhaps a `more(folder)`.
+"""
 
 import ctypes
 import gc
@@ -35,11 +38,11 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 @dataclass(frozen=True)
 class Timing:
     seconds: float
-    peak_mb: float | None = None  # None where the time is a limit, or is scaled from a smaller job
+    peak_mb: float | None = None  # None where the time is scaled from a smaller job
     added: bool = False  # the memory is what a call added to its process
 
     def __str__(self):
-        seconds = np.format_float_positional(self.seconds, 3, fractional=False, trim="-")
+        seconds = _figure(self.seconds, 3)
         return f"{seconds} | " + ("" if self.peak_mb is None else f"{'+' * self.added}{self.peak_mb:,.0f}")
 
 
@@ -52,14 +55,33 @@ class Row:
     theirs: Timing
     target: float | None = None  # the least ratio of their time to ours, where the job has one of its own
 
+    @property
+    def ratio(self):
+        return self.theirs.seconds / self.ours.seconds
+
     def __str__(self):
-        ratio = self.theirs.seconds / self.ours.seconds
-        verdict = f"{self.target:.2g}× {'met' if ratio >= self.target else 'MISSED'}" if self.target else ""
-        shown = np.format_float_positional(ratio, 2 if ratio < 10 else 3, fractional=False, trim="-")
-        cells = (self.job, self.interface, self.ours, self.baseline, self.theirs, f"{shown}×", verdict)
-        return f"| {' | '.join(map(str, cells))} |"
+        verdict = f"{self.target:.2g}× {'met' if self.ratio >= self.target else 'MISSED'}" if self.target else ""
+        return _line(self.job, self.interface, self.ours, self.baseline, self.theirs, _times(self.ratio), verdict)
+
+    def briefly(self):
+        ours, theirs = (_figure(timing.seconds, 2) for timing in (self.ours, self.theirs))
+        return _line(self.job, self.interface, ours, self.baseline, theirs, _times(self.ratio))
 
 
+def _figure(value, digits):
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
+
+
+def _times(ratio):
+    return f"{_figure(ratio, 2 if ratio < 10 else 3)}×"
+
+
+def _line(*cells):
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+BRIEF_HEADER = "| Job | Interface | xlcalc, s | Baseline | s | Ratio |
+" + "| --- " * 6 + "|"
 HEADER = "| Job | Interface | xlcalc, s | MB | Baseline | s | MB | Ratio | Target |\n" + "| --- " * 9 + "|"
 
 
@@ -105,15 +127,22 @@ def time_process(*command, repeats=1):
     return Timing(seconds, kilobytes / 1024)
 
 
-def measure(name):
-    """Prints one benchmark's table as it grows, and returns its title and the table."""
+def measure(name, everything):
+    """Prints one benchmark's table as it grows, and returns the lines of the jobs that users wait on."""
     logging.getLogger("xlcalc").setLevel(logging.ERROR)
     warnings.simplefilter("ignore")
-    benchmark, lines = import_module(f"benchmarks.bench_{name}"), [HEADER]
-    print(f"\n## {benchmark.TITLE}\n\n{HEADER}", flush=True)
+    benchmark, lines = import_module(f"benchmarks.bench_{name}"), []
+    print(f"
+## {benchmark.TITLE}
+
+{HEADER}", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         for row in benchmark.run(Path(folder)):
             print(row, flush=True)
-            lines.append(str(row))
+            lines.append(row.briefly())
+    if everything and hasattr(benchmark, "more"):
+        with tempfile.TemporaryDirectory() as folder:
+            for row in benchmark.more(Path(folder)):
+                print(row, flush=True)
     get_reusable_executor().shutdown()  # idle joblib workers would hold this process for five minutes
-    return benchmark.TITLE, "\n".join(lines)
+    return lines
