@@ -1,4 +1,4 @@
-"""`python -m benchmarks [NAME ...] [--all] [--write]` prints the speed tables, and can rewrite docs/speed.md."""
+"""`python -m benchmarks [NAME ...] [--all] [--write]` prints the tables, and can rewrite docs/speed.md."""
 
 import argparse
 import os
@@ -15,11 +15,8 @@ PAGE = Path(__file__).parents[1] / "docs" / "speed.md"
 
 def put_in_page(lines):
     page = PAGE.read_text(encoding="utf-8")
-    old = re.search(rf"^{re.escape(BRIEF_HEADER)}
-(\|.*
-)*", page, re.MULTILINE)
-    PAGE.write_text(page.replace(old[0], "
-".join([BRIEF_HEADER, *lines, ""])), encoding="utf-8")
+    old = re.search(rf"^{re.escape(BRIEF_HEADER)}\n(\|.*\n)*", page, re.MULTILINE)
+    PAGE.write_text(page.replace(old[0], "\n".join([BRIEF_HEADER, *lines, ""])), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Timing xlcalc and a baseline side by side.
 
-Each `bench_*.py` has a `TITLE`, a `run(folder)` for the jobs that users wait on, and perhaps a `more(folder)`.
+Each `bench_*.py` has a `TITLE`, a `run(folder)` for the jobs that users wait on, and maybe a `more(folder)`.
 """
 
 import ctypes
@@ -60,8 +60,12 @@ class Row:
         return self.theirs.seconds / self.ours.seconds
 
     def __str__(self):
-        verdict = f"{self.target:.2g}× {'met' if self.ratio >= self.target else 'MISSED'}" if self.target else ""
-        return _line(self.job, self.interface, self.ours, self.baseline, self.theirs, _times(self.ratio), verdict)
+        verdict = (
+            f"{self.target:.2g}× {'met' if self.ratio >= self.target else 'MISSED'}" if self.target else ""
+        )
+        return _line(
+            self.job, self.interface, self.ours, self.baseline, self.theirs, _times(self.ratio), verdict
+        )
 
     def briefly(self):
         ours, theirs = (_figure(timing.seconds, 2) for timing in (self.ours, self.theirs))
@@ -80,8 +84,7 @@ def _line(*cells):
     return f"| {' | '.join(map(str, cells))} |"
 
 
-BRIEF_HEADER = "| Job | Interface | xlcalc, s | Baseline | s | Ratio |
-" + "| --- " * 6 + "|"
+BRIEF_HEADER = "| Job | Interface | xlcalc, s | Baseline | s | Ratio |\n" + "| --- " * 6 + "|"
 HEADER = "| Job | Interface | xlcalc, s | MB | Baseline | s | MB | Ratio | Target |\n" + "| --- " * 9 + "|"
 
 
@@ -132,10 +135,7 @@ def measure(name, everything):
     logging.getLogger("xlcalc").setLevel(logging.ERROR)
     warnings.simplefilter("ignore")
     benchmark, lines = import_module(f"benchmarks.bench_{name}"), []
-    print(f"
-## {benchmark.TITLE}
-
-{HEADER}", flush=True)
+    print(f"\n## {benchmark.TITLE}\n\n{HEADER}", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         for row in benchmark.run(Path(folder)):
             print(row, flush=True)
