@@ -12,7 +12,8 @@ from xlcalc.core.files import check_output, replacing
 @pytest.fixture
 def earlier(tmp_path):
     path = tmp_path / "results.csv"
-    path.write_text("earlier")
+    with replacing(path) as temporary:
+        temporary.write_text("earlier")
     return path
 
 
@@ -53,7 +54,7 @@ def test_a_full_disk_gives_a_message(tmp_path, arguments):
 
     path = tmp_path / "book.xlsx"
     path.write_text("earlier")
-    command = [sys.executable, "-B", "-m", "xlcalc", *arguments, "-o", path]
+    command = [sys.executable, "-B", "-m", "xlcalc", *arguments, "-o", path, "--force"]
     done = subprocess.run(command, preexec_fn=small_disk, capture_output=True, text=True)
     assert (done.returncode, path.read_text(), list(tmp_path.iterdir())) == (2, "earlier", [path])
     assert "Cannot write" in done.stderr and "Traceback" not in done.stderr

@@ -3,12 +3,14 @@
 import gc
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError
 
 from xlcalc.core.errors import XlcalcError
+from xlcalc.core.files import writing
 from xlcalc.core.version import __version__
 
 # Listed here so that `--help` loads no command.
@@ -26,12 +28,14 @@ COMMANDS = {
     "addin": "Build, install or check the Excel add-in.",
 }
 UNUSABLE, INTERRUPTED = 2, 130
+FORCE = "--force"  # taken here, so that every command has it
 
 
 def _app() -> App:
     app = App(
         name="xlcalc",
         help="Patient blood management calculations that live in the spreadsheet.",
+        help_epilogue=f"An output replaces only xlcalc's own unchanged output, unless you add {FORCE}.",
         help_format="plaintext",
         version=__version__,
         suppress_keyboard_interrupt=False,
@@ -48,11 +52,13 @@ def run(arguments: Sequence[str]) -> int:
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
-        return _app()(list(arguments), exit_on_error=False, print_error=False)
+        others = [argument for argument in arguments if argument != FORCE]
+        with writing(others[0] if others else "", force=FORCE in arguments):
+            return _app()(others, exit_on_error=False, print_error=False)
     except CycloptsError as error:
         logger.error("Error: %s Add --help to see the options.", error)
     except XlcalcError as error:
-        logger.error("Error: %s", error)
+        logger.error("Error: %s", error.for_command)
     except BrokenPipeError:
         # The reader, such as `head`, has what it wanted. Python would complain again when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -73,6 +79,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         # Redirected on Windows, these use a code page that lacks characters such as ≥.
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    for ending in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+        # Like Ctrl+C, these unwind, which removes partial files. One that nohup ignores stays ignored.
+        if hasattr(signal, ending) and signal.getsignal(getattr(signal, ending)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, ending), signal.default_int_handler)
     # Searching the libraries' many lasting objects for garbage, as they load and again at exit, takes a
     # fifth of a short command's time.
     gc.set_threshold(200_000)

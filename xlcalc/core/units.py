@@ -106,6 +106,8 @@ ALBUMIN_G_DL = Unit("albumin", "g/dL", "g_dl", 10)
 GRAM = Unit("mass", "g", "g")
 YEARS = Unit("age", "years", "", spellings=("y", "yr", "yrs", "year", "jahre", "j"))
 HOURS = Unit("duration", "h", "", spellings=("hr", "hrs", "hour", "hours", "std", "stunden"))
+DAYS = Unit("days", "days", "days", spellings=("d", "day", "tage", "nights"))
+FERRITIN_UG_L = Unit("ferritin", "µg/L", "ug_l", spellings=("ng/mL", "mcg/L"))
 RED_CELL_UNITS = Unit(
     "red-cell units", "units", "", spellings=("unit", "u", "ek", "bag", "bags", "einheiten")
 )
@@ -113,4 +115,5 @@ RED_CELL_UNITS = Unit(
 UNITS = (
     G_L, G_DL, HB_MMOL_L, CM, METRE, INCH, KG, POUND, ML, LITRE, PERCENT, FRACTION,
     CA_MMOL_L, CA_MG_DL, PER_NL, PER_UL, ALBUMIN_G_L, ALBUMIN_G_DL, GRAM, YEARS, HOURS, RED_CELL_UNITS,
+    DAYS, FERRITIN_UG_L,
 )  # fmt: skip

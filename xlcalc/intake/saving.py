@@ -6,7 +6,7 @@ from typing import Any
 
 import tomlkit
 
-from xlcalc.core.files import PathLike, check_output, replacing
+from xlcalc.core.files import PathLike, check_writable, replacing, writing
 from xlcalc.core.site import load_site
 from xlcalc.intake.columns.vocabulary import PRIME_UNITS_KEY
 from xlcalc.intake.settings import BY_INPUT, IN_LABS, IN_READ, sets_red_cells
@@ -18,7 +18,7 @@ def save_reading(
     path: PathLike, given: Mapping[str, Any], columns: Mapping[str, str], on_bypass: bool
 ) -> None:
     """`columns` are those recognised. Units inferred from one file's values are not kept for the next."""
-    target = check_output(path, suffixes=(".toml",))
+    target = check_writable(path, suffixes=(".toml",))
     document = tomlkit.document()
     if target.exists():
         load_site(target)
@@ -39,7 +39,7 @@ def save_reading(
         # Old and new codes mixed could mean anything.
         document.get("codes", {}).pop(name, None)
     _merge(document, {name: section for name, section in sections.items() if section})
-    with replacing(target) as temporary:
+    with writing("--save-site", force=True), replacing(target) as temporary:
         temporary.write_text(tomlkit.dumps(document), encoding="utf-8")
     logger.info("Saved this reading in %s. Next time, --site %s is enough.", path, path)
 

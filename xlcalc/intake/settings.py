@@ -13,9 +13,10 @@ from xlcalc.core import catalogue
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.core.inputs import Input
 from xlcalc.core.site import Site, load_site
+from xlcalc.core.units import UNITS
 from xlcalc.intake.columns.finding import find_column, find_role
 from xlcalc.intake.columns.header_index import on_bypass
-from xlcalc.intake.columns.vocabulary import INPUT_WORDS, LIST_KINDS, PRIME_UNITS_KEY, ROLE_WORDS
+from xlcalc.intake.columns.vocabulary import COLUMN_KEYS, INPUT_WORDS, LIST_KINDS, PRIME_UNITS_KEY
 from xlcalc.intake.columns.zones import Clock, checked_timezone
 from xlcalc.intake.options import Reading
 
@@ -112,7 +113,7 @@ class Settings:
         """Refuse a mistyped name. One site file serves every calculator, so their names all pass."""
         own = _names_of(inputs)
         for keyword, option in _OPTIONS.items():
-            listed = ROLE_WORDS if keyword == "columns" else LIST_KINDS if keyword == "units" else ()
+            listed = {"columns": COLUMN_KEYS, "units": LIST_KINDS}.get(keyword, ())
             for entry in self.entries(keyword).values():
                 if entry.key not in own and entry.key not in listed:
                     place = f"[{BY_INPUT[keyword]}] of {self.site.origin}" if entry.from_site else option
@@ -146,8 +147,8 @@ def _names_of(inputs: Sequence[Input]) -> dict[str, str]:
 
 def _check_stranger(entry: Entry, place: str, inputs: Sequence[Input]) -> None:
     shipped = [wanted for calculator in catalogue.calculators() for wanted in calculator.inputs]
-    known = [*_names_of([*inputs, *shipped]), *INPUT_WORDS, *ROLE_WORDS]
-    if entry.key in known:
+    known = [*_names_of([*inputs, *shipped]), *INPUT_WORDS, *COLUMN_KEYS]
+    if entry.key in known or _without_unit(entry.key) in INPUT_WORDS:
         if not entry.from_site:
             logger.warning("%s %s is not used here.", place, entry.key)
     elif close := difflib.get_close_matches(entry.key.lower(), known, 1, 0.75):
@@ -156,6 +157,10 @@ def _check_stranger(entry: Entry, place: str, inputs: Sequence[Input]) -> None:
         logger.warning("In %s, %r is no input of a built-in calculator or of this one.", place, entry.key)
     else:
         raise unknown_name("input", entry.key, (wanted.name for wanted in inputs[:40]))
+
+
+def _without_unit(key: str) -> str:
+    return min((key.removesuffix(f"_{unit.suffix}") for unit in UNITS), key=len)
 
 
 def _check_mappings(reading: Mapping[str, Any]) -> None:

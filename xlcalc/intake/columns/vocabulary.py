@@ -36,6 +36,8 @@ SYNONYMS = {
     "ica": r"i ca|(ioni[sz]ed|ionisiertes|free|freies|ion) ([ck]al[cz]ium|ca)"
     r"|([ck]al[cz]ium|ca) (ioni[sz]ed|ionisiert|ion)",
     "total": r"gesamt|non ioni[sz]ed",
+    "txa": r"tranexamic( acid)?|tranexams(ae|a)ure|cyklokapron",
+    "discharge": r"discharged|entlass(ung|ungs|en)?",
     "patient": r"pat|pt|patients|patienten|patientin",
     "id": r"no|nr|number|nummer|identifier",
 }
@@ -53,7 +55,7 @@ INPUT_WORDS = {
     "weight": "weight pre, admission weight, actual weight",
     "hb_pre": "hb pre, ausgangs hb, hb pre cpb",
     "hb_post": "hb post",
-    "hct_pre": "hct pre",
+    "hct_pre": "hct pre, hct pre cpb",
     "hct_post": "hct post",
     "pregnant": "pregnancy, schwanger, schwangerschaft",
     "hours_post": "hours post, hours to hb post, stunden post, hours to sample",
@@ -70,6 +72,10 @@ INPUT_WORDS = {
     "prime": "prime volume, cpb prime, cpb prime volume, pump prime, fuellvolumen",
     "other_fluid": "other fluids, fluid pre cpb, fluids pre cpb, zusatzvolumen",
     "hb_cpb": "hb cpb, first hb cpb, hb start cpb, hb an der hlm, hb an hlm",
+    "hct_cpb": "hct cpb, first hct cpb, hct start cpb, hct an der hlm, hct an hlm",
+    "cardioplegia": "cardioplegia volume, crystalloid cardioplegia, kardioplegie, kardioplegie volume, cpg",
+    "ultrafiltration": "uf, uf volume, ultrafiltrate, ultrafiltration volume, ultrafiltrat, haemofiltration, "
+    "hemofiltration, haemoconcentrator",
     "total_ca": "ca total, tca, gesamtcalcium, gesamtkalzium",
     "systemic_ica": "ica systemic, ica systemisch, systemisches ica, ica arterial",
     "post_filter_ica": "ica postfilter",
@@ -81,18 +87,27 @@ INPUT_WORDS = {
     "approach": "surgical approach, zugang",
     "anaesthesia": "ane type, anesthesia, anaesthesia type, anesthesia type, anaesthetic, "
     "anaesthesie, narkose",
-    "emergency": "emop, emergency surgery, notfall",
+    "emergency": "emop, emergency surgery, emergency case, emergent, notfall, urgency, priority, ncepod, "
+    "dringlichkeit",
     "asa": "asa class, asa grade, asa status, asa score, asa ps, asa klasse",
     "platelets": "plt, plt pre, platelets pre, platelet count, platelet count pre, "
     "thrombozyten, thrombozyten pre",
     "albumin": "alb, alb pre, albumin pre, serum albumin",
-    "antibodies": "rbc antibodies, alloantibodies, antibody screen, antikoerper",
+    "antibodies": "rbc antibodies, alloantibodies, antibody screen, antikoerper, antibody, "
+    "irregular antibodies, known antibodies, ab screen, aks",
     "theatre_loss": "ebl, ebl intraop, estimated bloodloss, bloodloss intraop",
     "crossmatched_units": "units crossmatched, crossmatched, gekreuzte prbc",
+    "txa": "txa given, txa used, txa intraop",
+    "iron_given": "iron, iron pre, iron given pre, iv iron, iv iron pre, iv iron given, iron therapy, "
+    "iron treatment, iron infusion, eisengabe, eisengabe pre, eisentherapie, eisen iv, eisen given",
+    "ferritin": "ferritin pre, serum ferritin, serum ferritin pre",
+    "hb_discharge": "hb discharge, hb on discharge, hb bei discharge, last hb pre discharge",
+    "stay": "los, length of stay, hospital stay, hospital length of stay, hospital los, days in hospital, "
+    "verweildauer, vwd, liegedauer, aufenthaltsdauer",
 }
 
 # What these name is clear only where a calculator asks for no second sample.
-WORDS_WITHOUT_HB_POST = {"hb_pre": "hb", "rbc_units": "rbc intraop, prbc intraop"}
+WORDS_WITHOUT_HB_POST = {"hb_pre": "hb", "hct_pre": "hct", "rbc_units": "rbc intraop, prbc intraop"}
 
 # On bypass, the red cells meant are those in the prime, not those transfused.
 WORDS_WITH_PRIME = {"rbc_units": "prbc prime, prbc units prime, rbc prime, rbc units prime, prbc im prime"}
@@ -119,6 +134,16 @@ HINTS = {
     "post_filter_ica": "ica",
     "platelets": "plt platelets thrombozyten",
     "albumin": "alb albumin",
+    "hct_cpb": "hct",
+    "cardioplegia": "cardioplegia kardioplegie",
+    "ultrafiltration": "uf ultrafiltration ultrafiltrate ultrafiltrat",
+    "emergency": "emergency emerg urgent urgency notfall",
+    "antibodies": "antibodies antibody alloantibodies antikoerper aks",
+    "txa": "txa",
+    "iron_given": "iron eisen eisengabe",
+    "ferritin": "ferritin",
+    "hb_discharge": "discharge",
+    "stay": "los verweildauer",
     "rbc_units": "rbc prbc ec given bluttransfusion fremdblut",
     "salvaged": "salvaged",
 }
@@ -142,9 +167,14 @@ ROLE_WORDS = {
     "surgery_time": "surgery time, surgery start, surgery start time, start time, incision, incision time, "
     "surgery beginn, surgery zeit, schnitt, schnittzeit, uhrzeit, time",
     "surgery_end": "surgery end, surgery end time, end time, surgery ende, closure, naht, nahtzeit",
+    "discharge_date": "discharge datetime, discharge date time, discharge date, discharge datum, dischtime, "
+    "entlassdatum, entlassungsdatum, entlassungstag, discharge am, discharge time, discharge",
     "hb_pre_time": "hb pre time, hb pre date, hb pre zeit, hb pre datum",
     "hb_post_time": "hb post time, hb post date, hb post zeit, hb post datum",
 }
+
+# Keys of `[columns]` that name no input. One site file serves every command, so each lets them all pass.
+COLUMN_KEYS = (*ROLE_WORDS, "date", "used", "wasted", "unit_id", "state", "product")
 
 LIST_WORDS = {
     "patient": ROLE_WORDS["patient"],

@@ -85,8 +85,9 @@ def _entries(rows: Rows, table: Table) -> list[dict[str, Any]]:
     """The filled rows under the table's heading, as a site file gives them."""
     heading = next((place for place, row in enumerate(rows) if row[0] == table.label), len(rows))
     numbered = takewhile(lambda row: row[0] is not None, rows[heading + 4 :])
-    entries = (
-        {header: cell for header, cell in zip(table.headers, row[1:], strict=False) if cell is not None}
-        for row in numbered
-    )
-    return list(filter(None, entries))
+    entries = []
+    for label, *cells in numbered:
+        entry = {header: cell for header, cell in zip(table.headers, cells, strict=False) if cell is not None}
+        if entry:
+            entries.append({"row": label, **entry} if table.row_labels else entry)
+    return entries
