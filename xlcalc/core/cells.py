@@ -28,8 +28,6 @@ MISSING_WORDS = (
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,3})?", re.ASCII)
 PERHAPS_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _TOP_CODED_AGE = re.compile(r"> ?(\d{2,3})|(?:>=|≥) ?(\d{2,3})|(\d{2,3}) ?\+")
-_PLAIN_TYPES = frozenset((float, int, str, type(None)))
-_SEVERAL = object()
 
 
 @dataclass(frozen=True)
@@ -55,11 +53,6 @@ def read_cells(raw: Any, wanted: Input, unit: Unit | None = None, origin: str = 
     """Coerce one value, or a sequence of them, given in `unit` (by default the input's own)."""
     origin = origin or wanted.column_in(unit or wanted.unit)
     factor = unit.factor_to(wanted.unit) if unit and wanted.unit else 1.0
-    if (cell := _only_cell(raw)) is not _SEVERAL:
-        reading = read_cell(cell, wanted, factor)
-        if isinstance(reading, Problem):
-            return Cells(np.array([math.nan]), {0: reading}, origin, unit or wanted.unit)
-        return Cells(np.array([reading * factor]), {}, origin, unit or wanted.unit)
     array = np.atleast_1d(np.asarray(raw) if hasattr(raw, "dtype") else np.array(raw, dtype=object))
     if array.ndim > 1:
         raise XlcalcError(f"{origin} must be one value or one column of values.")
@@ -71,15 +64,6 @@ def read_cells(raw: Any, wanted: Input, unit: Unit | None = None, origin: str = 
     else:
         values = _read_each(array, wanted, factor, problems)
     return Cells(values if factor == 1 else values * factor, problems, origin, unit or wanted.unit)
-
-
-def _only_cell(raw: Any) -> Any:
-    """The cell, where there is one plain number or text. Arrays would take ten times as long over it."""
-    if type(raw) is np.ndarray and raw.shape == (1,) and raw.dtype.kind in "fiU":
-        raw = raw.item()
-    elif type(raw) is list and len(raw) == 1:
-        raw = raw[0]
-    return raw if type(raw) in _PLAIN_TYPES and raw == raw else _SEVERAL
 
 
 def _holds_only_numbers(array: NDArray[Any]) -> bool:
@@ -99,29 +83,12 @@ def _read_each(array: NDArray[Any], wanted: Input, factor: float, problems: dict
 
 def _distinct(array: NDArray[Any]) -> tuple[list[Any], NDArray[Any]]:
     """The different cells, and the place of each row's among them."""
-    if (letters := _single_letters(array)) is not None:
-        seen = np.bincount(letters) > 0
-        return [chr(code).strip("\0") for code in np.flatnonzero(seen)], (np.cumsum(seen) - 1).take(letters)
     cells = array.astype(str).tolist() if array.dtype.kind in "Mm" else array.tolist()
     if not set(map(type, cells)) <= {str, type(None)}:
         # As dictionary keys True and 1 are the same, and NaN differs from itself.
         cells = [cell if isinstance(cell, str) else _hashable(cell) for cell in cells]
     place_of = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
     return list(place_of), np.fromiter(map(place_of.__getitem__, cells), np.intp, len(cells))
-
-
-def _single_letters(array: NDArray[Any]) -> NDArray[Any] | None:
-    """The code points, where every cell is one character, as in a column of M and F."""
-    if array.dtype == "U1" and len(array):
-        return np.ascontiguousarray(array).view(np.uint32)
-    if array.dtype != object or not len(array) or not isinstance(array[0], str) or len(array[0]) != 1:
-        return None
-    try:
-        joined = np.frombuffer("\0".join(array.tolist()).encode("latin-1"), np.uint8)
-    except (TypeError, UnicodeEncodeError):
-        return None
-    letters = joined[::2]
-    return letters if len(joined) == 2 * len(array) - 1 and letters.all() else None
 
 
 def _hashable(cell: object) -> float | str | None:

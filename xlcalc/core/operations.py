@@ -29,16 +29,6 @@ def _round(value: Any, decimals: float) -> Any:
     return np.sign(value) * np.floor(np.round(np.abs(value) * scale, 7) + 0.5) / scale
 
 
-def _settle(value: Any) -> Any:
-    # What np.round does, without its overhead on few values.
-    return np.rint(value * 10.0**LIMIT_DECIMALS) / 10.0**LIMIT_DECIMALS
-
-
-def _power(base: Any, exponent: Any) -> Any:
-    # NumPy's general power is ten times slower than multiplying.
-    return base * base * base if not exponent.ndim and exponent == 3 else np.power(base, exponent)
-
-
 def _where(condition: Any, then: Any, otherwise: Any) -> Any:
     if condition.ndim:
         return np.where(condition, then, otherwise)
@@ -91,7 +81,7 @@ OPERATIONS = {
     "subtract": Operation(operator.sub, "-", SUM),
     "multiply": Operation(operator.mul, "*", PRODUCT),
     "divide": Operation(operator.truediv, "/", PRODUCT),
-    "power": Operation(_power, "^", POWER),
+    "power": Operation(np.power, "^", POWER),
     "less": Operation(operator.lt, "<", COMPARISON, logical=True),
     "at_most": Operation(operator.le, "<=", COMPARISON, logical=True),
     "greater": Operation(operator.gt, ">", COMPARISON, logical=True),
@@ -114,7 +104,7 @@ OPERATIONS = {
     "normal_cdf": Operation(_normal_cdf, "_xlfn.NORM.S.DIST({},TRUE)"),
     "floor": Operation(np.floor, "INT({})"),
     "round": Operation(_round, "ROUND({},{})"),
-    "settle": Operation(_settle, f"ROUND({{}},{LIMIT_DECIMALS})"),
+    "settle": Operation(lambda value: np.round(value, LIMIT_DECIMALS), f"ROUND({{}},{LIMIT_DECIMALS})"),
     "pick": Operation(_pick, "INDEX({},{})"),
     # Not MATCH: programs differ on its binary search when a table ends in blank rows.
     "band": Operation(
