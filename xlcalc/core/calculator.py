@@ -10,7 +10,8 @@ from typing import Any
 from xlcalc.core.constants import Constant, Table, TableColumn, TableRow
 from xlcalc.core.errors import unknown_name
 from xlcalc.core.inputs import Input
-from xlcalc.core.operands import Operand, walk
+from xlcalc.core.operands import Call, Operand, walk
+from xlcalc.core.operations import OPERATIONS
 from xlcalc.core.steps import Block, Check, Output, Step
 
 
@@ -66,6 +67,10 @@ class Calculator:
     checks: tuple[Check, ...] = ()
     chart: Bars | Lines | None = None
     shares: tuple[Step, ...] = ()  # 1 or 0 for each case; a summary gives the share with 1
+    totals: tuple[Step, ...] = ()  # summed over the cases
+    keys: tuple[
+        Input, ...
+    ] = ()  # names and times that put rows into groups; missing where a case stands alone
     sources: tuple[str, ...] = ()
     limits: tuple[str, ...] = ()  # where the method is not established
     known_answers: tuple[KnownAnswer, ...] = ()  # for the declared constants; the first is the example
@@ -85,7 +90,16 @@ class Calculator:
             charted = self.chart.bars
         elif self.chart:
             charted = (step for line in self.chart.lines.values() for step in line)
-        return tuple(walk([*self.outputs, *(check.when for check in self.checks), *charted, *self.shares]))
+        conditions = (check.when for check in self.checks)
+        return tuple(walk([*self.outputs, *conditions, *charted, *self.shares, *self.totals]))
+
+    @cached_property
+    def shared(self) -> frozenset[Operand]:
+        """What other rows read. It is worked out in refused rows too, where a bad cell counts as missing."""
+        calls = (operand for operand in self.operands if isinstance(operand, Call))
+        return frozenset(
+            walk(arg for call in calls for arg in call.args[: OPERATIONS[call.operation].columns])
+        )
 
     @cached_property
     def steps(self) -> dict[str, Step]:
@@ -130,7 +144,7 @@ class Calculator:
 
     def input(self, name: str) -> Input:
         """By its name, or by its column's."""
-        for candidate in self.inputs:
+        for candidate in (*self.inputs, *self.keys):
             if name in (candidate.name, candidate.column):
                 return candidate
         raise unknown_name(f"{self.name} input", name, (candidate.name for candidate in self.inputs))
@@ -160,6 +174,7 @@ class Calculator:
             checks=tuple(check for check in self.checks if _inputs_under([check.when]) <= needed),
             chart=None,
             shares=(),
+            totals=(),
         )
 
 

@@ -1,5 +1,6 @@
 """Turning whatever a cell holds into a number, a blank, or a reason why it is neither."""
 
+import datetime
 import math
 import re
 from collections.abc import Mapping
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xlcalc.core.errors import XlcalcError
-from xlcalc.core.inputs import Input, spelling_key
+from xlcalc.core.inputs import Holds, Input, spelling_key
 from xlcalc.core.units import YEARS, Unit
 
 Floats = NDArray[np.float64]
@@ -24,6 +25,9 @@ MISSING_WORDS = (
     "haemolysed", "hemolysed", "hemolyzed", "hämolytisch", "clotted",
     *(error.lower() for error in ERROR_VALUES),
 )  # fmt: skip
+
+DAYS = (10_000, 100_000)  # a smaller number is a time of day or a count of hours, with no date
+_DAY_ZERO = datetime.datetime(1899, 12, 30)
 
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,3})?", re.ASCII)
 PERHAPS_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -59,11 +63,42 @@ def read_cells(raw: Any, wanted: Input, unit: Unit | None = None, origin: str = 
     if np.ma.is_masked(raw):
         array = np.where(np.ma.getmaskarray(raw), None, array)  # type: ignore[call-overload]
     problems: dict[int, Problem] = {}
-    if wanted.choices is None and _holds_only_numbers(array):
+    if wanted.holds:
+        values = _read_keys(array, wanted.holds)
+    elif wanted.choices is None and _holds_only_numbers(array):
         values = array.astype(float, copy=False)
     else:
         values = _read_each(array, wanted, factor, problems)
     return Cells(values if factor == 1 else values * factor, problems, origin, unit or wanted.unit)
+
+
+def _read_keys(array: NDArray[Any], holds: Holds) -> Floats:
+    distinct, places = _distinct(array)
+    if holds is Holds.TIME:
+        return np.array(list(map(day_number, distinct)), float).take(places)
+    _, first_rows = np.unique(places, return_index=True)
+    first_of = {"": math.nan}
+    rows = [
+        first_of.setdefault(label_of(cell), row + 1) for cell, row in zip(distinct, first_rows, strict=True)
+    ]
+    return np.array(rows, float).take(places)
+
+
+def label_of(cell: float | str | None) -> str:
+    """The same for every spelling of one name, and "" where the cell names nobody."""
+    text = spelling_key(cell if isinstance(cell, str) else "" if cell is None else f"{cell:.15g}")
+    return "" if text in DASHES or text in MISSING_WORDS else text
+
+
+def day_number(cell: object) -> float:
+    """From a day number, a date and time, or its ISO text. NaN for anything else."""
+    if isinstance(cell, str | datetime.date):
+        try:
+            time = datetime.datetime.fromisoformat(str(cell).strip())
+        except ValueError:
+            return math.nan
+        cell = (time.replace(tzinfo=None) - _DAY_ZERO) / datetime.timedelta(days=1)
+    return cell if isinstance(cell, float | int) and DAYS[0] <= cell <= DAYS[1] else math.nan
 
 
 def _holds_only_numbers(array: NDArray[Any]) -> bool:

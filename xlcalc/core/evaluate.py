@@ -13,15 +13,14 @@ from numpy.typing import NDArray
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Cells, Floats, read_cells
 from xlcalc.core.errors import XlcalcError
-from xlcalc.core.inputs import Blank, Input
+from xlcalc.core.inputs import UNUSABLE, Blank
 from xlcalc.core.operands import MISSING, Operand
 from xlcalc.core.program import as_column, run
-from xlcalc.core.screening import all_sound, cell_notes, refusing
+from xlcalc.core.screening import all_sound, cell_notes, impossible, refusing
 from xlcalc.core.steps import Output, Status
 
 _STATUS_WORDS = np.array([status.word for status in Status], dtype=object)
 _REFUSED, _REQUIRED = np.int8(Status.REFUSED), Blank.REFUSE
-_UNUSABLE = Input("unusable", "")  # 1 where a cell refuses the case
 
 # Makes a column of words from the different texts and each row's place among them.
 Speller = Callable[[Any, NDArray[Any]], Any]
@@ -161,7 +160,7 @@ def _graph(calculator: Calculator, steps: tuple[str, ...]) -> tuple[list[str], t
     def conditions(status: Status) -> list[Operand]:
         return [check.when for check in calculator.checks if check.status is status]
 
-    unusable = _UNUSABLE.equals(1)
+    unusable = UNUSABLE.equals(1)
     refused = reduce(or_, conditions(Status.REFUSED), unusable)
     usable, computed = ~unusable, ~refused
     flagged = computed & reduce(or_, conditions(Status.CHECK), MISSING.given)
@@ -192,9 +191,15 @@ def screen(calculator: Calculator, cells: Mapping[str, Cells]) -> dict[Operand, 
             known[wanted] = given.values[0] if single else given.values
             if not all_sound(wanted, given):
                 refused = refusing(wanted, given)
-                known[_UNUSABLE] = known.get(_UNUSABLE, False) | (refused[0] if single else refused)
+                known[UNUSABLE] = known.get(UNUSABLE, False) | (refused[0] if single else refused)
+                if wanted in calculator.shared:
+                    values = np.where(impossible(wanted, given.values), np.nan, given.values)
+                    known[wanted] = values[0] if single else values
         elif wanted.blank is _REQUIRED:
             raise XlcalcError(f"{calculator.name} needs {wanted.column} ({wanted.label}).")
+    for key in calculator.keys:
+        if given := cells.get(key.name):
+            known[key] = given.values[0] if len(given.values) == 1 else given.values
     return known
 
 

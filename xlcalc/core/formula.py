@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from xlcalc.core.constants import TableColumn
 from xlcalc.core.inputs import Blank, Input
-from xlcalc.core.operands import Call, Literal, Operand
+from xlcalc.core.operands import Call, Literal, Operand, where
 from xlcalc.core.operations import ATOM, COMPARISON, OPERATIONS, TESTED_STEP
 from xlcalc.core.steps import Block, Step
 
@@ -37,10 +37,18 @@ class Printer:
 
     `reference` gives the text for an input, constant, step, block, or a table's row or column.
     A missing value is any text in its cell; a step that is missing gives `""`.
+    `column` gives the range of an input or step in every row. Without it, each row is a group of its own.
+    With `unscreened`, even a required input may be missing.
     """
 
-    def __init__(self, reference: Callable[[Operand], str]) -> None:
-        self._reference = reference
+    def __init__(
+        self,
+        reference: Callable[[Operand], str],
+        column: Callable[[Operand], str] | None = None,
+        *,
+        unscreened: bool = False,
+    ) -> None:
+        self._reference, self._column, self._unscreened = reference, column, unscreened
         self._conditions: dict[Operand, Conditions] = {}
 
     def step(self, step: Step) -> str:
@@ -69,6 +77,11 @@ class Printer:
             return all_of(self._present(first))
         if operand.operation == "or_else":
             return f"IF({all_of(self._present(first))},{self.text(first)},{self.text(operand.args[1])})"
+        if operation.columns and not self._column:
+            return self.text(where(first.given, 1 if operand.operation == "group_count" else first, 0))
+        if operation.columns and self._column:
+            ranges, others = operand.args[: operation.columns], operand.args[operation.columns :]
+            return operation.text.format(*map(self._column, ranges), *map(self.text, others))
         if operation.binding == ATOM:
             return operation.text.format(*map(self.text, operand.args))
         # The right side is bracketed even at equal binding, so that both sides add in the same order.
@@ -90,7 +103,7 @@ class Printer:
         match operand:
             case Literal() if math.isnan(operand.value):
                 return ("FALSE",)
-            case Input() if operand.blank is not Blank.REFUSE:
+            case Input() if self._unscreened or operand.blank is not Blank.REFUSE:
                 return (f"ISNUMBER({self._reference(operand)})",)
             case Step() if self._present(operand.args[0]):
                 return (f"ISNUMBER({self._reference(operand)})",)
@@ -114,7 +127,7 @@ class Printer:
             return self._found(call.args[1], self.text(call))
         if call.operation == "descend" and self._present(first):
             return self._found(call.args[1], TESTED_STEP.format(*map(self.text, call.args)))
-        return self._all_present(call.args)
+        return self._all_present(call.args[OPERATIONS[call.operation].columns :])
 
     def _found(self, row: Operand, lookup: str) -> Conditions:
         return (guarded(self._present(row), f"ISNUMBER({lookup})", "FALSE"),)

@@ -18,6 +18,14 @@ class Blank(Enum):
     OPTIONAL = "optional"  # only the outputs that need it stay empty
 
 
+class Holds(Enum):
+    """What a calculator's key holds. A key that cannot be read is missing, and refuses nothing."""
+
+    IDENTIFIER = "identifier"  # a label that stands in a sheet's Case column
+    LABEL = "label"  # read as the 1-based first row with that text, whatever its case and spacing
+    TIME = "time"  # read as a spreadsheet's day number
+
+
 @dataclass(frozen=True, eq=False)
 class Input(Operand):
     """A number in `unit`, or the 1-based place of one of `choices`. Missing when the cell is blank."""
@@ -34,6 +42,13 @@ class Input(Operand):
     help: str = ""
     cohort_only: bool = False  # collected for audits and fits, so not asked of one patient
     if_absent: str = ""  # said once when a file has no such column
+    limits_note: str = ""  # why the limits are as they are: "adults only"
+    alternative: str = ""  # the name of an input that may be given in its place
+    holds: Holds | None = None  # for one of a calculator's keys
+
+    @property
+    def essential(self) -> bool:
+        return self.blank is Blank.REFUSE or bool(self.alternative)
 
     @cached_property
     def column(self) -> str:
@@ -56,7 +71,8 @@ class Input(Operand):
         if unit and self.unit and unit != self.unit:
             low, high = (float(f"{limit * self.unit.factor_to(unit):.4g}") for limit in self.limits)
         shown = unit or self.unit
-        return f"{low:,.12g} to {high:,.12g} {shown.symbol if shown else ''}".strip()
+        text = f"{low:,.12g} to {high:,.12g} {shown.symbol if shown else ''}".strip()
+        return f"{text} ({self.limits_note})" if self.limits_note else text
 
     @cached_property
     def codes(self) -> dict[str, int]:
@@ -75,4 +91,10 @@ def spelling_key(text: str) -> str:
     return " ".join(text.lower().split())
 
 
-YES_NO = {"yes": ("y", "true", "1", "ja", "j", "wahr"), "no": ("n", "false", "0", "nein", "falsch")}
+# With the words that Excel saves for TRUE and FALSE in German, French, Spanish, Italian and Dutch.
+YES_NO = {
+    "yes": ("y", "true", "1", "ja", "j", "oui", "sí", "si", "wahr", "vrai", "verdadero", "vero", "waar"),
+    "no": ("n", "false", "0", "nein", "non", "nee", "falsch", "faux", "falso", "onwaar"),
+}
+
+UNUSABLE = Input("unusable", "")  # 1 where a cell refuses the case; only a group's other rows can notice

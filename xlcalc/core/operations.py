@@ -21,6 +21,7 @@ class Operation:
     text: str  # an infix symbol, or a template of its arguments
     binding: int = ATOM
     logical: bool = False  # gives true or false, never a missing value
+    columns: int = 0  # so many of its first arguments are taken from every row, not from one
 
 
 def _round(value: Any, decimals: float) -> Any:
@@ -74,6 +75,28 @@ def _weight_up_to(block: Any, value: Any, weights: Any) -> Any:
     return weights @ (block <= value) + 0 * (value + block.sum(axis=0))
 
 
+def _present(*columns: Any) -> list[Any]:
+    """The rows in which no value is missing."""
+    table = np.array(np.broadcast_arrays(*map(np.atleast_1d, columns)), float)
+    return list(table[:, ~np.isnan(table).any(axis=0)])
+
+
+def _group_sum(values: Any, keys: Any, wanted: Any) -> Any:
+    values, keys = _present(values, keys)
+    groups, places = np.unique(np.append(keys, wanted), return_inverse=True)
+    sums = np.bincount(places[: len(keys)], values, len(groups))
+    return sums[places[len(keys) :]].reshape(wanted.shape) + 0 * wanted
+
+
+def _group_sum_up_to(values: Any, keys: Any, orders: Any, wanted: Any, last: Any) -> Any:
+    values, keys, orders = _present(values, keys, orders)
+    pairs = keys + 1j * orders  # complex numbers sort by their real part, then by the other
+    order = np.argsort(pairs)
+    running = np.append(0, values[order].cumsum())
+    first, end = keys[order].searchsorted(wanted), pairs[order].searchsorted(wanted + 1j * last, "right")
+    return running[end] - running[first] + 0 * (wanted + last)
+
+
 # Operators are quicker than NumPy's functions on single values, which are NumPy's too and so raise nothing.
 # Adding `0 * x` keeps a result missing where x is.
 OPERATIONS = {
@@ -118,4 +141,11 @@ OPERATIONS = {
     "weight_up_to": Operation(_weight_up_to, "SUMPRODUCT(({}<={})*{})"),
     "total": Operation(lambda block: block.sum(axis=0), "SUM({})"),
     "dot": Operation(lambda block, weights: weights @ block, "SUMPRODUCT({},{})"),
+    "group_sum": Operation(_group_sum, "SUMIFS({},{},{})", columns=2),
+    "group_count": Operation(
+        lambda values, keys, wanted: _group_sum(1 + 0 * values, keys, wanted),
+        'COUNTIFS({},">-1E+300",{},{})',
+        columns=2,
+    ),
+    "group_sum_up_to": Operation(_group_sum_up_to, 'SUMIFS({0},{1},{3},{2},"<="&({4}))', columns=3),
 }

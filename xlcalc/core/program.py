@@ -43,6 +43,10 @@ def run(
     plan = _plan(calculator, roots, tuple(known), tuple(map(_dimensions, known.values())))
     slots = [*known.values(), *plan.others]
     _follow(plan.once, slots)
+    if calculator.shared:
+        # Rows that read one another cannot be taken in batches.
+        _follow(plan.per_batch, slots)
+        return [np.array(slots[slot])[()] for slot in plan.results]
     results = [slots[slot] for slot in plan.results]
     if not plan.varying:
         return results
