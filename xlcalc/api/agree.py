@@ -42,7 +42,10 @@ def agree(
         if json is not None:
             files.enter_context(replacing(json)).write_text(json_text(plain(result) | result.extras), "utf-8")
         if output is not None:
-            from xlcalc.auditing.report.agreement import write_report
+            from xlcalc.reports.layout.page import write_pages
+            from xlcalc.reports.layout.summary import SIMULATED
+            from xlcalc.sheets.book import new_book
 
-            write_report(result, output)
+            with new_book(output, "Agreement") as book:
+                write_pages(book, result.sections, SIMULATED if result.simulated else "")
     return result

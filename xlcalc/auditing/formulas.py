@@ -14,6 +14,7 @@ from xlcalc.core.quantities import HB_PRE, MALE
 from xlcalc.stats.agreement import agreement
 from xlcalc.stats.benchmark import FEWEST_CASES
 from xlcalc.stats.intervals import Figure, Line, fit_line, mean_interval, share_interval
+from xlcalc.stats.per_case import PER_CASE
 from xlcalc.tasks.hb_loss.calculator import case
 
 VISUAL = "Visual estimate"
@@ -56,7 +57,7 @@ class Accuracy:
     n: Count
     error: Pair  # the formula minus the measured loss
     residuals: Line  # measured minus predicted, on predicted
-    points: tuple[Floats, Floats] = field(repr=False)  # predicted, and the residual
+    points: tuple[Floats, Floats] = field(metadata=PER_CASE)  # predicted, and the residual
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from xlcalc.stats.benchmark import FEWEST_CASES, Benchmark, benchmark, split
 from xlcalc.stats.case_mix import CaseMix, coded
 from xlcalc.stats.intervals import Figure, fit_line, mean_interval, share_interval
 from xlcalc.stats.overdispersion import TAIL_998
+from xlcalc.stats.per_case import PER_CASE
 
 Days = NDArray[np.datetime64]
 
@@ -31,8 +32,8 @@ class Period:
     adjusted: Figure  # the mean at the cohort's case mix
     transfused: Count
     transfusion: Figure
-    start: np.datetime64 = field(repr=False)
-    middle: np.datetime64 = field(repr=False)
+    start: np.datetime64 = field(metadata=PER_CASE)
+    middle: np.datetime64 = field(metadata=PER_CASE)
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class Cusum:
     n: Count
     peak: float  # as a share of the limit
     signal: str  # the period in which it first passed the limit
-    days: Days = field(repr=False)
-    heights: Floats = field(repr=False)  # as shares of the limit
+    days: Days = field(metadata=PER_CASE)
+    heights: Floats = field(metadata=PER_CASE)  # as shares of the limit
 
 
 @dataclass(frozen=True)

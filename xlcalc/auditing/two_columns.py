@@ -7,7 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from xlcalc.auditing.report.agreement import agreement_sections
 from xlcalc.core.plurals import counted
+from xlcalc.reports.document import Section
+from xlcalc.reports.views import Viewable
 from xlcalc.reports.words import with_interval
 from xlcalc.stats.agreement import Agreement
 from xlcalc.stats.intervals import Figure
@@ -15,11 +18,19 @@ from xlcalc.stats.intervals import Figure
 _OTHER_UNITS = 2.0  # a column this many times the other is likely in other units
 
 
-@dataclass(frozen=True)
-class TwoColumns(Agreement):
+@dataclass(frozen=True, repr=False)
+class TwoColumns(Viewable, Agreement):
     a: str
     b: str
     simulated: bool
+
+    @property
+    def title(self) -> str:
+        return f"{self.a} against {self.b}, in {counted(self.n, 'pair')}"
+
+    @property
+    def sections(self) -> list[Section]:
+        return agreement_sections(self)
 
     @property
     def decimals(self) -> int:

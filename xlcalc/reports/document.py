@@ -8,17 +8,20 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from xlcalc.stats.per_case import is_per_case
+
 Values: TypeAlias = Sequence[Any] | np.ndarray
 
 
 @dataclass(frozen=True)
 class Column:
     header: str
-    values: Values  # a Score among them is shown with its interval
+    values: Values  # a Figure among them is shown with its interval
     decimals: int | None = None  # None for text
     percent: bool = False
     signed: bool = False
     colours: Mapping[str, str] | None = None  # for cells that begin with these words
+    interval_of: str = ""  # the header of the column whose Figures these are; only their limits are shown
 
 
 @dataclass(frozen=True)
@@ -65,9 +68,12 @@ class Section:
 
 
 def plain(value: Any) -> Any:
-    """As JSON can hold it. Fields kept out of a dataclass's `repr` hold single cases, and are left out."""
+    """As JSON can hold it. Fields marked `PER_CASE` are left out, and a table of cases is refused."""
+    if hasattr(value, "iloc"):
+        raise TypeError("A DataFrame or Series may hold patients, so it never goes into JSON.")
     if is_dataclass(value):
-        value = {part.name: getattr(value, part.name) for part in fields(value) if part.repr}
+        kept = (part.name for part in fields(value) if not is_per_case(part))
+        value = {name: getattr(value, name) for name in kept}
     elif isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from xlcalc.reports.document import Column
-from xlcalc.reports.words import PERCENT, span
 from xlcalc.stats.intervals import Figure
 
 WITHHELD = "withheld"
@@ -12,12 +11,9 @@ WITHHELD = "withheld"
 def figure_columns(
     header: str, figures: Sequence[Figure], decimals: int, *, percent: bool = False, signed: bool = False
 ) -> tuple[Column, Column]:
-    intervals = [
-        span(figure.low, figure.high, unit=PERCENT if percent else "", decimals=decimals)
-        for figure in figures
-    ]
     values = [figure.value for figure in figures]
-    return Column(header, values, decimals, percent, signed), Column("95% CI", intervals)
+    interval = Column("95% CI", figures, decimals, percent, interval_of=header)
+    return Column(header, values, decimals, percent, signed), interval
 
 
 def count_column(header: str, counts: Sequence[int | None]) -> Column:

@@ -19,6 +19,7 @@ from xlcalc.stats.intervals import (
     mean_interval,
     t_interval,
 )
+from xlcalc.stats.per_case import PER_CASE
 
 FEWEST_PAIRS = 3
 SDS = 1.96
@@ -50,8 +51,8 @@ class Agreement:
     concordance: Figure
     trend: Line  # of the differences on the means
     spread: Line  # of the absolute residuals from `trend` on the means
-    means: Floats = field(repr=False, compare=False)
-    differences: Floats = field(repr=False, compare=False)
+    means: Floats = field(metadata=PER_CASE, compare=False)
+    differences: Floats = field(metadata=PER_CASE, compare=False)
 
     @property
     def bias_and_limits(self) -> tuple[Figure, Figure, Figure]:

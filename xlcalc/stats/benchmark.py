@@ -14,6 +14,7 @@ from xlcalc.core.screening import LARGEST_NUMBER
 from xlcalc.stats.case_mix import Codes, Term, coded
 from xlcalc.stats.funnel import Dispersion, Funnel, funnel
 from xlcalc.stats.intervals import Figure, mean_interval, median_interval, share_interval
+from xlcalc.stats.per_case import PER_CASE
 
 FEWEST_CASES = 10
 MOST_GROUPS = 1000
@@ -48,9 +49,9 @@ class Benchmark:
     dispersion_unflagged: Dispersion
     between_sd: float  # by which the limits are widened; 0 if they are not
     curves: Floats = field(
-        repr=False
+        metadata=PER_CASE
     )  # rows: cases, then the lower 99.8%, lower 95%, upper 95%, upper 99.8% limit
-    residuals: Floats = field(repr=False)  # one a case, in SDs
+    residuals: Floats = field(metadata=PER_CASE)  # one a case, in SDs
 
 
 def benchmark(

@@ -1,25 +1,25 @@
 """The report on two columns' agreement."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from xlcalc.auditing.two_columns import TwoColumns
-from xlcalc.core.files import PathLike
-from xlcalc.core.plurals import counted
 from xlcalc.reports.agreement_plot import bland_altman_plot
 from xlcalc.reports.document import Column, Item, Plot, Section, Series, Table
 from xlcalc.reports.figures import figure_columns
-from xlcalc.reports.layout.page import write_pages
-from xlcalc.reports.layout.summary import SIMULATED
 from xlcalc.reports.words import span
-from xlcalc.sheets.book import new_book
 from xlcalc.sheets.styles import GREY, TEAL
+
+if TYPE_CHECKING:
+    from xlcalc.auditing.two_columns import TwoColumns
 
 _SIZES = 5
 
 
-def write_report(result: TwoColumns, path: PathLike) -> None:
-    caution = SIMULATED if result.simulated else ""
-    subtitle = f"{result.a} against {result.b}, in {counted(result.n, 'pair')}."
+def agreement_sections(result: TwoColumns) -> list[Section]:
+    subtitle = f"{result.title}."
     x, y = f"Mean of {result.a} and {result.b}", f"{result.a} minus {result.b}"
     if result.log:
         x, y = f"Geometric m{x[1:]}", f"{result.a} over {result.b}"
@@ -30,8 +30,7 @@ def write_report(result: TwoColumns, path: PathLike) -> None:
     if result.trend.slope.known:
         plot = bland_altman_plot(result, "Regression-based limits", x, y, regression=True, wide=True)
         sections.append(Section("By size", subtitle, [plot, *_by_size(result, x)]))
-    with new_book(path, "Agreement") as book:
-        write_pages(book, sections, caution)
+    return sections
 
 
 def _limits(result: TwoColumns, title: str) -> Table:

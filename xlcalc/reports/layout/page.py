@@ -8,6 +8,7 @@ from typing import Any
 
 from xlcalc.reports.document import Column, Item, Plot, Section, Table
 from xlcalc.reports.layout.plots import ChartData, draw
+from xlcalc.reports.words import PERCENT, span
 from xlcalc.sheets.book import Book
 from xlcalc.sheets.sheet import Area, Sheet
 from xlcalc.sheets.styles import number_format
@@ -104,7 +105,8 @@ class Page:
         return areas
 
     def _add_column(self, top: int, place: int, column: Column) -> Area:
-        side = {"align": "left", "indent": int(place > 0)} if column.decimals is None else {"align": "right"}
+        words = column.decimals is None or column.interval_of
+        side = {"align": "left", "indent": int(place > 0)} if words else {"align": "right"}
         self.sheet.put(top, place, column.header, "header", **side)
         look = {**side, "num_format": _format(column)}
         for row, value in enumerate(column.values, start=top + 1):
@@ -151,6 +153,8 @@ def _shown(value: Any, column: Column) -> Any:
         return 0  # or it shows as -0.0
     if not isinstance(value, Figure):
         return value
+    if column.interval_of:
+        return span(value.low, value.high, unit=PERCENT * column.percent, decimals=column.decimals or 0)
     if not math.isfinite(value.low + value.high):
         return value.value
     low, high = (_text(limit, column).rstrip("%") for limit in (value.low, value.high))
