@@ -9,6 +9,7 @@ from xlcalc.addin.lambdas.workbook import write_functions_workbook
 from xlcalc.addin.self_check import write_self_check
 from xlcalc.api.workbook import workbook
 from xlcalc.core.catalogue import calculators, tasks_with
+from xlcalc.core.files import writing
 from xlcalc.sheets.calculator.workbook import write_workbook
 from xlcalc.sheets.template import write_template
 
@@ -24,6 +25,7 @@ WRITERS: dict[str, Callable[[Path], object]] = {
 }
 
 if __name__ == "__main__":
-    for name, write in WRITERS.items():
-        write(ROOT / name)
-        print(name)
+    with writing("regenerate", force=True):
+        for name, write in WRITERS.items():
+            write(ROOT / name)
+            print(name)

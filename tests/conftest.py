@@ -27,8 +27,8 @@ def data():
 
 @pytest.fixture(autouse=True)
 def own_configuration_folder(tmp_path_factory, monkeypatch):
-    """Keeps a developer's own site file out of the tests."""
-    for variable in ("APPDATA", "XDG_CONFIG_HOME"):
+    """Keeps a developer's own site file and list of outputs out of the tests."""
+    for variable in ("APPDATA", "XDG_CONFIG_HOME", "LOCALAPPDATA", "XDG_STATE_HOME"):
         monkeypatch.setenv(variable, str(tmp_path_factory.getbasetemp() / "configuration"))
 
 

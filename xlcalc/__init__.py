@@ -43,5 +43,7 @@ def __getattr__(name: str) -> object:
     """Loads a function on first use, so that each pays only for the libraries that it needs."""
     if name not in __all__:
         raise AttributeError(f"module 'xlcalc' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"xlcalc.api.{name}"), name)
+    from xlcalc.api.keywords import speaking_python
+
+    globals()[name] = speaking_python(getattr(import_module(f"xlcalc.api.{name}"), name))
     return globals()[name]

@@ -57,6 +57,7 @@ def test_dir_lists_the_functions():
         ('--code sex="1=male,2=female", with', 'codes={"sex": {"1": "male", "2": "female"}}, with'),
         ("Give --date-order dmy (1 May).", 'Give date_order="dmy" (1 May).'),
         ("as --timezone Europe/Berlin or", 'as timezone="Europe/Berlin" or'),
+        ('--column a="X" --column a="Y", or --force.', 'columns={"a": ["X", "Y"]}, or force=True.'),
         ("--rows must be at least 1.", "`rows` must be at least 1."),
         ("Run `xlcalc calc --model M` on “a --b”.", "Run `xlcalc calc --model M` on “a --b”."),
     ],

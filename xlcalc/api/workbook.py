@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from xlcalc.api.choosing import choose_calculator
 from xlcalc.core import catalogue
-from xlcalc.core.files import PathLike, check_output
+from xlcalc.core.files import PathLike, check_output, writing
 from xlcalc.intake.options import Reading
 from xlcalc.sheets.calculator.workbook import write_workbook
 
@@ -34,11 +35,18 @@ def workbook(
 
     It holds no patient unless `cases` are given. `rows` is the size of its Cohort sheet.
     """
-    target = check_output(output, calculator, cases, *reading.values(), suffixes=(".xlsx",))
-    named = isinstance(calculator, str) and not Path(calculator).suffix
-    if named and (write := own_writer(calculator)):
+    # A blank workbook never replaces a filled one.
+    with writing("workbook" if cases is None else "workbook --cases"):
+        target = check_output(output, calculator, cases, *reading.values(), suffixes=(".xlsx",))
+        named = isinstance(calculator, str) and not Path(calculator).suffix
+        write = (named and own_writer(calculator)) or partial(_write_calculator, calculator, named)
         write(target, cases=cases, rows=rows, reading=reading)
-        return target
+    return target
+
+
+def _write_calculator(
+    calculator: Any, named: bool, target: Path, *, cases: Source | None, rows: int | None, reading: Reading
+) -> None:
     name, model = (calculator, None) if named else (None, calculator)
     chosen = choose_calculator(name, model, reading.get("site"))
     entries = None
@@ -55,4 +63,3 @@ def workbook(
                 chosen, caution=f"Issued with simulated cases, not patients. {chosen.caution}".strip()
             )
     write_workbook(chosen, target, entries, rows)
-    return target
