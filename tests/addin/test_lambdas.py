@@ -1,4 +1,7 @@
 import re
+import zipfile
+from dataclasses import replace
+from itertools import chain
 
 import ironcalc
 import openpyxl
@@ -8,17 +11,24 @@ from openpyxl.utils import get_column_letter
 
 from tests.addin import parity
 from xlcalc.addin import examples
+from xlcalc.addin.functions.generated import Kind, recipes
 from xlcalc.addin.functions.listing import all_recipes
 from xlcalc.addin.lambdas.definitions import define
 from xlcalc.addin.lambdas.syntax import Names
 from xlcalc.addin.lambdas.workbook import write_functions_workbook
+from xlcalc.core.constants import Table
+from xlcalc.core.inputs import Blank, Input
+from xlcalc.core.operands import maximum, minimum, normal_cdf, rounded, tanh, where
 from xlcalc.core.site import parse_site
+from xlcalc.core.steps import Block, Check, Output, Step
+from xlcalc.core.units import ML
+from xlcalc.sheets.limits import check_formula
 
 RECIPES = list(all_recipes())
 # Every other function that the LAMBDAs use is newer than Excel 2007, and needs _xlfn. in a file.
 CLASSIC = """
 ABS AND CHOOSE COLUMNS COS COUNT EXP FALSE IF IFERROR INDEX INT ISBLANK ISLOGICAL ISNUMBER ISTEXT LN LOWER
-MATCH MAX MIN NA NOT OR ROUND ROWS SMALL SQRT SUBSTITUTE SUM SUMPRODUCT TANH TRIM TRUE
+MATCH MAX MIN NA NOT OR ROUND ROWS SMALL SQRT SUBSTITUTE SUM SUMPRODUCT TANH TRANSPOSE TRIM TRUE
 """
 
 
@@ -106,14 +116,80 @@ def test_stored_example_results_are_what_the_lambdas_give(path):
         for cell in (cell for row in sheet.iter_rows(min_col=4) for cell in row if cell.value is not None):
             assert model.get_cell_value(place, cell.row, cell.column) == pytest.approx(cell.value)
     cells = (cell for sheet in openpyxl.load_workbook(path) for cell in sheet["D"] if cell.data_type == "f")
-    shown = {re.search(r"XCL_(\w+)", cell.value)[1] for cell in cells}
+    shown = {re.search(r"XCL_(\w+)", cell.value.text)[1] for cell in cells}
     assert shown == {recipe.name for recipe in RECIPES}
+
+
+def test_every_example_has_the_dynamic_array_mark(path):
+    with zipfile.ZipFile(path) as parts:
+        sheets = "".join(parts.read(n).decode() for n in parts.namelist() if n.startswith("xl/worksheets/s"))
+        assert 'fDynamic="1"' in parts.read("xl/metadata.xml").decode()
+    calling = re.findall(r"<c ([^>]*)><f([^>]*)>[^<]*XCL_", sheets)
+    assert len(calling) == sheets.count("</f>") > len(RECIPES)
+    assert all('cm="1"' in cell and 't="array"' in formula for cell, formula in calling)
+
+
+def own_lambdas(calculator, folder):
+    names, recipe = Names(), next(recipe for recipe in recipes(calculator) if recipe.kind is Kind.ALL)
+    define(names, recipe, parity.SITE)
+    for name, formula in names.formulas.items():
+        check_formula(formula, name)
+    return Scratch(names.formulas, folder), recipe
+
+
+def test_a_calculator_ten_times_as_large_keeps_within_excels_limits(tmp_path):
+    extra = [Input(f"extra_volume_{n}", f"Volume {n}", ML, (0, 100), blank=Blank.OPTIONAL) for n in range(30)]
+    base = RECIPES[0].calculator
+    step = base.headline[0]
+    for n in range(400):
+        step = Step(f"a_step_with_a_long_name_{n}", maximum(step * 1.001, extra[n % 30].or_else(n / 4)))
+    long = Output("long_sum", sum((minimum(step, n) * 1.234567 for n in range(300)), step) / 1000)
+    checks = [Check(f"over_{n}", step > 100 + n, f"The last step is over {100 + n}.") for n in range(200)]
+    large = replace(
+        base, inputs=(*base.inputs, *extra), outputs=(*base.outputs, long), checks=(*base.checks, *checks)
+    )
+    scratch, recipe = own_lambdas(large, tmp_path)
+    columns = parity.cases(recipe, 12)
+    parity.assert_matches_python(recipe, columns, over_cases(scratch, recipe, columns))
+
+
+def test_operations_that_go_case_by_case(tmp_path):
+    base = RECIPES[0].calculator
+    weight, age = base.input("weight"), base.input("age")
+    block = Block([Step("tenth", weight / 10), Step("years", age.or_else(7) + 0), Step("three", 3)])
+    table = Table("weights", [[1, 2, 4], [5, 6, 7]], "", "", headers=("a", "b", "c"))
+    values = {
+        "dot": block.dot(table.row(0)),
+        "middle": block.ranked(2),
+        "curve": tanh(age / 50) + rounded(weight, 1) + normal_cdf(weight / 100),
+        "guarded": where(weight > 70, table.pick("b", where(weight > 70, 2, 0)), -1),
+    }
+    outputs = (*base.outputs, *(Output(name, value) for name, value in values.items()))
+    scratch, recipe = own_lambdas(replace(base, outputs=outputs), tmp_path)
+    columns = parity.cases(recipe, 24)
+    parity.assert_matches_python(recipe, columns, over_cases(scratch, recipe, columns))
+
+
+def test_a_deleted_part_gives_errors_and_no_number(tmp_path):
+    names = Names()
+    define(names, RECIPES[0], parity.SITE)
+    call = 'XCL_HB_LOSS({"M";"F"},180,80,150,100,"g/L",45,30,50,"no",24,2,,300)'
+    whole = Scratch(names.formulas, tmp_path).spill(call, 2, 3)
+    for deleted in names.formulas:
+        others = {name: formula for name, formula in names.formulas.items() if name != deleted}
+        found = Scratch(others, tmp_path).spill(call, 2, 3)
+        for cell, right in zip(chain(*found), chain(*whole), strict=True):
+            assert cell == right or not isinstance(cell, float), deleted
 
 
 def test_ranges(scratch):
     weights, man = scratch.column(1, [80, None, "80"]), pytest.approx(5319.1, abs=0.05)
     assert scratch.spill(f'XCL_NADLER("M",180,{weights})', 3) == [[man], [""], ["#VALUE!"]]
     assert scratch.spill('XCL_NADLER("M",{180,18},80)', 1, 2) == [[man, "#VALUE!"]]
+    assert scratch.spill('XCL_HB_LOSS_ALL("M",{180,18},80,150,120)', 1, 3)[0][::2] == [
+        "blood_volume_ml",
+        "#VALUE!",
+    ]
     for heights in ("{180;180}", "{180,180,180}", "B:B"):
         assert scratch.spill(f'XCL_NADLER("M",{heights},{weights})') == [["#VALUE!"]]
     assert "whole column" in scratch.spill("XCL_NOTES(A:A,B:B,C:C,D:D,E:E)")[0][0]

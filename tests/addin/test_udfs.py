@@ -28,7 +28,7 @@ def near(*values):
     return pytest.approx(list(values) if len(values) > 1 else values[0], abs=0.051)
 
 
-MAN_LOSS, WOMAN_LOSS = near(134.8, 90.5, 179.0), near(95.5, 51.3, 139.8)
+MAN_LOSS, WOMAN_LOSS = near(134.8, 90.5, 179.0), near(95.5, 43.0, 159.2)
 
 
 def columns(*cases):
@@ -39,8 +39,8 @@ def columns(*cases):
     ("name", "plain", "transfused"),
     [
         ("HB_LOSS_VALUE", 95.5, 195.5),
-        ("HB_LOSS_LOW", 51.3, 151.3),
-        ("HB_LOSS_HIGH", 139.8, 239.8),
+        ("HB_LOSS_LOW", 43.0, 123.0),
+        ("HB_LOSS_HIGH", 159.2, 279.2),
         ("HB_BALANCE", 118.0, 218.0),
         ("MEUNIER", 1123.8, 1957.1),
         ("MERCURIALI", 338.6, 625.6),

@@ -14,7 +14,7 @@ from xlcalc.addin.offered import addin_functions
 from xlcalc.addin.xlam import build_addin
 
 VALUE, NA = VBAErrorValue(2015), VBAErrorValue(2042)
-MAN, WOMAN = pytest.approx([134.8, 90.5, 179.0], abs=0.05), pytest.approx([95.5, 51.3, 139.8], abs=0.05)
+MAN, WOMAN = pytest.approx([134.8, 90.5, 179.0], abs=0.05), pytest.approx([95.5, 43.0, 159.2], abs=0.05)
 FUNCTIONS = list(addin_functions())
 
 

@@ -107,6 +107,10 @@ class Recipe:
             failure=failure.get(self.kind, Failure.ERROR_AND_MESSAGE),
         )
 
+    def at(self, site: Site) -> "Recipe":
+        """A site's settings may give an input more choices, and so make other operands by the same names."""
+        return _on(site.applied_to(self.calculator), self)
+
     def trimmed(self, site: Site) -> Calculator:
         """With the site's settings, and only what this function computes."""
         return _trimmed(site.applied_to(self.calculator), self)
@@ -121,6 +125,9 @@ class Recipe:
         return {cases.argument_name(wanted): [[None]] for wanted in self.required}
 
     def run(self, given: Given, site: Site) -> Grid:
+        return self.at(site)._run(given, site)
+
+    def _run(self, given: Given, site: Site) -> Grid:
         read = cases.read(self._blanks | given, self._by_argument, self.calculator, site)
         result = evaluate(self.trimmed(site), read.cells, rows=read.lines.length)
         refused = result.refused
@@ -136,6 +143,19 @@ class Recipe:
         for column in columns if read.empty else ():
             column[read.empty] = ""
         return read.lines.grid(columns, self.headers if self.headed or read.headed else ())
+
+
+@lru_cache(maxsize=32)
+def _on(calculator: Calculator, recipe: Recipe) -> Recipe:
+    if calculator.inputs == recipe.calculator.inputs:
+        return recipe
+    return replace(
+        recipe,
+        calculator=calculator,
+        inputs=tuple(calculator.input(wanted.name) for wanted in recipe.inputs),
+        indispensable=tuple(calculator.input(wanted.name) for wanted in recipe.indispensable),
+        steps=tuple(calculator.steps[step.name] for step in recipe.steps),
+    )
 
 
 @lru_cache(maxsize=32)

@@ -10,7 +10,7 @@ from xlcalc.core.inputs import Input
 from xlcalc.core.units import Unit
 from xlcalc.sheets.calculator.screening import NO_VALUE_WORDS, Lookup, screening_formula
 
-_CELLS, _CELL, _PLACE, _FACTOR = map(local, ("cells", "entry", "place", "factor"))
+_CELLS, _CELL, _READ, _FACTOR = map(local, ("cells", "entry", "read", "factor"))
 _SAID, _INPUT, _WORDS, _FACTORS, _UNSTATED = map(local, ("said", "input", "words", "factors", "unstated"))
 
 
@@ -18,21 +18,14 @@ def size(cells: str) -> str:
     return f"ROWS({cells})*COLUMNS({cells})"
 
 
-def picked(names: Names, cells: str, place: str) -> str:
-    """One case's cell. A blank becomes "", which no function takes for 0."""
-    across, down = f"INDEX({_CELLS},1,{_PLACE})", f"INDEX({_CELLS},{_PLACE},1)"
-    cell = f"IF({size(_CELLS)}=1,{_CELLS},IF(ROWS({_CELLS})=1,{across},{down}))"
-    body = let({_CELL: cell}, f'IF(ISBLANK({_CELL}),"",{_CELL})')
-    return call(names.part("pick", lambda_([_CELLS, _PLACE], body)), cells, place)
-
-
-def screened(names: Names, stem: str, wanted: Input, cell: str, factor: str) -> str:
-    """A number, or the reason why the cell holds none. `factor` is "" where there is one unit only."""
+def screened(names: Names, stem: str, wanted: Input, cells: str, factor: str) -> str:
+    """For each cell a number, or the reason why it holds none. `factor` is "" without other units."""
     no_value = _lookup(names, "no_value", NO_VALUE_WORDS)
     choices = _lookup(names, f"{stem}_{wanted.name}", wanted.codes) if wanted.choices else None
-    body = screening_formula(wanted, _CELL, factor and _FACTOR, no_value, choices)
-    name = names.part(f"{stem}_read_{wanted.name}", lambda_([_CELL, _FACTOR], body))
-    return call(name, cell, factor or 1)
+    one = lambda_([_CELL], screening_formula(wanted, _CELL, factor and _FACTOR, no_value, choices))
+    every = f"IF({size(_CELLS)}=1,{_READ}({_CELLS}),_xlfn.TOCOL(_xlfn.MAP({_CELLS},{_READ})))"
+    name = names.part(f"{stem}_read_{wanted.name}", lambda_([_CELLS, _FACTOR], let({_READ: one}, every)))
+    return call(name, cells, factor or 1)
 
 
 def _lookup(names: Names, name: str, numbers: dict[str, int]) -> Lookup:

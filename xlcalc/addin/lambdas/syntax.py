@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from itertools import chain
 
 from xlcalc.addin.names import name_fault
 from xlcalc.core.formula import number_text
@@ -14,8 +14,7 @@ PART_PREFIX = "XCP_"  # for what the functions are made of, so that typing XCL_ 
 VALUE_ERROR = "#VALUE!"
 
 _LET_NAMES = 126
-_ARRAY_CHARACTERS = 8000
-_STAGE_CHARACTERS = 5500  # leaves room for the call of the next stage
+_MOST_CHARACTERS = 7500  # of Excel's 8,192, which it counts in the user's language
 _LOCAL = re.compile(r"_xlpm\.\w+")
 
 
@@ -35,18 +34,11 @@ def lambda_(parameters: Sequence[str], body: str, required: int | None = None) -
 
 
 def let(values: dict[str, str], body: str) -> str:
-    pairs = [f"{name},{formula}" for name, formula in values.items()]
-    for start in reversed(range(0, len(pairs), _LET_NAMES)):
-        body = f"_xlfn.LET({','.join(pairs[start : start + _LET_NAMES])},{body})"
-    return body
+    return call("_xlfn.LET", *chain.from_iterable(values.items()), body) if values else body
 
 
 def call(name: str, *arguments: object) -> str:
     return f"{name}({','.join(map(str, arguments))})"
-
-
-def any_of(conditions: Iterable[str]) -> str:
-    return call("OR", *(list(conditions) or ["FALSE"]))
 
 
 def literal(value: float | str) -> str:
@@ -55,10 +47,20 @@ def literal(value: float | str) -> str:
     return '""' if math.isnan(value) else number_text(value)
 
 
-def _fitting(values: Sequence[tuple[str, str]], spent: int) -> int:
-    """How many fit in one stage: at least one."""
-    lengths = accumulate(len(name) + len(formula) + 2 for name, formula in values)
-    return max(1, sum(spent + length <= _STAGE_CHARACTERS for length in lengths))
+def _without_unused(values: dict[str, str], body: str) -> dict[str, str]:
+    used = set(_LOCAL.findall(body))
+    for name, formula in reversed(values.items()):
+        if name in used:
+            used.update(_LOCAL.findall(formula))
+    return {name: formula for name, formula in values.items() if name in used}
+
+
+def _stage(known: Sequence[str], values: dict[str, str], body: str) -> tuple[list[str], str]:
+    """Those of the `known` names that it needs, and a LAMBDA of them."""
+    text = let(values, body)
+    used = set(_LOCAL.findall(text))
+    needed = [name for name in known if name in used]
+    return needed, lambda_(needed, text)
 
 
 class Names:
@@ -79,19 +81,21 @@ class Names:
 
     def staged(self, name: str, parameters: Sequence[str], values: dict[str, str], body: str) -> str:
         """A call of LAMBDA(parameters, LET(values, body)). What one name cannot hold goes on in the next."""
-        pending, stages = list(values.items()), []
-        known = list(parameters)
-        while _fitting(pending, len(body) + len(",".join(known))) < len(pending):
-            taken = _fitting(pending, len(",".join(known)))
-            stages.append((known, dict(pending[:taken])))
-            pending = pending[taken:]
-            used = set(_LOCAL.findall(",".join([*(formula for _, formula in pending), body])))
-            known = [variable for variable in (*known, *stages[-1][1]) if variable in used]
-        stages.append((known, dict(pending)))
-        for place, (known, stage) in reversed(list(enumerate(stages))):
-            suffix = f"_stage_{place + 1}" if place else ""
-            body = call(self.part(name + suffix, lambda_(known, let(stage, body))), *known)
-        return body
+        pending = _without_unused(values, body)
+        # From the last value backwards, since each stage ends in the call of the next.
+        while True:
+            stage: dict[str, str] = {}
+            known, text = _stage([*parameters, *pending], stage, body)
+            for last in reversed(list(pending)):
+                longer = {last: pending[last], **stage}
+                tried = _stage([*parameters, *list(pending)[:-1]], longer, body)
+                if stage and (len(tried[1]) > _MOST_CHARACTERS or len(longer) > _LET_NAMES):
+                    break
+                stage, (known, text) = longer, tried
+                del pending[last]
+            body = call(self.part(f"{name}_from_{len(pending) + 1}" if pending else name, text), *known)
+            if not pending:
+                return body
 
     def constant(self, name: str, formula: str) -> str:
         """A LAMBDA too, since IronCalc reads no other kind of named formula."""
@@ -102,7 +106,7 @@ class Names:
         separator, stack = (",", "_xlfn.HSTACK") if across else (";", "_xlfn.VSTACK")
         pieces = [""]
         for text in map(literal, values):
-            if len(pieces[-1]) + len(text) > _ARRAY_CHARACTERS:
+            if len(pieces[-1]) + len(text) > _MOST_CHARACTERS:
                 pieces.append("")
             pieces[-1] += separator + text
         arrays = ["{" + piece[1:] + "}" for piece in pieces]

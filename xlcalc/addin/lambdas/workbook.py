@@ -3,7 +3,6 @@
 import textwrap
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
 
 from xlcalc.addin import examples
 from xlcalc.addin.functions.declaration import REFUSED
@@ -18,7 +17,7 @@ from xlcalc.core.steps import Output
 from xlcalc.core.version import __version__
 from xlcalc.sheets.book import new_book
 from xlcalc.sheets.calculator.about import INTENDED_USE, write_sections
-from xlcalc.sheets.sheet import Formula, Sheet
+from xlcalc.sheets.sheet import Sheet
 from xlcalc.sheets.styles import number_format
 
 _TITLE = "xlcalc functions with nothing to install"
@@ -45,7 +44,8 @@ _BEHAVIOUR = {
     "Tables": "Nothing can spill inside an Excel table. There, use a function that gives one value.",
 }
 _ABOUT = {
-    "Tested": "In IronCalc, not in Excel itself. LibreOffice, and Excel 2021 or older, show errors.",
+    "Other programs": "LibreOffice, and Excel 2021 or older, have no LAMBDA and show errors. "
+    "There, use one of xlcalc's standalone workbooks.",
     "Where they are": f"Under Formulas, Name Manager. Names that begin {PART_PREFIX} are their parts: leave "
     "them as they are. To update a workbook, delete both kinds there and copy again.",
 }
@@ -57,7 +57,7 @@ def write_functions_workbook(path: PathLike, site: Site | None = None) -> None:
     with new_book(path, _TITLE) as book:
         _write_start(book.sheet("Start", [26, 92], landscape=False), site)
         for calculator, group in groupby(all_recipes(), lambda recipe: recipe.calculator):
-            recipes = list(group)
+            recipes = [recipe.at(site) for recipe in group]
             for recipe in recipes:
                 define(names, recipe, site)
             _write_calculator(book.sheet(calculator.name), site.applied_to(calculator), recipes, site)
@@ -125,14 +125,13 @@ def _write_example(sheet: Sheet, row: int, recipe: Recipe, site: Site) -> int:
         for place, result in enumerate(results):
             down, across = (place, line) if recipe.headed else (line, place)
             picked = f"INDEX({formula},{line + 1},{place + 1})" if len(results) > 1 else formula
-            look: dict[str, Any] = {
-                "num_format": _format(recipe, place),
-                "align": "left",
-                "indent": 1,
-                "valign": "top",
-            }
             style = "cell" if row + down == last else "plain"
-            sheet.put(row + down, _RESULTS + across, Formula(picked, result), style, **look)
+            look = sheet.book.format(
+                style, num_format=_format(recipe, place), align="left", indent=1, valign="top"
+            )
+            at = (row + down, _RESULTS + across)
+            # Without the dynamic-array mark, Excel would show =@XCL_…, which cannot spill when it is copied.
+            sheet.raw.write_dynamic_array_formula(*at, *at, picked, look, result)
     return last + 1
 
 
