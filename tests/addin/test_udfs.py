@@ -265,6 +265,15 @@ def test_the_stock_add_in_can_import_the_module(server):
     assert wrappers.getvalue().count("End Function") == len(list(addin_functions()))
 
 
+def test_the_first_call_loads_its_own_calculator_alone():
+    code = (
+        "import sys; from xlcalc.addin import udfs; udfs.XC_HB_LOSS;"
+        "print({name.split('.')[2] for name in sys.modules if '.calculator.' in name})"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout == "{'hb_loss'}\n"
+
+
 def test_the_first_call_loads_no_heavy_library():
     code = (
         "import sys; from xlcalc.addin.offered import addin_functions; list(addin_functions());"

@@ -119,7 +119,7 @@ def _column(wanted: Input) -> list[tuple[str, str]]:
 _MODEL = Argument(
     "model",
     f"A {_SUFFIX} file from xlcalc fit: its full path, or its name if it is beside the site file. "
-    f"Or a calculator: {', '.join(catalogue.shipped())}.",
+    'Or the name of a calculator, such as "hb-loss".',
     True,
 )
 PREDICT = Function(

@@ -13,8 +13,10 @@ from xlcalc.core.version import __version__
 
 
 def all_recipes() -> Iterator[Recipe]:
-    for name in catalogue.shipped():
-        yield from recipes(catalogue.calculator(name))
+    # Not catalogue.shipped(), which loads them all.
+    for task in catalogue.tasks():
+        if calculator := catalogue.own(task, "calculator", "CALCULATOR", None):
+            yield from recipes(calculator)
 
 
 def functions(*others: Function) -> Iterator[Function]:
