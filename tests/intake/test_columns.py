@@ -20,20 +20,24 @@ NAMED = {
     "age": ["Alter", "Age (years)", "Age at surgery", "age_yrs"],
     "hb_pre": ["Pre-op Hb (g/dL)", "preop_hb", "Hb vor OP", "Hb.prae", "Hb präoperativ", "PreOpHb", "HbPre",
                "Baseline haemoglobin", "Hb g/dL pre-op", "Ausgangs-Hb", "Hb (pre-op)", "PREHB",
-               "Hb-Wert vor OP"],
+               "Hb-Wert vor OP", "Hb day -1", "Hb D-1"],
     "hb_post": ["HGB POD1", "Hb day 1", "Post-op Hb", "Hb nach OP", "Hb 24h", "hb_post_mmol_l", "Hb 1. POD",
                 "Postoperative day 1 hemoglobin", "hbpostop"],
     "hct_pre": ["Hkt präop (%)", "Preoperative hematocrit", "Hct pre %"],
-    "rbc_units": ["Units transfused", "PRBC", "EK", "Anzahl EK", "RBC units", "RBC (units)",
-                  "pRBCs transfused"],
-    "donor_red_cells": ["PRBC (mL)", "EK Volumen"],
+    "rbc_units": ["Units transfused intraop", "PRBC in theatre", "EK intraoperativ", "Anzahl EK im OP",
+                  "RBC units between samples", "RBC (units) first 24 h", "RBC_UNITS", "intraop_rbc",
+                  "Red-cell units given (units)"],
+    "rbc_units_stay": ["RBC units during stay", "EK gesamter Aufenthalt", "pRBCs transfused this admission",
+                       "Units transfused (whole stay)", "In-hospital RBC units"],
+    "donor_red_cells": ["Intraop PRBC (mL)", "EK Volumen intraop", "Donor red cells given (mL)"],
     "salvaged": ["Cell saver (mL)", "MAT [ml]", "Cell salvage volume"],
     "visible_loss": ["EBL", "Estimated blood loss (mL)", "Blutverlust intraop"],
 }  # fmt: skip
 STRANGERS = [
     "HbA1c", "Pre-op HbA1c", "MCH", "MCHC pre", "Birth weight", "Geburtsgewicht", "Ideal weight", "Hb drop",
     "Gestational age", "Hb POD3", "Hb POD10", "Hb pre (mg/dL)", "Age (months)", "Hb pre date", "RBC",
-    "MetHb post", "Weight (g)", *(output.name for output in CALCULATOR.outputs),
+    "RBC units", "Units transfused", "EK", "PRBC (mL)", "RBC on admission", "Hb day-1",
+    "Hb day -2", "RBC units ICU stay", "MetHb post", "Weight (g)", *(output.name for output in CALCULATOR.outputs),
 ]  # fmt: skip
 
 
@@ -178,8 +182,8 @@ def test_find_column():
     [
         ("zurich-postpartum/bloodloss.csv", ["Hb.prae”, g/L", "Hb.post”, g/L"],
          ["--set sex=", "--set height_cm=", "--set weight_kg=", "--column rbc_units=EC"]),
-        ("vitaldb/clinical_data.csv", ["preop_hb”, g/dL", "height”, cm"],
-         ["--column hb_post=", "--labs", "--column rbc_units=intraop_rbc"]),
+        ("vitaldb/clinical_data.csv", ["preop_hb”, g/dL", "height”, cm", "intraop_rbc”, units"],
+         ["--column hb_post=", "--labs"]),
     ],
 )  # fmt: skip
 def test_real_exports_get_one_message(calc, data, file, understood, needed):

@@ -23,7 +23,9 @@ _LISTS = Parameter(group="Lab and transfusion lists")
 @dataclass(kw_only=True)
 class CaseOptions:
     column: Repeatable = field(default_factory=list)
-    """Which column holds an input, as hb_pre="Hb vor OP"."""
+    """Which column holds an input, as hb_pre="Hb vor OP". Name several for an amount to add them up."""
+    ignore: Repeatable = field(default_factory=list)
+    """A column that holds no input, whatever its header seems to say."""
     unit: Repeatable = field(default_factory=list)
     """An input's unit, as hb_pre=g/dL."""
     set: Repeatable = field(default_factory=list)
@@ -58,8 +60,10 @@ class CaseOptions:
     """As --lab-column, for the transfusion list."""
 
     def reading(self) -> Reading:
+        columns = _listed("--column", self.column, None)
         return Reading(
-            columns=pairs("--column", self.column),
+            columns={name: headers[0] if len(headers) == 1 else headers for name, headers in columns.items()},
+            ignore=self.ignore,
             units=pairs("--unit", self.unit),
             values=pairs("--set", self.set),
             codes={name: pairs("--code", texts) for name, texts in _listed("--code", self.code).items()},
@@ -88,12 +92,12 @@ def default_site() -> Path | None:
     return path
 
 
-def _listed(option: str, texts: list[str], separator: str = ",") -> dict[str, list[str]]:
+def _listed(option: str, texts: list[str], separator: str | None = ",") -> dict[str, list[str]]:
     """NAME=A,B and a repeated NAME both add to that name's list."""
     lists: dict[str, list[str]] = {}
     for text in texts:
         for name, value in pairs(option, [text]).items():
-            lists.setdefault(name, []).extend(re.split(separator, value))
+            lists.setdefault(name, []).extend(re.split(separator, value) if separator else [value])
     return lists
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from xlcalc.core import catalogue
 from xlcalc.core.cells import Cells
 from xlcalc.core.evaluate import Evaluation
-from xlcalc.core.inputs import YES_NO, Blank, Input
+from xlcalc.core.inputs import YES_NO, Input
 from xlcalc.core.steps import Status
 from xlcalc.intake.columns.finding import columns_called
 from xlcalc.intake.columns.header_index import Headers, on_bypass
@@ -33,6 +33,7 @@ class Cases:
     simulated: bool = False  # the source says that it is simulated
     notes: NDArray[np.object_] | None = None  # for each row, doubts about how it was put together, or ""
     joining: Joining | None = None  # the timed lists, where any were given
+    post_sample: str = ""  # "day 3", where the second Hb's header names another time than day 1
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -72,15 +73,17 @@ def read_cases(source: Source, inputs: Sequence[Input], **reading: Unpack[Readin
     if from_lists:
         understanding.questions |= joining.questions()
     understanding.report(name_of(source))
-    cases = Cases(table, understanding.cells, is_simulated(table))
+    cases = Cases(
+        table, understanding.cells, is_simulated(table), understanding.notes, None, understanding.post_sample
+    )
     if from_lists:
         joining.join()
-        cases = Cases(
-            appended(table, joining.columns),
-            cases.cells | joining.cells,
-            cases.simulated,
-            joining.notes,
-            joining,
+        cases = replace(
+            cases,
+            table=appended(table, joining.columns),
+            cells=cases.cells | joining.cells,
+            notes=joining.notes if cases.notes is None else _joined(cases.notes, joining.notes),
+            joining=joining,
         )
     if path := reading.get("save_site"):
         from xlcalc.intake.saving import save_reading
@@ -94,10 +97,10 @@ def read_cases(source: Source, inputs: Sequence[Input], **reading: Unpack[Readin
 def _fitness(headers: Sequence[str], inputs: Sequence[Input], settings: Settings) -> int:
     """How many required or named inputs a sheet has, then whether it has others."""
     index = Headers(headers, inputs)
-    named = sum(
-        bool(columns_called(headers, str(entry.value))) for entry in settings.entries("columns").values()
-    )
-    found = [wanted.blank is Blank.REFUSE for wanted in inputs if index.fitting(wanted)]
+    names = [text for entry in settings.entries("columns").values() for text in entry.texts]
+    named = sum(bool(columns_called(headers, name)) for name in names)
+    none_required = not any(wanted.essential for wanted in inputs)
+    found = [wanted.essential or none_required for wanted in inputs if index.fitting(wanted)]
     return 2 * (named + sum(found)) + bool(found)
 
 

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 class Reading(TypedDict, total=False):
     """The keyword arguments of every function that reads cases. They win over the site file."""
 
-    columns: Mapping[str, str]  # input name -> header, or "" where no column holds it
+    columns: Mapping[str, str | Sequence[str]]  # input name -> header, several to add up, or "" for none
+    ignore: str | Sequence[str] | None  # headers that hold no input, whatever they seem to say
     units: Mapping[str, str]  # input name -> unit
     values: Mapping[str, Any]  # input name or column -> one value for all rows
     codes: Mapping[str, Mapping[Any, Any]]  # input name -> {code in the file: what it stands for}

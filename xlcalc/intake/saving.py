@@ -9,7 +9,7 @@ import tomlkit
 from xlcalc.core.files import PathLike, check_writable, replacing, writing
 from xlcalc.core.site import load_site
 from xlcalc.intake.columns.vocabulary import PRIME_UNITS_KEY
-from xlcalc.intake.settings import BY_INPUT, IN_LABS, IN_READ, sets_red_cells
+from xlcalc.intake.settings import BY_INPUT, IN_LABS, IN_READ, Settings, sets_red_cells
 
 logger = logging.getLogger("xlcalc")
 
@@ -29,6 +29,10 @@ def save_reading(
         "read": {keyword: given[keyword] for keyword in IN_READ if given.get(keyword)},
         "labs": {key: given[keyword] for keyword, key in IN_LABS.items() if given.get(keyword)},
     }
+    if ignored := Settings({"ignore": given.get("ignore")}).ignored()[0]:
+        sections["read"]["ignore"] = list(
+            dict.fromkeys([*document.get("read", {}).get("ignore", []), *ignored])
+        )
     for section in (sections["columns"], sections["set"]):
         if on_bypass and "rbc_units" in section:
             section[PRIME_UNITS_KEY] = section.pop("rbc_units")

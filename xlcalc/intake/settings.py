@@ -44,6 +44,11 @@ class Entry:
     value: Any
     from_site: bool
 
+    @property
+    def texts(self) -> list[str]:
+        """Its one value or several, without any that is empty."""
+        return _texts(self.value)
+
 
 class Settings:
     def __init__(self, reading: Reading) -> None:
@@ -98,16 +103,19 @@ class Settings:
     def header(self, table: pd.DataFrame, role: str) -> str | None:
         """The column for `patient`, `surgery_date` and so on: the one named, or else by its words."""
         entry = self.entries("columns").get(role)
-        if entry and (not entry.from_site or entry.value in table):
-            return find_column(table, str(entry.value)) if entry.value else None
+        if entry and (not entry.from_site or set(entry.texts) & set(table.columns)):
+            if len(entry.texts) > 1:
+                raise XlcalcError(f"--column {role} takes one column, not {len(entry.texts)}.")
+            return find_column(table, entry.texts[0]) if entry.texts else None
         return find_role(table.columns, role)
+
+    def ignored(self) -> tuple[list[str], list[str]]:
+        """The columns to leave out: those of this run, and the site's."""
+        return _texts(self.given.get("ignore")), _texts(self.site.section("read").get("ignore"))
 
     def lab_codes(self, name: str) -> list[str]:
         entry = self.entries("lab_codes").get(name)
-        if entry is None:
-            return []
-        codes = entry.value if isinstance(entry.value, list | tuple | set) else [entry.value]
-        return [str(code) for code in codes]
+        return entry.texts if entry else []
 
     def check_names(self, inputs: Sequence[Input]) -> None:
         """Refuse a mistyped name. One site file serves every calculator, so their names all pass."""
@@ -128,6 +136,11 @@ class Settings:
         for key in self.entries("lab_codes"):
             if key not in LIST_KINDS and key not in own and key not in INPUT_WORDS:
                 raise unknown_name("lab code", key, LIST_KINDS)
+
+
+def _texts(value: Any) -> list[str]:
+    values = value if isinstance(value, list | tuple | set) else [value]
+    return [str(one) for one in values if one is not None and str(one)]
 
 
 def sets_red_cells(key: str, value: Any) -> bool:
@@ -172,7 +185,7 @@ def _check_mappings(reading: Mapping[str, Any]) -> None:
 
 
 def _check_site(site: Site) -> None:
-    for section, keys in (("read", IN_READ), ("labs", tuple(IN_LABS.values()))):
+    for section, keys in (("read", (*IN_READ, "ignore")), ("labs", tuple(IN_LABS.values()))):
         for key in site.section(section):
             if key not in keys:
                 raise XlcalcError(f"In {site.origin}, [{section}] takes {', '.join(keys)}; not {key!r}.")
@@ -180,7 +193,7 @@ def _check_site(site: Site) -> None:
     tables |= {f"codes.{key}": value for key, value in site.section("codes").items()}
     for section in ("columns", "units", "set"):
         for key, value in site.section(section).items():
-            if isinstance(value, dict | list):
+            if isinstance(value, dict) or (isinstance(value, list) and section != "columns"):
                 raise XlcalcError(f"In {site.origin}, {key} under [{section}] must be one value.")
     for key, value in tables.items():
         if not isinstance(value, dict):

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from xlcalc.core.cells import Cells, read_cells
+from xlcalc.core.cells import MISSING_WORDS, Cells, read_cells
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import Input, spelling_key
+from xlcalc.intake.columns.codes import legend, says_missing
 from xlcalc.intake.columns.finding import listed
 from xlcalc.intake.columns.numerals import distinct_cells
 
-_LEGEND_ENTRY = re.compile(r"(\w+) ?[=:] ?(\w+)")
 _OFTEN = 3
 
 
@@ -24,12 +24,12 @@ def code_key(code: object) -> str:
     return re.sub(r"^(\d+)[.,]0+$|^([^\W\d]+)\.$", r"\1\2", text)
 
 
-def read_choices(column: pd.Series, wanted: Input, codes: Mapping[str, Any]) -> Cells:
+def read_choices(column: pd.Series, wanted: Input, codes: Mapping[str, Any], label: str = "") -> Cells:
     """By the user's `codes`, or else a legend in the header, as in "Sex (1 = male, 2 = female)"."""
     header = str(column.name)
-    codes = codes or _legend(header, wanted)
+    codes = codes or _legend(f"{header} {label}", wanted)
     for meant in codes.values():
-        if str(meant) and spelling_key(str(meant)) not in wanted.codes:
+        if str(meant) and spelling_key(str(meant)) not in wanted.codes and not says_missing(str(meant)):
             raise XlcalcError(f"A code for {wanted.name} must stand for {wanted.range_text}, not {meant!r}.")
     distinct, places = distinct_cells(column)
     texts = [_meant(cell, wanted, codes) for cell in distinct.to_numpy(object, na_value=None)]
@@ -45,16 +45,15 @@ def _meant(cell: str | None, wanted: Input, codes: Mapping[str, Any]) -> str | N
         return None
     key = code_key(cell)
     if key in codes:
-        return str(codes[key])
+        return "missing" if says_missing(str(codes[key])) else str(codes[key])
+    if key not in wanted.codes and says_missing(cell) and spelling_key(cell) not in MISSING_WORDS:
+        return "missing"
     return key if key in wanted.codes and spelling_key(cell) not in wanted.codes else cell
 
 
 def _legend(header: str, wanted: Input) -> dict[str, str]:
-    entries = _LEGEND_ENTRY.findall(header.lower())
-    legend = {
-        a if a.isdigit() else b: b if a.isdigit() else a for a, b in entries if a.isdigit() != b.isdigit()
-    }
-    return legend if all(meant in wanted.codes for meant in legend.values()) else {}
+    entries = legend(header)
+    return entries if all(meant in wanted.codes or says_missing(meant) for meant in entries.values()) else {}
 
 
 def _ask_about_codes(read: Cells, rows: np.ndarray, wanted: Input) -> None:

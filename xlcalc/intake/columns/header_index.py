@@ -1,21 +1,25 @@
 """Which headers name which inputs."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from xlcalc.core.inputs import Input
-from xlcalc.core.units import BRACKETED, Unit
+from xlcalc.core.units import BRACKETED, RED_CELL_UNITS, Unit
 from xlcalc.intake.columns.headers import meaning, phrases, spelling, unnumbered, words
+from xlcalc.intake.columns.periods import Period, period_of
 from xlcalc.intake.columns.vocabulary import (
     HINTS,
     INPUT_WORDS,
     OTHER_THINGS,
+    RED_CELL_INPUTS,
+    STORED_LABELS,
     WORDS_WITH_PRIME,
     WORDS_WITHOUT_HB_POST,
 )
 
 _OPPOSITE = {"pre": "post", "post": "pre"}
+_RED_CELL_WORDS = {"rbc", "prbc", "units"}
 
 
 def on_bypass(inputs: Iterable[Input]) -> bool:
@@ -23,30 +27,69 @@ def on_bypass(inputs: Iterable[Input]) -> bool:
 
 
 class Headers:
-    """A table's headers, indexed so that each input is looked up in constant time."""
+    """A table's headers, indexed so that each input is looked up in constant time.
 
-    def __init__(self, headers: Iterable[str], inputs: Sequence[Input]) -> None:
-        self.headers = list(headers)
+    `labels` are what a statistics program's file says of its columns. One counts as much as its header.
+    """
+
+    def __init__(
+        self, headers: Iterable[str], inputs: Sequence[Input], labels: Mapping[str, str] | None = None
+    ) -> None:
+        self.headers, self.labels = list(headers), labels or {}
         self.two_samples = any(wanted.name == "hb_post" for wanted in inputs)
         self._on_bypass = on_bypass(inputs)
         self._places = {header: place for place, header in enumerate(self.headers)}
         self._by_meaning: dict[Unit | None, dict[frozenset[str], list[str]]] = {}
 
+    def described(self, header: str) -> str:
+        return f"{header} {self.labels[header]}" if header in self.labels else header
+
+    def _texts(self) -> Iterator[tuple[str, str]]:
+        """Each header with itself, and with its label."""
+        yield from zip(self.headers, self.headers, strict=True)
+        yield from ((header, label) for header, label in self.labels.items() if header in self._places)
+
     def fitting(self, wanted: Input) -> list[str]:
         """The headers that name this input, in the table's order."""
-        own = [
-            wanted.label,
-            wanted.name,
-            *map(wanted.column_in, wanted.unit.convertible if wanted.unit else ()),
-        ]
-        if wanted.name not in INPUT_WORDS and wanted.label in self._places:
-            return [wanted.label]  # a fitted model's feature, labelled with its header
-        found = {header for name in own for header in self._by_spelling.get(spelling(name), ())}
-        if wanted.name in INPUT_WORDS or wanted.unit:
-            names = [wanted.label, wanted.name, *self._phrases(wanted.name)]
-            index = self._index(wanted.unit)
-            found.update(header for name in names for header in index.get(meaning(name), ()))
+        also_called = getattr(wanted, "also_called", ())
+        if exact := [header for header in also_called if header in self._places]:
+            return exact
+        own = [wanted.name, *map(wanted.column_in, wanted.unit.convertible if wanted.unit else ())]
+        known = wanted.name in INPUT_WORDS or also_called
+        if self.two_samples and wanted.name in RED_CELL_INPUTS:
+            found = self._red_cells(wanted, own)
+        elif not known and wanted.label in self._places:
+            found = {wanted.label}  # a fitted model's feature, labelled with its header
+        else:
+            found = {h for name in (wanted.label, *own) for h in self._by_spelling.get(spelling(name), ())}
+            if known or wanted.unit:
+                names = [wanted.label, wanted.name, *also_called, *self._phrases(wanted.name)]
+                index = self._index(wanted.unit)
+                found.update(header for name in names for header in index.get(meaning(name), ()))
         return sorted(found, key=self._places.__getitem__)
+
+    def _red_cells(self, wanted: Input, own: list[str]) -> set[str]:
+        """Our own name or label to the letter, or red cells and a period. "RBC units" names no period."""
+        assert wanted.unit is not None
+        exact = {
+            name.casefold() for name in (*own, wanted.label, STORED_LABELS.get(wanted.name, wanted.label))
+        }
+        period = Period.STAY if wanted.name == RED_CELL_INPUTS[-1] else Period.BETWEEN
+        in_units = wanted.unit == RED_CELL_UNITS
+        names = f"rbc, {INPUT_WORDS['rbc_units']}" if in_units else INPUT_WORDS[wanted.name]
+        meanings = set(map(meaning, phrases(names)))
+        found = set()
+        for header, text in self._texts():
+            if not words(text) & _RED_CELL_WORDS:
+                continue
+            stated, rest = period_of(_without_legend(text))
+            if BRACKETED.sub("", unnumbered(text)).strip().casefold() in exact:
+                bare = BRACKETED.findall(text) == [] or wanted.unit.named_in(text)
+                if bare and period_of(self.described(header))[0] in (None, period):
+                    found.add(header)
+            if stated is period and {meaning(rest), meaning(wanted.unit.split(rest)[0])} & meanings:
+                found.add(header)
+        return found
 
     def _phrases(self, name: str) -> list[str]:
         if self._on_bypass and name in WORDS_WITH_PRIME:
@@ -61,18 +104,18 @@ class Headers:
     @cached_property
     def _by_spelling(self) -> dict[str, list[str]]:
         index = defaultdict(list)
-        for header in self.headers:
-            index[spelling(header)].append(header)
+        for header, text in self._texts():
+            index[spelling(text)].append(header)
         index.pop("", None)
         return index
 
     def _index(self, unit: Unit | None) -> dict[frozenset[str], list[str]]:
-        """By meaning, with and without a unit of that family, or else a legend such as (1 = male)."""
+        """By meaning, with and without a legend such as (1 = male) and a unit of that family."""
         if unit not in self._by_meaning:
             index = self._by_meaning[unit] = defaultdict(list)
-            for header in self.headers:
-                bare = unit.split(unnumbered(header))[0] if unit else _without_legend(header)
-                for key in {meaning(header), meaning(bare)} - {frozenset()}:
+            for header, text in self._texts():
+                bare = _without_legend(unnumbered(text), "=" if unit else "=/")
+                for key in {meaning(text), meaning(unit.split(bare)[0] if unit else bare)} - {frozenset()}:
                     index[key].append(header)
         return self._by_meaning[unit]
 
@@ -85,17 +128,18 @@ class Headers:
             unlike |= {"pre", "salvaged"}
         return [
             header
-            for header in self.headers
-            if hints and words(header) & hints and not words(header) & unlike and not self._is_result(header)
+            for header in (self.headers if hints else ())
+            if (found := words(self.described(header))) & hints
+            and not found & unlike
+            and not self.is_result(header)
         ]
 
-    def _is_result(self, header: str) -> bool:
-        """In a table that `calc` wrote, the blood loss is our own estimate, not one that was seen."""
-        return (
-            header.startswith("blood_loss_ml")
-            and header.replace("blood_loss_ml", "hb_loss_g") in self._places
-        )
+    def is_result(self, header: str) -> bool:
+        """In a table that `calc` wrote: our own estimate or notes, or a column that a list replaced."""
+        name = header.removesuffix("_input")
+        ours = "status" in self._places and "hb_loss_g" in self._places
+        return ours and (name in ("blood_loss_ml", "notes") or (name != header and name in self._places))
 
 
-def _without_legend(header: str) -> str:
-    return BRACKETED.sub(lambda found: " " if "=" in found[1] or "/" in found[1] else found[0], header)
+def _without_legend(header: str, signs: str = "=") -> str:
+    return BRACKETED.sub(lambda found: " " if set(signs) & set(found[1]) else found[0], header)

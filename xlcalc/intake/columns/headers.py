@@ -10,6 +10,9 @@ _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z][a-z])(?=[A-Z][a-z]|POD)")
 _WORD = re.compile(r"a1c|a2|[^\W\d_]+|\d+")
 _GLUED = re.compile(r"\b(hb|hgb|hct|hkt)(?=pre|prae|post|pod)|\b((?:pre|prae|post)(?:op)?)(?=hb|hgb|hct|hkt)")
+# "Day -1" and "D-1" are before surgery. "Day-1" could be either, unless the header also says "post".
+_MINUS = re.compile(r"(?<![a-z])(?:(pod|day|tag|d)(?:[ _(]+[-–] ?| ?− ?)|(d)-)(?=\d)")
+_DASHED = re.compile(r"(?<![a-z])(day|tag)-(?=1)")
 _REPEAT = re.compile(r" #\d+$")
 # "Post filter" must be tried before "post", and "red cell concentrate" before "red cell".
 _ORDER = sorted(SYNONYMS, key=lambda word: word not in ("postfilter", "prbc", "ica", "units", "salvaged"))
@@ -29,6 +32,9 @@ def unnumbered(header: str) -> str:
 def spelling(header: str) -> str:
     """Its words in order, without case or punctuation."""
     plain = _HUMP.sub(" ", unicodedata.normalize("NFKC", unnumbered(header))).casefold()
+    plain = _MINUS.sub(r"\1\2 minus ", plain)
+    if "post" not in plain:
+        plain = _DASHED.sub(r"\1 dash ", plain)
     return " ".join(_WORD.findall(plain.translate(_UMLAUTS)))
 
 

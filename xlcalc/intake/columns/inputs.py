@@ -2,38 +2,34 @@
 
 import logging
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from xlcalc.core import catalogue
 from xlcalc.core.cells import Cells
 from xlcalc.core.errors import XlcalcError
-from xlcalc.core.inputs import YES_NO, Blank, Input
-from xlcalc.core.screening import cell_notes
+from xlcalc.core.inputs import Blank, Input
+from xlcalc.core.screening import cell_notes, impossible
+from xlcalc.intake.columns.blood import BloodAccount, says_given
 from xlcalc.intake.columns.choices import code_key, read_choices
-from xlcalc.intake.columns.finding import columns_called, find_column, listed, option
+from xlcalc.intake.columns.finding import listed, option
 from xlcalc.intake.columns.header_index import Headers
+from xlcalc.intake.columns.locating import Locating, ignored_columns
 from xlcalc.intake.columns.numerals import Numerals, at_limits, read_numerals
+from xlcalc.intake.columns.periods import other_sample_time
 from xlcalc.intake.columns.quantities import Quantity, infer_units
-from xlcalc.intake.columns.values import read_labels
-from xlcalc.intake.files.layout import is_blank, text_of
-from xlcalc.intake.files.tables import DECIMAL
+from xlcalc.intake.columns.vocabulary import NEVER_PASSED_OVER, RED_CELL_INPUTS
+from xlcalc.intake.files.tables import DECIMAL, LABELS
 from xlcalc.intake.settings import Settings
 
 logger = logging.getLogger("xlcalc")
 
 _MOST_LINES = 30
-_DONOR_BLOOD = {"rbc_units", "donor_red_cells"}
 _WITH_RULES = {"age", "hb_pre"}  # read as its limit, "<18" or "<80" would pass the rule that it fails
-_NOTHING = {*YES_NO["no"], "no", "none", "nil", "keine", "-", "0.0", "0,0"}
-
-
-@dataclass(frozen=True)
-class Found:
-    column: pd.Series  # of one cell, for a value set for all rows
-    is_set: bool = False
+_BETWEEN, _IN_ML, _STAY = RED_CELL_INPUTS
 
 
 class Understanding:
@@ -44,16 +40,20 @@ class Understanding:
     ) -> None:
         self.table, self.settings, self.elsewhere = table, settings, elsewhere
         self.inputs = [wanted for wanted in inputs if wanted.name not in elsewhere]
-        self.headers = Headers(table.columns, inputs)
-        self.found: dict[str, Found] = {}
+        ignored = ignored_columns(table, settings)
+        self.headers = Headers(table.columns.drop(list(ignored)), inputs, table.attrs.get(LABELS))
+        self._located = located = Locating(table, self.headers, self.inputs, settings)
+        self.found, self.questions, self.remarks = located.found, located.questions, located.remarks
         self.cells: dict[str, Cells] = {}
         self.lines: dict[str, str] = {}
-        self.questions: dict[str, str] = {}
-        self.remarks: list[str] = []
-        self._named = settings.by_input("columns", inputs)
-        self._find_columns()
+        self.post_sample = ""
+        self._notes: list[tuple[NDArray[np.bool_], str]] = []
         self._read_columns()
+        self._refuse_second_table()
         self._consider_absent()
+        if self.headers.two_samples:
+            self._account_for_blood()
+            self._note_sample_time()
         listed_instead = [wanted for wanted in inputs if wanted.name in elsewhere]
         if replaced := [header for wanted in listed_instead for header in self.headers.fitting(wanted)]:
             self.remarks.append(f"Kept but not used, as the lists supply them: {listed(replaced)}.")
@@ -62,81 +62,49 @@ class Understanding:
     def recognised(self) -> dict[str, str]:
         """The headers worth saving: those that are not the input's own."""
         return {
-            wanted.name: header
+            wanted.name: found.headers[0]
             for wanted in self.inputs
-            if (found := self.found.get(wanted.name)) and not found.is_set
-            if (header := str(found.column.name)) not in (wanted.name, wanted.column)
+            if (found := self.found.get(wanted.name)) and len(found.headers) == 1
+            if found.headers[0] not in (wanted.name, wanted.column)
         }
 
-    def _find_columns(self) -> None:
-        values = self.settings.by_input("values", self.inputs)
-        chosen = {name: self._chosen(name) for name in self._named if name not in self.elsewhere}
-        self._taken = {header for headers in chosen.values() for header in headers or ()}
-        for wanted in self.inputs:
-            value, headers = values.get(wanted.name), chosen.get(wanted.name)
-            if headers is None:
-                headers = [header for header in self.headers.fitting(wanted) if header not in self._taken]
-            headers = self._worth_reading(wanted, headers)
-            if value and not (value.from_site and headers):
-                self.found[wanted.name] = Found(pd.Series([value.value], name=value.key), is_set=True)
-                self.remarks += [f"--set {value.key} replaces the column {listed(headers)}."] * bool(headers)
-            elif len(headers) > 1:
-                offers = " or ".join(option("--column", wanted.name, header) for header in headers[:5])
-                self.questions[wanted.name] = f"{len(headers)} columns fit. Give {offers}."
-            elif headers:
-                self.found[wanted.name] = Found(self.table[headers[0]])
-        self._taken |= {str(found.column.name) for found in self.found.values() if not found.is_set}
-        self._refuse_shared_columns()
-
-    def _chosen(self, name: str) -> list[str] | None:
-        """The column that the user named: none, for "", and None where the site's is not in this file."""
-        entry = self._named[name]
-        if not str(entry.value):
-            return []
-        if entry.from_site and self.headers.means_another(entry.key, str(entry.value)):
-            return None
-        if entry.from_site:
-            return columns_called(self.table.columns, str(entry.value)) or None
-        try:
-            return [find_column(self.table, str(entry.value))]
-        except XlcalcError as error:
-            self.questions[name] = str(error)
-            return []
-
-    def _worth_reading(self, wanted: Input, headers: list[str]) -> list[str]:
-        """Without empty columns, unless one is required, and without copies."""
-        filled = [header for header in headers if not _is_empty(self.table[header])]
-        if not filled:
-            return headers[:1] if wanted.blank is Blank.REFUSE else []
-        first = self.table[filled[0]]
-        return [filled[0], *(header for header in filled[1:] if not self.table[header].equals(first))]
-
-    def _refuse_shared_columns(self) -> None:
-        first, second = (self.found.get(name) for name in ("hb_pre", "hb_post"))
-        if first and second and first.column.name == second.column.name:
-            self.questions["hb_post"] = f"“{first.column.name}” is named for both samples. Correct --column."
+    @property
+    def notes(self) -> NDArray[np.object_] | None:
+        """For each row, the doubts that its columns raise, or "". None if no row has any."""
+        raised = [(rows, note) for rows, note in self._notes if rows.any()]
+        notes = np.full(len(self.table), "", object) if raised else None
+        for rows, note in raised:
+            assert notes is not None
+            notes[rows] = np.where(notes[rows] == "", note, notes[rows] + f" {note}")
+        return notes
 
     def _read_columns(self) -> None:
         said_units, said_codes = (self.settings.by_input(key, self.inputs) for key in ("units", "codes"))
         codes = {name: {code_key(k): v for k, v in entry.value.items()} for name, entry in said_codes.items()}
-        quantities = {}
-        for wanted in self.inputs:
-            if found := self.found.get(wanted.name):
-                try:
+        quantities: dict[str, list[Quantity]] = {}
+        for wanted in (wanted for wanted in self.inputs if wanted.name in self.found):
+            own_codes, unit, parts = codes.get(wanted.name, {}), said_units.get(wanted.name), []
+            try:
+                for column in self.found[wanted.name].columns:
+                    label = self.headers.labels.get(str(column.name), "")
                     if wanted.choices is not None:
-                        self._keep(wanted, read_choices(found.column, wanted, codes.get(wanted.name, {})), "")
+                        self._keep(wanted, read_choices(column, wanted, own_codes, label), "")
                         continue
-                    quantity = Quantity(wanted, str(found.column.name), self._numerals(wanted, found.column))
-                    quantity.take_stated_unit(said_units.get(wanted.name))
+                    quantity = Quantity(wanted, str(column.name), self._numerals(wanted, column), label=label)
+                    quantity.refuse_categories(own_codes, confirmed=unit is not None)
+                    quantity.take_stated_unit(unit)
                     quantity.settle_thousands()
-                    quantities[wanted.name] = quantity
-                except XlcalcError as error:
-                    self.questions[wanted.name] = str(error)
-        self.questions |= {name: str(error) for name, error in infer_units(quantities.values()).items()}
-        for name, quantity in quantities.items():
-            if name not in self.questions:
-                self._keep(quantity.wanted, quantity.cells(codes.get(name, {})), _unit_text(quantity))
-                self.remarks += filter(None, [quantity.misfit()])
+                    parts.append(quantity)
+                quantities[wanted.name] = parts
+            except XlcalcError as error:
+                self.questions[wanted.name] = str(error)
+        doubts = infer_units([part for parts in quantities.values() for part in parts])
+        self.questions |= {name: str(error) for name, error in doubts.items()}
+        for name, parts in quantities.items():
+            if parts and name not in self.questions:
+                wanted, cells = parts[0].wanted, [part.cells(codes.get(name, {})) for part in parts]
+                self._keep(wanted, _added(wanted, cells), " and ".join(dict.fromkeys(map(_unit_text, parts))))
+                self.remarks += filter(None, [part.misfit() for part in parts])
 
     def _numerals(self, wanted: Input, column: pd.Series) -> Numerals:
         marks = self.settings.decimal, self.table.attrs[DECIMAL]
@@ -156,31 +124,50 @@ class Understanding:
 
     def _keep(self, wanted: Input, cells: Cells, unit: str) -> None:
         found = self.found[wanted.name]
-        source = f"{found.column.iloc[0]} for all rows" if found.is_set else f"“{found.column.name}”"
+        source = " + ".join(f"“{header}”" for header in found.headers)
         if found.is_set:
             for _, note, _ in cell_notes(wanted, cells):
                 self.questions[wanted.name] = f"The value set for all rows cannot be used. {note}"
                 return
+            source = f"{found.columns[0].iloc[0]} for all rows"
             cells = replace(cells, values=cells.values.repeat(len(self.table)))
         self.cells[wanted.name] = cells
         self.lines[wanted.name] = f"{source}, {unit}" if unit else source
+
+    def _refuse_second_table(self) -> None:
+        """Under a second header in other words, the columns may be in any order."""
+        texts = {problem.typed for cells in self.cells.values() for problem in cells.problems.values()}
+        if len(texts) < 2:
+            return
+        index = Headers(texts, self.inputs)
+        named = {text for wanted in self.inputs for text in index.fitting(wanted)}
+        rows = [
+            row for c in self.cells.values() for row, problem in c.problems.items() if problem.typed in named
+        ]
+        if rows and (counts := np.bincount(rows)).max() > 1:
+            self.questions["layout"] = (
+                f"Data row {np.argmax(counts > 1) + 1:,} is the header of a second table, with other names. "
+                "Give both tables the same headers, or put each in a file of its own."
+            )
 
     def _consider_absent(self) -> None:
         present = {*self.found, *self.questions, *self.elsewhere}
         imputed = []
         for wanted in self.inputs:
-            if wanted.name in present:
+            if wanted.name in present or (self.headers.two_samples and wanted.name in RED_CELL_INPUTS):
                 continue
-            declined = wanted.name in self._named and not self._named[wanted.name].value
-            similar = [] if declined else [h for h in self.headers.resembling(wanted) if h not in self._taken]
-            similar = [header for header in similar if self._holds_something(header)]
-            if wanted.blank is Blank.REFUSE:
+            similar = [] if wanted.name in self._located.declined else self.headers.resembling(wanted)
+            similar = [h for h in similar if h not in self._located.taken and says_given(self.table[h]).any()]
+            offer = option("--column", wanted.name, similar[0] if similar else "")
+            if wanted.essential and wanted.alternative not in {*present, *self.questions}:
                 self.questions[wanted.name] = self._missing(wanted, similar)
-            elif self.headers.two_samples and wanted.name in (*_DONOR_BLOOD, "salvaged"):
-                self._consider_blood(wanted, similar, present)
-            else:
+            elif similar and wanted.name in NEVER_PASSED_OVER and not wanted.alternative:
+                self.questions[wanted.name] = (
+                    f"{listed(similar, 5)} may be “{wanted.label}”, which changes the result. "
+                    f'Give {offer}, or --ignore "{similar[0]}".'
+                )
+            elif not (wanted.cohort_only and wanted.blank is Blank.IMPUTE):
                 if similar:
-                    offer = option("--column", wanted.name, similar[0])
                     self.remarks.append(
                         f"Not used: {listed(similar, 5)}. If it is {wanted.name}, give {offer}."
                     )
@@ -189,25 +176,42 @@ class Understanding:
         if imputed:
             self.remarks.append(f"No column, so imputed for every case: {listed(imputed, 12)}.")
 
-    def _consider_blood(self, wanted: Input, similar: list[str], present: set[str]) -> None:
-        """Blood that was given hides loss, so a column that may record it is never passed over."""
-        if wanted.name in _DONOR_BLOOD and present & _DONOR_BLOOD:
-            if similar:
-                self.remarks.append(f"Not used, as another column gives the red cells: {listed(similar, 5)}.")
-        elif similar:
-            header = similar[0]
-            words = not np.isfinite(read_numerals(self.table[header]).values).any()
-            flag = f' with --code {wanted.name}="no=0" (refuses the other rows)' if words else ""
-            self.questions[wanted.name] = (
-                f"{listed(similar, 5)} may record blood given, which hides loss. "
-                f"Give {option('--column', wanted.name, header)}{flag}, "
-                f"or {option('--column', wanted.name, '')} if none was given between the samples."
-            )
-        elif wanted.if_absent and "salvaged" not in present:
-            self.remarks.append(wanted.if_absent)
+    def _account_for_blood(self) -> None:
+        account = BloodAccount(self.table, self.headers, self.cells)
+        declined, names = self._located.declined, {wanted.name: wanted for wanted in self.inputs}
+        unused = [
+            h for h in self.headers.headers if h not in self._located.taken and not self.headers.is_result(h)
+        ]
+        in_use = {name: found.headers for name, found in self.found.items()}
+        if _BETWEEN in names:
+            left = account.unexplained(account.candidates(unused, salvage=False), RED_CELL_INPUTS)
+            if left and declined & {_BETWEEN, _IN_ML}:
+                self.remarks.append(f"Not counted as blood given, as you chose: {listed(left, 8)}.")
+            elif left:
+                account.ask_about_red_cells(left, in_use, _STAY in names)
+            elif not self.cells.keys() & {*RED_CELL_INPUTS, "salvaged"}:
+                self.remarks += filter(None, [names[_BETWEEN].if_absent])
+            if _BETWEEN in self.cells and _BETWEEN not in self._located.named and in_use[_BETWEEN]:
+                account.note_units_after_theatre(in_use[_BETWEEN][0])
+            account.note_mentions(unused)
+        if "salvaged" in names and "salvaged" not in declined:
+            left = account.unexplained(account.candidates(unused, salvage=True), ["salvaged"])
+            if left:
+                account.ask_about_salvage(left, in_use.get("salvaged", []))
+        for name, question in account.questions.items():
+            self.questions[name] = f"{self.questions.get(name, '')} {question}".strip()
+        self._notes += account.notes
 
-    def _holds_something(self, header: str) -> bool:
-        return not read_labels(self.table[header]).dropna().str.lower().isin(_NOTHING).all()
+    def _note_sample_time(self) -> None:
+        if (cells := self.cells.get("hb_post")) is None:
+            return
+        self.post_sample = other_sample_time(self.headers.described(cells.origin))
+        if self.post_sample:
+            note = (
+                f"The formula expects the second Hb on day 1, but “{cells.origin}” says {self.post_sample}."
+            )
+            self._notes.append((np.isfinite(cells.values), note))
+            self.remarks.append(note)
 
     def _missing(self, wanted: Input, similar: list[str]) -> str:
         offers = [option("--column", wanted.name, header) for header in similar[:5]]
@@ -234,7 +238,7 @@ class Understanding:
         for other in catalogue.calculators():
             index = Headers(self.table.columns, other.inputs)
             found = {wanted.name for wanted in other.inputs if index.fitting(wanted)}
-            required = {wanted.name for wanted in other.inputs if wanted.blank is Blank.REFUSE}
+            required = {w.name for w in other.inputs if w.essential and w.alternative not in found}
             if required <= found and (required or found) - own - {*self.elsewhere}:
                 hints.append(f"It has the columns for `xlcalc calc --calculator {other.name}`.")
         return hints
@@ -251,7 +255,7 @@ class Understanding:
         order = {wanted.name: place for place, wanted in enumerate(self.inputs)}
         names = sorted(self.questions, key=lambda name: order.get(name, len(order)))
         needed = _aligned({name: self.questions[name] for name in names[:_MOST_LINES]})
-        others = [header for header in self.table.columns if header not in self._taken]
+        others = [header for header in self.table.columns if header not in self._located.taken]
         message = [
             f"{source} cannot be used yet.",
             *(["Understood:", *understood] if understood else []),
@@ -265,8 +269,17 @@ class Understanding:
         raise XlcalcError("\n".join(message))
 
 
-def _is_empty(column: pd.Series) -> bool:
-    return not text_of(column.iloc[0]) and bool(is_blank(column).all())
+def _added(wanted: Input, parts: list[Cells]) -> Cells:
+    """A blank part adds nothing. One that is unreadable or impossible makes the sum so."""
+    if len(parts) == 1:
+        return parts[0]
+    values = np.array([part.values for part in parts])
+    total = np.where(np.isnan(values).all(axis=0), np.nan, np.nansum(values, axis=0))
+    for part in parts:
+        total = np.where(impossible(wanted, part.values), part.values, total)
+    problems = {row: problem for part in parts for row, problem in part.problems.items()}
+    total[list(problems)] = np.nan
+    return Cells(total, problems, " + ".join(part.origin for part in parts), wanted.unit)
 
 
 def _unit_text(quantity: Quantity) -> str:

@@ -1,6 +1,7 @@
 """From a column of measurements to an input's cells, in a unit that is stated or beyond doubt."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -12,33 +13,26 @@ import pandas as pd
 from xlcalc.core import units
 from xlcalc.core.cells import Cells, Floats, Problem, read_cell
 from xlcalc.core.errors import XlcalcError
-from xlcalc.core.inputs import Input
+from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.screening import limits_of
 from xlcalc.core.units import BRACKETED, Unit
 from xlcalc.intake.columns.choices import code_key
+from xlcalc.intake.columns.codes import LONG_CODES, NONE_WORDS, legend, missing_codes, says_missing
 from xlcalc.intake.columns.finding import option
-from xlcalc.intake.columns.headers import spelling, unnumbered
+from xlcalc.intake.columns.headers import spelling, unnumbered, words
 from xlcalc.intake.columns.numerals import Numerals
 from xlcalc.intake.columns.plausible_units import plausible_units, share_possible
 from xlcalc.intake.settings import Entry
 
 # Units that xlcalc does not convert. Under one of them, numbers must not pass for a unit that it does.
-_FOREIGN_UNITS = {
-    "g",
-    "mg",
-    "oz",
-    "st",
-    "stone",
-    "ft",
-    "feet",
-    "mm",
-    "min",
-    "minutes",
-    "minuten",
-    "days",
-    "tage",
-}
-_FOREIGN_UNITS |= {"weeks", "wochen", "months", "monate", "dl", "umol", "meq", "ml", "units"}
+_FOREIGN = """g mg oz st stone ft feet mm min minutes minuten days tage weeks wochen months monate dl umol meq
+    ml units"""
+FOREIGN_UNITS = frozenset(_FOREIGN.split())
+_YES_OR_NO = re.compile(
+    r"\b(y n|yes no|no yes|ja nein|nein ja|j n|0 1|1 0|yn|flag|any|binary)\b(?! (pod|day))"
+)
+_SAYS_HOW_MANY = {"units", "count", "u", "n"}
+_MANY_ONES = 5
 
 
 @dataclass
@@ -52,9 +46,8 @@ class Quantity:
     basis: str = ""  # why that unit
     stated: bool = False
     option_name: str = ""  # in --unit NAME=UNIT, where it is not the input's
-    typed_units: dict[int, Unit | None] = field(
-        default_factory=dict
-    )  # None where it is no unit of this input
+    label: str = ""  # of the column, in a statistics program's file
+    typed_units: dict[int, Unit | None] = field(default_factory=dict)  # None: no unit of this input
 
     def __post_init__(self) -> None:
         own = self.wanted.unit
@@ -66,6 +59,7 @@ class Quantity:
         """Each row's number, where no unit is typed beside it."""
         values = self.numerals.values.copy()
         values[list(self.typed_units)] = np.nan
+        values[(values == 999) | (values == 9999)] = np.nan  # perhaps codes, which say nothing of the unit
         return values[self.numerals.places]
 
     def take_stated_unit(self, said: Entry | None) -> None:
@@ -74,7 +68,7 @@ class Quantity:
         if own is None:
             return
         given = own.parse(str(said.value), self.wanted.label) if said else None
-        in_header = own.named_in(unnumbered(self.header))
+        in_header = own.named_in(unnumbered(self.header)) or own.named_in(self.label)
         if said and not said.from_site:
             self.unit, self.basis = (
                 given,
@@ -95,8 +89,12 @@ class Quantity:
     def _refuse_foreign_unit(self) -> None:
         if self.header == self.wanted.label:
             return
-        endings = [*BRACKETED.findall(self.header), *spelling(self.header).split()[1:][-1:]]
-        if any(set(spelling(ending).split()) & _FOREIGN_UNITS for ending in endings):
+        endings = [
+            ending
+            for text in (self.header, self.label)
+            for ending in (*BRACKETED.findall(text), *spelling(text).split()[1:][-1:])
+        ]
+        if any(set(spelling(ending).split()) & FOREIGN_UNITS for ending in endings):
             raise XlcalcError(
                 f"“{self.header}” seems to be in a unit that xlcalc does not convert for {self.wanted.name}. "
                 f"Convert the column if so, then give {self._offers(self._family)}."
@@ -156,6 +154,45 @@ class Quantity:
         advice = f"Most of “{self.header}” is impossible in {self.unit.symbol}. Try {self._offers(better)}."
         return advice if better else ""
 
+    def refuse_categories(self, codes: Mapping[str, Any], *, confirmed: bool) -> None:
+        """A code for yes, no or a band is no amount. `confirmed`: the user gave the unit."""
+        text, values = f"{self.header} {self.label}", self.numerals.values
+        if self.wanted.unit is None:
+            return
+        bands = {
+            code: meant
+            for code, meant in legend(text).items()
+            if not (says_missing(meant) or code in codes or (code == "0" and meant in NONE_WORDS))
+        }
+        if bands and not confirmed:
+            listing = ", ".join(f"{code} = {meant}" for code, meant in bands.items())
+            self._ask_about_codes(f"holds codes ({listing}), not amounts", bands)
+        if self.wanted.blank is not Blank.NONE_GIVEN or confirmed or "1" in codes:
+            return
+        seen = set(np.unique(values[np.isfinite(values) & ~np.isin(values, (9, 99, *LONG_CODES))]).tolist())
+        if not (1 in seen and seen <= {0, 1, 2}):
+            return
+        rows = values[self.numerals.places]
+        unnamed = not words(text) & _SAYS_HOW_MANY and not self.typed_units
+        ones_only = (
+            2 not in seen and 0 in seen and ("given" in words(text) or (rows == 1).sum() >= _MANY_ONES)
+        )
+        never_none = seen == {1, 2} and np.isfinite(rows).all()
+        asks = _YES_OR_NO.search(re.sub(r"(pod|day|tag|d) 0 1", "", spelling(text))) or "?" in text
+        if (asks and len(seen) < 3) or (unnamed and (ones_only or never_none)):
+            codes_seen = [f"{code:g}" for code in sorted(seen)]
+            self._ask_about_codes(
+                f"holds only {' and '.join(codes_seen)}, which may mean yes and no", codes_seen
+            )
+
+    def _ask_about_codes(self, finding: str, seen: Collection[str]) -> None:
+        example = ",".join(f"{code}=…" for code in seen)
+        raise XlcalcError(
+            f"“{self.header}” {finding}. Name a column of amounts instead, or give "
+            f'--code {self.wanted.name}="{example}" with an amount or “missing” for each code. '
+            f"If the numbers are amounts, give {self._offers(self._family[:1])}."
+        )
+
     def cells(self, codes: Mapping[str, Any]) -> Cells:
         read, factor = self.numerals, self._factor(self.unit)
         values, problems = read.values * factor, dict[int, Problem]()
@@ -164,12 +201,26 @@ class Quantity:
             values[place] = math.nan if isinstance(reading, Problem) else reading
             if isinstance(reading, Problem):
                 problems[place] = reading
-        for code, meant in codes.items():
-            if (number := _number(code)) is not None:
-                values[read.values == number] = _number(str(meant), math.nan) * factor
+        for code, amount in self._numeric_codes(codes, factor).items():
+            places = np.flatnonzero(read.values == code)
+            values[places] = amount * factor
+            if math.isnan(amount):
+                problem = Problem(f"{code:g}", "is taken as a code for missing", missing=True)
+                problems |= dict.fromkeys(places.tolist(), problem)
         rows = np.flatnonzero(np.isin(read.places, list(problems))).tolist() if problems else []
         by_row = {row: problems[read.places[row]] for row in rows}
         return Cells(values[read.places], by_row, self.header, self.unit or self.wanted.unit)
+
+    def _numeric_codes(self, codes: Mapping[str, Any], factor: float) -> dict[float, float]:
+        """The amount that each stands for, or NaN: the usual codes, then the header's, then the user's."""
+        rows = self.numerals.values[self.numerals.places]
+        meant = dict.fromkeys(missing_codes(self.wanted, rows, factor), math.nan)
+        stated = legend(f"{self.header} {self.label}")
+        meant |= {float(code): math.nan for code, word in stated.items() if says_missing(word)}
+        for code, word in codes.items():
+            if (number := _number(code)) is not None:
+                meant[number] = 0 if code_key(word) in NONE_WORDS else _number(str(word), math.nan)
+        return meant
 
     def _with_unit(self, place: int) -> float | Problem:
         unit, typed = self.typed_units[place], str(self.numerals.cells[place])
@@ -183,7 +234,11 @@ class Quantity:
         typed = self.numerals.cells[place]
         # Our own CSV guards a dash with an apostrophe.
         text = str(codes.get(code_key(typed), "-" if typed == "'-" else typed))
+        if self.wanted.blank is Blank.NONE_GIVEN and code_key(text) in NONE_WORDS:
+            return 0
         reading = read_cell(text, self.wanted)
+        if isinstance(reading, Problem) and not reading.missing and says_missing(text):
+            return Problem(text, "is missing", missing=True)
         return reading if isinstance(reading, Problem) else reading * self._factor(self.unit)
 
 

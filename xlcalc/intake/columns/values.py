@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from xlcalc.core.cells import DASHES, MISSING_WORDS
+from xlcalc.core.errors import XlcalcError
 from xlcalc.core.units import UNITS
 from xlcalc.intake.columns.dates import parse_dates
 from xlcalc.intake.columns.headers import words
@@ -19,6 +20,10 @@ from xlcalc.intake.settings import Settings
 # No sign but a minus, no leading zero, and no more whole digits than a spreadsheet keeps.
 _WHOLE_NUMBER = r"-?(0|[1-9][0-9]{0,14})"
 _PLAIN_NUMBER = rf"{_WHOLE_NUMBER}([.,][0-9]+(e-?[0-9]+)?)?"
+_SCIENTIFIC = r"[1-9]([.,][0-9]{1,14})?[eE]\+[0-9]{2}"
+_SHORTEST_ROUNDED = len("1E+11")
+# A spreadsheet saves six digits of a long number in CSV, and keeps fifteen in a cell.
+_ZEROS_FOR_DIGITS = r"[0-9]{6}0{6,}|[0-9]{15}0+"
 _IDENTIFYING = {"id", "case", "patient", "code", "icd", "ops", "mrn", "fall"}
 
 
@@ -53,6 +58,23 @@ def read_labels(column: pd.Series) -> pd.Series:
     cells, places = distinct_cells(column)
     labels = cells.str.strip()
     return labels.mask(labels == "").take(places).set_axis(column.index).rename(column.name)
+
+
+def read_identifiers(column: pd.Series) -> pd.Series:
+    """As `read_labels`, but stops if a spreadsheet has rounded them, which makes several patients one."""
+    labels = read_labels(column)
+    long = pd.Series(labels[labels.str.len() >= _SHORTEST_ROUNDED].unique())
+    digits = long[long.str.fullmatch(r"[0-9]{12,}")]
+    lost = long[long.str.fullmatch(_SCIENTIFIC)]
+    if lost.empty and digits.str.fullmatch(_ZEROS_FOR_DIGITS).all():
+        lost = digits
+    if len(lost):
+        raise XlcalcError(
+            f"“{column.name}” holds identifiers such as “{lost.iloc[0]}”. A spreadsheet has rounded them, so "
+            "different patients may look the same. Export the file again, and do not save it from a "
+            "spreadsheet unless that column is formatted as text."
+        )
+    return labels
 
 
 def typed_table(table: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,8 @@ SYNONYMS = {
     "hb": r"hgb|ha?emoglobin[e]?( (level|concentration|konzentration))?|hbwert",
     "hct": r"hkt|hk|pcv|ha?emato[ck]rit|packed cell volume",
     "pre": r"(pre|prae|pra)( ?(op|operativ(e[rsnm]?|ely)?|surgery|surgical|partal|partum))?"
-    r"|(before|prior to|vor)( (the|der|dem))?( (surgery|operation|op|eingriff))?|vorher|baseline|ausgangs?",
+    r"|(before|prior to|vor)( (the|der|dem))?( (surgery|operation|op|eingriff))?|vorher|baseline|ausgangs?"
+    r"|(pod|day|tag|d) minus 1",
     "post": r"(post ?op(erative)? )?(pod|day|tag|d) 0?1( post ?op(erativ(e)?)?)?"
     r"|1 (pod|post ?op(erativer)? tag)"
     r"|24 (h|hr|hrs|hours|std)|next day|folgetag|nachher"
@@ -25,7 +26,8 @@ SYNONYMS = {
     r"|ery(throzyten)? ?konzentrate?|(blut)?konserven",
     "units": r"unit|einheiten|bags|anzahl|number of|no of",
     "given": r"transfused|transfusions?|transfusionen|transfundiert(e)?|gegeben(e)?|administered",
-    "salvaged": r"(cell )?salvage[d]?|cell ?saver|mat|auto ?transfusion|autologous|re ?transfusion",
+    "salvaged": r"(cell ?)?salvage[d]?|cell ?saver|ics|iocs|mat|eigenblut|retransfundiert"
+    r"|auto ?transfusion|autologous|re ?transfusion",
     "loss": r"lost|verlust",
     "bloodloss": r"blood ?loss|blutverlust",
     "drain": r"drains|drainage[n]?|redon",
@@ -50,7 +52,7 @@ FILLERS = frozenset(
 # By input name. An input's own name, column and label need not be repeated.
 INPUT_WORDS = {
     "sex": "gender, geschlecht, geschl, biological sex, sex at birth, m f, m w",
-    "age": "alter, age at surgery, alter bei op, op alter, lebensalter, maternal age",
+    "age": "alter, age pre, age at surgery, alter bei op, op alter, lebensalter, maternal age",
     "height": "height pre, admission height",
     "weight": "weight pre, admission weight, actual weight",
     "hb_pre": "hb pre, ausgangs hb, hb pre cpb",
@@ -60,9 +62,10 @@ INPUT_WORDS = {
     "pregnant": "pregnancy, schwanger, schwangerschaft",
     "hours_post": "hours post, hours to hb post, stunden post, hours to sample",
     "rbc_units": "rbc units, rbc units given, rbc given, prbc, prbc units, prbc given, prbc units given, "
-    "units given, blood units, blood units given",
+    "units given, blood units, blood units given, rbc u, prbc count, n prbc",
     "donor_red_cells": "prbc ml, prbc given ml, prbc volume, rbc ml, rbc given ml, allogeneic rbc ml",
-    "salvaged": "salvaged, salvaged blood, salvaged volume, salvaged returned, salvaged given, salvaged rbc",
+    "salvaged": "salvaged, salvaged blood, salvaged volume, salvaged returned, salvaged given, salvaged rbc, "
+    "salvaged intraop, salvaged reinfused, salvaged volume returned, salvaged blood given",
     "visible_loss": "ebl, ebl intraop, estimated bloodloss, bloodloss intraop, visible bloodloss, "
     "estimated bloodloss intraop, geschaetzter bloodloss",
     "drain": "drain loss, drain output, drain volume, drainageverlust, drainagemenge, drain post",
@@ -145,8 +148,38 @@ HINTS = {
     "hb_discharge": "discharge",
     "stay": "los verweildauer",
     "rbc_units": "rbc prbc ec given bluttransfusion fremdblut",
-    "salvaged": "salvaged",
 }
+
+# A column that may be one of these is asked about, as the result without it could be unsafe.
+NEVER_PASSED_OVER = ("antibodies", "hb_pre", "hb_post")
+
+# Donor red cells: units and mL between the two samples, and units in the whole stay.
+RED_CELL_INPUTS = ("rbc_units", "donor_red_cells", "rbc_units_stay")
+# Labels in stored workbooks, which say when by the help beside them.
+STORED_LABELS = {"rbc_units": "Red-cell units given", "donor_red_cells": "Donor red cells given"}
+# In a header's spelling, these may mean donor blood.
+BLOOD_WORDS = (
+    r"transfus|transfund|fremdblut|vollblut|blutprodukt|blutgabe|konserve|erykonz|ekgabe|allogen|homolog"
+    r"|whole blood|blood (products?|components?)|packed"
+    r"|\b(ecs?|wb|ltowb|abt|mtp|trf|sag ?m|lprc|crc|ery|erys)\b"
+    r"|\b(p?rbc|ek)(units?|intra|post|total|ges|tx|op)|\b(intraop|postop|n|num|total)(p?rbc|ek)"
+)
+_BESIDE_BLOOD = """blood blut units given tx received used issued total count n num amount quantity qty volume
+    ml u pre post intraop periop perioperative perioperativ surgery ward station icu itu hdu recovery pacu pod
+    day tag h hrs hours first within during in on of the to im auf stay admission hospital between samples
+    donor packs any y yes no"""
+BESIDE_BLOOD = frozenset(_BESIDE_BLOOD.split())
+_OTHER_PRODUCTS = """ffp plasma octaplas platelet platelets plt plts tk tks thrombozyten
+    thrombozytenkonzentrate cryo cryoprecipitate fibrinogen pcc ppsb albumin txa iron eisen"""
+OTHER_PRODUCTS = frozenset(_OTHER_PRODUCTS.split())
+# With one of these, a header is about blood that was not given in this stay, or about no amount of it.
+_NOT_GIVEN = """crossmatched crossmatch xm xmatch matched ordered requested reserved prepared wasted
+    discarded gekreuzt gekreuzte bestellt bestellte angefordert angeforderte bereitgestellt bereitgestellte
+    verworfen consent einwilligung aufklaerung refuses refusal declined history previous anamnese risk
+    predicted expected trigger threshold transfusionstrigger antibodies antibody group blutgruppe reaction
+    transfusionsreaktion indication reason hb hct loss bloodloss mercuriali equivalents distribution rdw
+    folate urine urin csf nucleated sedimentation collected processed gesammelt prime"""
+NOT_GIVEN = frozenset(_NOT_GIVEN.split())
 
 # With one of these words, a header is about something else.
 _OTHER_THINGS = """a1c a2 glycated glykiertes met carboxy co oxy fetal fet free freies plasma urine urin

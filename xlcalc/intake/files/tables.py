@@ -23,6 +23,7 @@ Source: TypeAlias = PathLike | pd.DataFrame
 # Keys of a table's `attrs`.
 DECIMAL = "decimal"  # the decimal mark that its cells show, if they do
 ALL_TEXT = "all_text"  # its file does not tell numbers from text
+LABELS = "labels"  # what a statistics program's file says of each column
 
 _SIGNATURES = {b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook", b"PAR1": "parquet"}
 _NEVER_TEXT = (".xlsx", ".xlsm", ".ods", ".parquet")
