@@ -7,7 +7,7 @@ from benchmarks.baselines import grid_search
 from benchmarks.harness import SEED, XLCALC, Row, script, time_call, time_process
 from xlcalc.fitting.preparing import Recipe
 from xlcalc.tasks.hb_loss.example import simulate
-from xlcalc.tasks.hb_loss.fitting.conducting import all_families
+from xlcalc.tasks.hb_loss.fitting.families import all_families
 
 TITLE = "Fitting Hb loss"
 GRIDS = {family.name: family.grid for family in all_families(Recipe())}

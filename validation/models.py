@@ -23,7 +23,7 @@ from xlcalc.fitting.preparing import Recipe
 from xlcalc.models import save_model
 from xlcalc.models.as_calculator import calculator_for
 from xlcalc.tasks.hb_loss.example import simulate
-from xlcalc.tasks.hb_loss.fitting.conducting import all_families
+from xlcalc.tasks.hb_loss.fitting.families import all_families
 
 ROWS, TREES, CUTS = 200, 20, 25
 

@@ -8,19 +8,21 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import mean_absolute_error
 
 import xlcalc
 from tests.real_data import DATA
 from xlcalc.fitting.folds import folds
+from xlcalc.fitting.measured import Estimates
 from xlcalc.fitting.procedure import develop
 from xlcalc.fitting.sections.regression import thirds
 from xlcalc.fitting.task import Request
 from xlcalc.fitting.tuning import absolute_error
 from xlcalc.fitting.workers import run_all
-from xlcalc.stats.scores import coverage, interval_score, mean_absolute_error
+from xlcalc.stats.scores import coverage, interval_score
 from xlcalc.tasks.hb_loss.example import simulate
 from xlcalc.tasks.hb_loss.fitting.cohort import read_cohort
-from xlcalc.tasks.hb_loss.fitting.conducting import GROUPS, families_for
+from xlcalc.tasks.hb_loss.fitting.families import GROUPS, families_for
 from xlcalc.tasks.hb_loss.fitting.minimal import published_form
 
 TRUTH = {"intercept_women": 42.212, "intercept_men": 61.767, "slope": 0.4505}
@@ -90,12 +92,12 @@ def zurich():
 
     def tested(seed, train, test):
         developed = develop(families, data.take(train), absolute_error, seed, groups=GROUPS)
-        found = developed.predict(data.x), *developed.limits(data.x)
-        zeroed = replace(cohort, small_falls=0).as_shown(*found).low
-        return developed.family.name, np.array([cohort.measured, *cohort.as_shown(*found), zeroed])[:, test]
+        found = Estimates(developed.predict(data.x), *developed.limits(data.x))
+        zeroed = replace(cohort, small_falls=0).as_shown(found).low
+        return developed.family.name, np.array([cohort.measured, *cohort.as_shown(found), zeroed])[:, test]
 
     jobs = [partial(tested, seed, *split) for seed, split in enumerate(folds(data, 10, repeats=5))]
-    chosen, pooled = zip(*run_all(jobs, "Folds"), strict=True)
+    chosen, pooled = zip(*run_all(jobs, "Folds", processes=True), strict=True)
     measured, estimate, low, high, zeroed = np.hstack(pooled)
     print(f"Zurich, {len(data)} cases; families chosen: {dict(Counter(chosen))}")
     yield within("  mean absolute error, g", mean_absolute_error(measured, estimate), high=22)
@@ -108,7 +110,7 @@ def zurich():
     print(
         f"  the same, with a lower limit of 0 for small falls: {interval_score(measured, zeroed, high):.1f}"
     )
-    estimate, low, high = cohort.published
+    estimate, low, high = (cohort.outputs[name] for name in RESULTS)
     by_third = [round(coverage(cohort.measured[r], low[r], high[r]), 3) for r in thirds(estimate).values()]
     print(
         f"  published formula: error {mean_absolute_error(cohort.measured, estimate):.1f} g, "

@@ -78,7 +78,7 @@ def test_the_chance_below_target_agrees_with_the_interval(bypass_fit, tmp_path):
     ("change", "options", "words"),
     [
         (lambda cases: cases.head(39), {}, "at least 40"),
-        (lambda cases: cases.drop(columns="hb_cpb_g_l"), {}, "--outcome"),
+        (lambda cases: cases.drop(columns="hb_cpb_g_l"), {}, "`outcome`"),
         (lambda cases: cases.assign(hb_cpb_g_l=80), {}, "same in every case"),
         (lambda cases: cases, {"features": "hb_cpb_g_l"}, "it is the outcome"),
         (
@@ -183,8 +183,8 @@ def test_a_citrate_family_runs_in_a_workbook(name, sheet, tmp_path, recwarn):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda sheet: sheet.drop(columns="citrate_ml_h"), "--lab-code citrate"),
-        (lambda sheet: sheet.drop(columns="time"), "--date"),
+        (lambda sheet: sheet.drop(columns="citrate_ml_h"), 'lab_codes=."citrate'),
+        (lambda sheet: sheet.drop(columns="time"), "`date`"),
         (lambda sheet: sheet.head(100), "at least 50"),
         (lambda sheet: sheet.query("post_filter_ica_mmol_l >= 0.25"), "under 0.25"),
     ],

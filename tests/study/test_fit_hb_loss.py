@@ -13,7 +13,7 @@ from xlcalc import XlcalcError
 from xlcalc.fitting.preparing import Recipe
 from xlcalc.models import load_model
 from xlcalc.tasks.hb_loss.example import simulate
-from xlcalc.tasks.hb_loss.fitting.conducting import all_families
+from xlcalc.tasks.hb_loss.fitting.families import all_families
 
 LOSS = "measured_hb_loss_g"
 MAN = {"sex": "M", "height_cm": 180, "weight_kg": 80, "hb_pre_g_l": 150, "hb_post_g_l": 120}
@@ -225,7 +225,7 @@ def test_a_small_cohort_recalibrates_and_a_tiny_one_is_refused(donors):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        (lambda cases: cases.drop(columns=LOSS), {}, "--outcome"),
+        (lambda cases: cases.drop(columns=LOSS), {}, "`outcome`"),
         (lambda cases: cases.assign(**{LOSS: 100}), {}, "same in every case"),
         (lambda cases: cases.assign(copy=cases[LOSS] * 7), {"features": "copy"}, "gives the outcome away"),
         (lambda cases: cases, {"features": LOSS}, "it is the outcome"),
@@ -275,7 +275,7 @@ def test_an_interruption_leaves_earlier_files_whole(command, donors_file, tmp_pa
     for path in outputs:
         path.write_text("earlier")
     monkeypatch.setattr(place, interrupt)
-    options = ("--family", "linear", "-o", model, "--report", report, "--json", figures)
+    options = ("--force", "--family", "linear", "-o", model, "--report", report, "--json", figures)
     assert command("fit", "hb-loss", donors_file, *options).status == 130
     assert [path.read_text() for path in outputs] == ["earlier"] * 3
     assert len(list(tmp_path.iterdir())) == 4

@@ -20,7 +20,7 @@ from xlcalc.fitting.families import classification, regression
 from xlcalc.fitting.family import Form, every
 from xlcalc.fitting.folds import folds, holdout, later_period
 from xlcalc.fitting.preparing import Recipe
-from xlcalc.fitting.procedure import develop, develop_and_validate
+from xlcalc.fitting.procedure import develop, study_families
 from xlcalc.fitting.tuning import absolute_error, compare, log_loss
 from xlcalc.stats.calibration import calibration, logit
 
@@ -42,7 +42,7 @@ def cases(rows=300, seed=0, classes=0, bend=0.0):
 
 
 def validated(families, data, split):
-    return develop_and_validate(families, data, absolute_error, 0, [[split]])[1][0]
+    return study_families(families, data, absolute_error, 0, [split]).tested
 
 
 @given(st.integers(0, 10_000), st.sampled_from([0, 2, 4]), st.integers(2, 10))
@@ -106,7 +106,7 @@ def test_a_classifier_learns_in_its_exported_form(name, classes):
     assert ((p > 0.5 if classes == 2 else p.argmax(1)) == fresh.y).mean() > 1 / classes + 0.2
 
 
-def test_shared_fits_equal_scikit_learns_separate_ones():
+def test_the_families_equal_scikit_learns_own():
     data = cases().only(["size"])
     tree = DecisionTreeRegressor(max_depth=3, min_samples_leaf=5)
     plain = {
@@ -127,7 +127,7 @@ def test_the_forest_classifier_equals_scikit_learns():
     assert_allclose(ours.predict(data.x), plain.predict_proba(data.x))
 
 
-def test_the_network_learns_a_curve_whatever_trains_beside_it():
+def test_the_network_learns_a_curve_unless_penalised():
     data = cases()
     data = replace(data, y=np.abs(data.column("size") - 5))
     family = regression.network(grid=every(hidden_layer_sizes=((16, 16), (4,)), alpha=(0.1, 1000)))

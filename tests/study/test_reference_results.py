@@ -2,14 +2,13 @@
 
 import json
 
-import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 from xlcalc.stats.calibration import calibration
 from xlcalc.stats.discrimination import auroc
-from xlcalc.stats.least_squares import LeastSquares
+from xlcalc.stats.least_squares import least_squares
 from xlcalc.stats.robust import mm_regression
 
 
@@ -24,21 +23,21 @@ def reference(data):
 
 def test_longley(reference):
     table, expected = reference("longley")
-    fit, nist = LeastSquares(table[:, 1:], table[:, 0]), expected["published"]
-    assert_allclose(fit.coefficients, nist["coef"], rtol=1e-10)
-    assert_allclose(fit.standard_errors, nist["se"], rtol=1e-10)
-    assert_allclose([fit.residual_sd, fit.r_squared], [nist["residual_sd"], nist["r_squared"]], rtol=1e-10)
+    fit, nist = least_squares(table[:, 1:], table[:, 0]), expected["published"]
+    assert_allclose(fit.params, nist["coef"], rtol=1e-10)
+    assert_allclose(fit.model.fit().bse, nist["se"], rtol=1e-10)
+    assert_allclose([fit.scale**0.5, fit.rsquared], [nist["residual_sd"], nist["r_squared"]], rtol=1e-10)
 
 
 def test_stackloss_least_squares(reference):
     table, expected = reference("stackloss_ols")
-    fit, r = LeastSquares(table[:, :3], table[:, 3]), expected["recomputed"]
-    assert_allclose(fit.coefficients, list(r["coef"].values()), rtol=1e-10)
-    assert_allclose(fit.residual_sd, r["sigma"], rtol=1e-10)
-    assert_allclose(fit.robust_errors, list(r["se_hc3"].values()), rtol=1e-10)
-    assert_allclose(np.diag(fit.robust_covariance(0)) ** 0.5, list(r["se_hc0"].values()), rtol=1e-10)
+    fit, r = least_squares(table[:, :3], table[:, 3]), expected["recomputed"]
+    assert_allclose(fit.params, list(r["coef"].values()), rtol=1e-10)
+    assert_allclose(fit.scale**0.5, r["sigma"], rtol=1e-10)
+    assert_allclose(fit.bse, list(r["se_hc3"].values()), rtol=1e-10)
+    assert_allclose(fit.HC0_se, list(r["se_hc0"].values()), rtol=1e-10)
     limits = [(row["lwr"], row["upr"]) for row in r["prediction_90_rows_1_to_3"]]
-    assert_allclose(np.transpose(fit.prediction_limits(table[:3, :3])), limits, rtol=1e-10)
+    assert_allclose(fit.model.fit().get_prediction().conf_int(obs=True, alpha=0.1)[:3], limits, rtol=1e-10)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -58,9 +57,9 @@ def test_pima_calibration(reference):
     ours = {
         "C (ROC)": auroc(event, risk),
         "Brier": found.brier,
-        "Intercept": found.intercept,
+        "Intercept": found.line[0].value,
         "Slope": found.slope,
-        "calibration_in_the_large_offset": found.in_the_large,
+        "calibration_in_the_large_offset": found.in_the_large.value,
         "Emax": found.e_max,
         "E90": found.e_90,
         "Eavg": found.e_average,

@@ -1,20 +1,24 @@
 """Against scikit-learn and statsmodels, and against what must hold by construction."""
 
+from dataclasses import astuple
+
 import numpy as np
 import pytest
-import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy import stats
 from sklearn import metrics
 from sklearn.linear_model import QuantileRegressor
-from statsmodels.stats.diagnostic import het_breuschpagan
 from statsmodels.stats.proportion import proportion_confint
 
+from xlcalc.fitting.sections.classification import flag_scores
+from xlcalc.fitting.sections.diagnostics import Diagnostics
+from xlcalc.fitting.sections.regression import error_scores
 from xlcalc.fitting.size import cases_for_classification, cases_for_regression
 from xlcalc.stats import discrimination, scores
 from xlcalc.stats.calibration import calibration, calibration_bins
-from xlcalc.stats.least_squares import LeastSquares, eliminate, with_intercept
+from xlcalc.stats.least_squares import eliminate, least_squares, with_intercept
 from xlcalc.stats.quantile import quantile_regression
 from xlcalc.stats.robust import mm_regression
 
@@ -33,26 +37,56 @@ def risks(seed, rows=80):
     return np.append([0, 1], random.random(rows - 2) < p[2:]).astype(float), p
 
 
-def test_diagnostics_match_statsmodels():
+def test_diagnostics_follow_their_definitions():
     x, y = line()
-    ours, theirs = LeastSquares(x, y), sm.OLS(y, sm.add_constant(x)).fit(cov_type="HC3", use_t=True)
-    assert_allclose(ours.p_values, theirs.pvalues, rtol=1e-6)
-    assert_allclose(ours.leverage, theirs.get_influence().hat_matrix_diag)
-    assert_allclose(ours.cooks_distance, theirs.get_influence().cooks_distance[0])
-    assert_allclose(ours.breusch_pagan(), het_breuschpagan(theirs.resid, sm.add_constant(x))[:2])
-    assert_allclose(ours.jarque_bera(), sm.stats.jarque_bera(theirs.resid)[:2])
-    slope = ours.contrast(np.array([0, 1, 0, 0]))
-    assert_allclose([slope.low, slope.high], theirs.conf_int()[1])
+    fit, design = least_squares(x, y), with_intercept(x)
+    found = Diagnostics(fit, "abc", np.arange(len(y))).figures
+    basis = np.linalg.qr(design)[0]
+    leverage, residuals = np.square(basis).sum(1), y - basis @ (basis.T @ y)
+    hc3 = np.linalg.norm(np.linalg.pinv(design) * residuals / (1 - leverage), axis=1)
+    assert_allclose(fit.pvalues, 2 * stats.t.sf(np.abs(fit.params / hc3), len(y) - 4), rtol=1e-6)
+    cooks = (residuals / (1 - leverage)) ** 2 * leverage / (4 * residuals.var(ddof=4))
+    assert found["largest_cooks_distance"] == pytest.approx(cooks.max())
+    assert found["high_leverage_cases"] == (leverage > 12 / len(y)).sum()
+    assert found["breusch_pagan"] == pytest.approx(
+        len(y) * metrics.r2_score(residuals**2, basis @ (basis.T @ residuals**2))
+    )
+    assert_allclose([found["jarque_bera"], found["jarque_bera_p"]], stats.jarque_bera(residuals))
     eigenvalues = np.linalg.eigvalsh(np.corrcoef(x.T))
-    assert ours.condition_number == pytest.approx((eigenvalues[-1] / eigenvalues[0]) ** 0.5)
+    assert found["condition_number"] == pytest.approx((eigenvalues[-1] / eigenvalues[0]) ** 0.5)
 
 
 def test_repeating_a_patient_adds_no_certainty():
     x, y = line()
-    once = LeastSquares(x, y).robust_covariance(0)
-    thrice = LeastSquares(np.tile(x, (3, 1)), np.tile(y, 3), np.tile(np.arange(len(y)), 3))
-    assert_allclose(thrice.robust_covariance(0), once)
-    assert scores.standard_error(thrice.y, thrice.patients) == pytest.approx(y.std(ddof=1) / len(y) ** 0.5)
+    patients = np.tile(np.arange(len(y)), 3)
+    thrice = least_squares(np.tile(x, (3, 1)), np.tile(y, 3), patients)
+    assert_allclose(thrice.bse, least_squares(x, y).HC0_se, rtol=0.01)
+    assert scores.standard_error(np.tile(y, 3), patients) == pytest.approx(y.std(ddof=1) / len(y) ** 0.5)
+
+
+@pytest.mark.parametrize("rows_each", [1, 3])
+def test_confidence_intervals_are_as_wide_as_the_scores_vary(rows_each):
+    def scored(seed):
+        random, patients = np.random.default_rng(seed), np.repeat(np.arange(400), rows_each)
+        p, chance, noise = random.beta(1, 3, 400)[patients], *random.random((2, 400))[:, patients]
+        y, fit = (chance < p).astype(float), calibration(chance < p, p, patients)
+        return [
+            discrimination.auroc_with_interval(y, p, patients),
+            fit.line[1],
+            fit.in_the_large,
+            *flag_scores(y == 1, p > 0.3, patients).values(),
+            *error_scores(p + noise / 2, p + 0.2, patients).values(),
+        ]
+
+    value, low, high = np.array([[astuple(figure) for figure in scored(seed)] for seed in range(300)]).T
+    assert_allclose((high - low).mean(1), 2 * 1.96 * value.std(1), rtol=0.16)
+
+
+@given(seeds, st.sampled_from([1e-12, 1e-6, 0.01]))
+def test_a_logistic_fit_ends_on_separated_or_saturated_risks(seed, smallest):
+    y, _ = risks(seed, 30)
+    found = calibration(y, np.where(y == 1, 1 - smallest, smallest))
+    assert np.isnan(found.slope) and not abs(found.in_the_large.value) > 25
 
 
 def test_elimination_drops_noise_and_repeats_but_not_a_large_scale_predictor():
@@ -94,6 +128,9 @@ def test_classifier_scores_match_scikit_learn_with_ties(seed):
     counts = discrimination.confusion(y, flagged)
     assert discrimination.auroc(y, p) == pytest.approx(metrics.roc_auc_score(y, p))
     assert discrimination.aucpr(y, p) == pytest.approx(metrics.average_precision_score(y, p))
+    assert flag_scores(y == 1, flagged, np.arange(len(y)))["F1"].value == pytest.approx(
+        metrics.f1_score(y, flagged)
+    )
     assert counts.f2 == pytest.approx(metrics.fbeta_score(y, flagged, beta=2))
     assert counts.mcc == pytest.approx(metrics.matthews_corrcoef(y, flagged))
 
@@ -122,8 +159,10 @@ def test_worked_scores():
     losses, low, high = np.array([5.0, 12, -1]), np.zeros(3), np.full(3, 10.0)
     assert scores.coverage(losses, low, high) == pytest.approx(1 / 3)
     assert scores.interval_score(losses, low, high) == pytest.approx(10 + 20 * (2 + 1) / 3)
-    assert scores.r_squared(y, p) == pytest.approx(metrics.r2_score(y, p))
-    assert scores.explained_variance(y, p) == pytest.approx(metrics.explained_variance_score(y, p))
+    assert error_scores(y, p)["r_squared"].value == pytest.approx(metrics.r2_score(y, p))
+    assert error_scores(y, p)["explained_variance"].value == pytest.approx(
+        metrics.explained_variance_score(y, p)
+    )
     assert_allclose(calibration_bins(y, p, 2), [[0.1, 0.6], [0.5, 0.5], [2, 2]])
 
 

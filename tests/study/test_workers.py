@@ -1,6 +1,7 @@
 import os
-import sys
+import threading
 import time
+from functools import partial
 
 import pytest
 
@@ -10,16 +11,25 @@ from xlcalc.fitting.workers import run_all
 
 @pytest.fixture(autouse=True)
 def two_processors(monkeypatch):
-    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    monkeypatch.setattr("xlcalc.fitting.workers.cpu_count", lambda: 2)
 
 
-def test_jobs_are_shared_and_come_back_in_order(capfd):
+def elsewhere(job):
+    """Two jobs at once, of which the helper process gets `job`."""
+    here = os.getpid()
+    return [lambda: time.sleep(0.3) if os.getpid() == here else job()] * 2
+
+
+@pytest.mark.parametrize("processes", [False, True])
+def test_jobs_are_shared_and_come_back_in_order(capfd, processes):
     def job(number):
-        return lambda: (print("noise") if number % 2 else None, number, os.getpid())[1:]
+        time.sleep(0.1)
+        return number, (os.getpid(), threading.get_ident())
 
-    numbers, processes = zip(*run_all([job(number) for number in range(5)], ""), strict=True)
-    assert numbers == (0, 1, 2, 3, 4)
-    assert [process == os.getpid() for process in processes] == [True, False, True, False, True]
+    jobs = [partial(job, number) for number in range(5)]
+    numbers, hands = zip(*run_all(jobs, "", processes=processes), strict=True)
+    assert numbers == (0, 1, 2, 3, 4) and len(set(hands)) >= 2
+    assert len({process for process, _ in hands}) == 1 + processes
     assert capfd.readouterr() == ("", "")
 
 
@@ -28,13 +38,13 @@ def test_an_error_in_a_helper_reaches_the_user(capfd):
         raise XlcalcError("Collect more cases.")
 
     with pytest.raises(XlcalcError, match="Collect more"):
-        run_all([lambda: 0, refuse], "")
+        run_all(elsewhere(refuse), "", processes=True)
     assert not capfd.readouterr().err
 
 
-def test_the_work_is_done_where_no_helper_can_start(monkeypatch, tmp_path):
-    monkeypatch.setattr(sys, "executable", str(tmp_path / "no-python"))
-    assert run_all([os.getpid] * 3, "") == [os.getpid()] * 3
+def test_a_helper_that_dies_is_reported():
+    with pytest.raises(XlcalcError, match="lack of memory"):
+        run_all(elsewhere(lambda: os._exit(1)), "", processes=True)
 
 
 def test_an_interruption_ends_a_busy_helper(tmp_path):
@@ -51,6 +61,7 @@ def test_an_interruption_ends_a_busy_helper(tmp_path):
                 raise KeyboardInterrupt
             time.sleep(0.01)
 
+    here = os.getpid()
     with pytest.raises(KeyboardInterrupt):
-        run_all([interrupt, long_job], "")
+        run_all([lambda: interrupt() if os.getpid() == here else long_job()] * 2, "", processes=True)
     assert not finished.exists()

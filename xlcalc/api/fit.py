@@ -2,7 +2,6 @@
 
 import json
 import logging
-import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,7 +9,6 @@ from typing import Unpack
 
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike, check_output, replacing
-from xlcalc.fitting.progress import showing_progress
 from xlcalc.fitting.task import Fit, Request, run_task
 from xlcalc.intake.files.tables import Source
 from xlcalc.intake.options import Reading
@@ -63,12 +61,9 @@ def fit(
     for path, suffix in ((output, SUFFIX), (report, ".xlsx"), (json, ".json")):
         if path is not None:
             check_output(path, data, *reading.values(), resume, suffixes=(suffix,))
-    with showing_progress(), warnings.catch_warnings():
-        # A setting that does not converge loses the comparison; the user can do nothing about it.
-        warnings.filterwarnings("ignore", module="sklearn|statsmodels|xgboost|imblearn")
-        fitted = run_task(name, request)
+    fitted = run_task(name, request)
     _write(fitted, output, report, json)
-    for finding in fitted.results.findings:
+    for finding in (fitted.results if report or json else fitted.summary).findings:
         _log.info("%s", finding)
     return fitted
 

@@ -44,7 +44,7 @@ def calibrate(p: Floats, y: Floats, classes: int = 2) -> Calibrator:
     events, others = np.count_nonzero(y), np.count_nonzero(y == 0)
     # Platt's targets keep the line finite when the classes are separated.
     targets = np.where(y == 1, (events + 1) / (events + 2), 1 / (others + 2))
-    intercept, slope = fit_logistic(logs, targets)
+    intercept, slope = (found.value for found in fit_logistic(logs[:, 0], targets))
     if not slope > 0:
         # Folds make a useless model look inversely related to the outcome; turning it round would fake skill.
         intercept, slope = logit(targets.mean(keepdims=True))[0], 0
@@ -56,7 +56,7 @@ def _multinomial(logs: Floats, y: Floats) -> Calibrator:
 
     logs = logs - logs.mean(1, keepdims=True)
     centre, spread = logs.mean(0), max(float(logs.std(0).mean()), 1e-6)
-    fitted = LogisticRegression(max_iter=300).fit((logs - centre) / spread, y.astype(int))
+    fitted = LogisticRegression(solver="newton-cholesky").fit((logs - centre) / spread, y.astype(int))
     weights = fitted.coef_ / spread
     return Calibrator(weights - weights.mean(1, keepdims=True), fitted.intercept_ - weights @ centre)
 

@@ -1,19 +1,32 @@
-"""Whose each case is, and when it was."""
+"""The cases of a study: whose each is, and when it was."""
 
 import logging
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
-from xlcalc.fitting.data import patient_codes
+from xlcalc.core.inputs import Input
+from xlcalc.fitting.data import Data, patient_codes
+from xlcalc.fitting.flow import Flow
 from xlcalc.fitting.task import Request
 from xlcalc.intake.columns.finding import find_column
 from xlcalc.intake.columns.values import read_dates
 from xlcalc.intake.options import Reading
 from xlcalc.intake.settings import Settings
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class StudyCohort:
+    data: Data
+    flow: Flow
+    simulated: bool
+    entered: Mapping[Input, Floats]  # what the cases have for each input
+    inputs: tuple[Input, ...] = ()  # those from --features, which the calculator does not know
 
 
 def with_columns(reading: Reading, headers: Mapping[str, str | None]) -> Reading:

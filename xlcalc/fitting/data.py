@@ -49,6 +49,12 @@ class Data:
     def patient_count(self) -> int:
         return len(np.unique(self.patients))
 
+    @property
+    def patients_by_class(self) -> list[int]:
+        """A regression has one class."""
+        counts = [len(np.unique(self.patients[self.y == level])) for level in range(self.classes)]
+        return counts or [self.patient_count]
+
     @cached_property
     def places(self) -> dict[str, int]:
         """Each feature's column, by name."""

@@ -9,10 +9,12 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from scipy.special import expit, softmax
+from sklearn import config_context
 
 from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.fitting.data import Data
+from xlcalc.fitting.export import convert
 from xlcalc.fitting.preparing import Prepared, Recipe
 from xlcalc.models import Affine, predict
 
@@ -63,12 +65,8 @@ class Family:
     label: str
     fit: Callable[[Data, Settings, int], Fitted]  # from training cases, settings and a seed
     grid: Sequence[Settings] = ({},)
-    # One fitted model for each of the settings, where they can share work.
-    fit_together: Callable[[Data, Sequence[Settings], int], list[Fitted]] | None = None
 
     def fit_grid(self, data: Data, seed: int) -> list[Fitted]:
-        if self.fit_together:
-            return self.fit_together(data, self.grid, seed)
         return [self.fit(data, settings, seed) for settings in self.grid]
 
     def fixed(self, settings: Settings) -> Family:
@@ -131,8 +129,6 @@ class FittedEstimator:
         return Form.of(self.data, parts, heads)
 
     def _converted(self, gives: Sequence[str], score: bool = False) -> list[Any]:
-        from xlcalc.fitting.export import convert
-
         converted = convert(
             self.estimator,
             self.prepared.transform(self.data.x),
@@ -157,9 +153,7 @@ def from_estimator(
 ) -> Family:
     """`make` builds the estimator from settings and a seed. With more than `most_rows`, it sees a sample."""
 
-    def fit_together(data: Data, tried: Sequence[Settings], seed: int) -> list[Fitted]:
-        from sklearn import config_context
-
+    def fit(data: Data, settings: Settings, seed: int) -> Fitted:
         data = sample(data, most_rows, seed)
         if data.classes and len(np.unique(data.y)) < data.classes:
             raise XlcalcError(
@@ -168,19 +162,9 @@ def from_estimator(
         prepared = (prepare or Recipe()).fit(data)
         x, y = prepared.transform(data.x), data.y.astype(int) if data.classes else data.y
         with config_context(assume_finite=True, skip_parameter_validation=True):
-            return [FittedEstimator(make(one, seed).fit(x, y), prepared, data, seed) for one in tried]
+            return FittedEstimator(make(settings, seed).fit(x, y), prepared, data, seed)
 
-    return together(name, label, fit_together, grid)
-
-
-def together(
-    name: str,
-    label: str,
-    fit_together: Callable[[Data, Sequence[Settings], int], list[Fitted]],
-    grid: Sequence[Settings],
-) -> Family:
-    """A family that fits all its settings at once."""
-    return Family(name, label, lambda data, one, seed: fit_together(data, [one], seed)[0], grid, fit_together)
+    return Family(name, label, fit, grid)
 
 
 def sample(data: Data, most_rows: int | None, seed: int) -> Data:

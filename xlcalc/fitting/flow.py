@@ -36,5 +36,7 @@ def with_left_out(remedy: str, flow: Flow) -> str:
     return remedy + "".join(f" {step}: {count:,}." for step, count in flow[1:-1])
 
 
-def left_out_findings(flow: Flow, noun: str = "rows") -> list[str]:
-    return [f"{step}: {count:,} of {flow[0][1]:,} {noun}." for step, count in flow[1:-1]]
+def left_out_findings(flow: Flow) -> list[str]:
+    left_out = [(step, count) for step, count in flow if step.startswith("Left out")]
+    total = flow[-1][1] + sum(count for _, count in left_out)
+    return [f"{step}: {count:,} of {total:,}." for step, count in left_out]

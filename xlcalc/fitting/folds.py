@@ -1,5 +1,6 @@
 """Splitting cases into a training and a test part. A patient is never in both."""
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -38,10 +39,11 @@ def holdout(data: Data, share: float, seed: int = 0) -> Split:
     return _split(np.floor(positions + share) > np.floor(positions))
 
 
-def later_period(data: Data, share: float = 0.2) -> Split | None:
-    """Train on the earlier days, and test on the last `share` of cases. None if the dates do not allow it.
+def later_period(data: Data, share: float = 0.2, fewest: int = 1, fewest_later: int = 0) -> Split | None:
+    """Train on the earlier days, and test on the last `share` of cases.
 
-    A patient of the later period is left out of training, and so are undated rows.
+    A patient of the later period is left out of training, and so are undated rows. None unless each class
+    has `fewest` patients before that period and `fewest_later` in it.
     """
     if data.dates is None or np.isnat(data.dates).all():
         return None
@@ -50,7 +52,12 @@ def later_period(data: Data, share: float = 0.2) -> Split | None:
     first_later = dated[min(int(len(dated) * (1 - share)), len(dated) - 1)]
     later = days >= first_later
     earlier = (days < first_later) & ~np.isin(data.patients, data.patients[later])
-    return (np.flatnonzero(earlier), np.flatnonzero(later)) if earlier.any() else None
+    before, within = (min(data.take(rows).patients_by_class) for rows in (earlier, later))
+    return (np.flatnonzero(earlier), np.flatnonzero(later)) if before >= fewest and within >= fewest_later else None
+
+
+def tested_rows(splits: Sequence[Split]) -> Rows:
+    return np.sort(np.concatenate([test for _, test in splits]))
 
 
 def _split(tested: NDArray[np.bool_]) -> Split:

@@ -1,10 +1,7 @@
-"""From cases to an exported model, and the test of that whole procedure on cases that it never saw."""
+"""From cases to an exported model, by a choice among families; and the study of that whole procedure."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -13,16 +10,16 @@ from xlcalc.fitting.calibrating import calibrate
 from xlcalc.fitting.conformal import HIGH, LOW, Limits, fit_limits
 from xlcalc.fitting.data import Data, Rows
 from xlcalc.fitting.family import Family, Fitted, Form, Settings, class_heads
-from xlcalc.fitting.folds import Split
-from xlcalc.fitting.tuning import Comparison, Loss, Trial, compare, held_out
-from xlcalc.fitting.workers import run_all
+from xlcalc.fitting.folds import Split, tested_rows
+from xlcalc.fitting.study import run_study
+from xlcalc.fitting.tuning import Candidate, Loss, Tuning, compare, held_out
 
 
 @dataclass(frozen=True, eq=False)
 class Developed:
     """`form` gives `estimate`, `low` and `high`; or the calibrated `p`; or `p_0`, `p_1` and so on."""
 
-    comparison: Comparison
+    tuning: Tuning
     family: Family
     settings: Settings
     fitted: Fitted
@@ -40,7 +37,7 @@ class Developed:
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """Predictions for the test rows of every split, one split after another."""
+    """Predictions for the rows that were tested, in the cases' order."""
 
     rows: Rows
     predictions: Floats
@@ -48,6 +45,16 @@ class Validation:
     high: Floats
     by_family: Mapping[str, Floats]  # each family's tuned and exported model, by its name
     chosen: Sequence[str]  # the family's name, for each split
+
+
+@dataclass(frozen=True, eq=False)
+class FamilyStudy:
+    seed: int
+    families: Sequence[Family]
+    developed: Developed  # on all cases
+    splits: Sequence[Split]
+    tested: Validation
+    later: Validation | None  # trained on the earlier cases, and tested on the latest
 
 
 def develop(
@@ -59,72 +66,73 @@ def develop(
     groups: Sequence[str] = (),
     count: int = 5,
 ) -> Developed:
-    """Tune, choose, refit on all of `data`, export, and add limits or calibration."""
-    comparison = compare(families, data, loss, seed, count)
-    trial = comparison.chosen
-    predictions = held_out([fitted.export() for fitted in trial.fitted], data, comparison.splits)
+    return finish(compare(families, data, loss, seed, count), seed, groups)
+
+
+def finish(tuning: Tuning, seed: int, groups: Sequence[str] = ()) -> Developed:
+    """Refit the chosen candidate on all cases, export it, and add limits or calibration."""
+    trial, data = tuning.chosen, tuning.data
+    predictions = held_out([fitted.export() for fitted in trial.fitted], data, tuning.splits)
     fitted = trial.family.fit(data, trial.settings, seed)
     margins = None
     if data.classes:
         form, predictions = _calibrated(fitted.export(), predictions, data)
     else:
-        margins = fit_limits(data, predictions, comparison.splits, groups)
+        margins = fit_limits(data, predictions, tuning.splits, groups)
         form = fitted.export().then(*margins.parts())
-    return Developed(comparison, trial.family, trial.settings, fitted, form, predictions, margins)
+    return Developed(tuning, trial.family, trial.settings, fitted, form, predictions, margins)
 
 
-def develop_and_validate(
+def study_families(
     families: Sequence[Family],
     data: Data,
     loss: Loss,
     seed: int,
-    schemes: Sequence[Sequence[Split]],
+    splits: Sequence[Split],
+    later: Split | None = None,
     *,
     groups: Sequence[str] = (),
     count: int = 5,
-) -> tuple[Developed, list[Validation]]:
-    """`develop` on all of `data`, and on the training part of every split, shared among the processors.
+) -> FamilyStudy:
+    """The study of `develop`: nested cross-validation, if the splits are folds."""
 
-    Each scheme of splits gives a validation: nested cross-validation, if they are folds.
-    """
-    procedure = partial(develop, families, loss=loss, seed=seed, groups=groups, count=count)
-    jobs: list[Callable[[], Any]] = [partial(procedure, data)]
-    jobs += [partial(_tested, procedure, data, split, seed) for splits in schemes for split in splits]
-    found = iter(run_all(jobs, "Fitting and validating", shared=len(families) > 1))
-    return next(found), [_joined(list(islice(found, len(splits)))) for splits in schemes]
+    def test(developed: Developed, split: Split) -> Validation:
+        x, tuning = data.x[split[1]], developed.tuning
+        predictions = developed.predict(x)
+        low, high = np.full((2, len(x)), np.nan) if data.classes else developed.limits(x)
+        by_family = {
+            trial.family.name: predictions
+            if trial.family is developed.family
+            else _runner_up(trial, tuning, seed).predict(x)
+            for trial in tuning.trials
+        }
+        return Validation(split[1], predictions, low, high, by_family, [developed.family.name])
 
-
-def _tested(procedure: Callable[[Data], Developed], data: Data, split: Split, seed: int) -> Validation:
-    train, test = split
-    developed, x = procedure(data.take(train)), data.x[test]
-    predictions, comparison = developed.predict(x), developed.comparison
-    low, high = np.full((2, len(x)), np.nan) if data.classes else developed.limits(x)
-    by_family = {
-        trial.family.name: predictions
-        if trial.family is developed.family
-        else _runner_up(trial, comparison, seed).predict(x)
-        for trial in comparison.trials
-    }
-    return Validation(test, predictions, low, high, by_family, [developed.family.name])
+    study = run_study(
+        data,
+        lambda rows: develop(families, data.take(rows), loss, seed, groups=groups, count=count),
+        test,
+        splits,
+        later,
+        processes=len(families) > 1,
+    )
+    return FamilyStudy(seed, families, study.developed, splits, _joined(study.tests), study.later)
 
 
 def _joined(parts: Sequence[Validation]) -> Validation:
-    arrays = zip(*((part.rows, part.predictions, part.low, part.high) for part in parts), strict=True)
-    rows, predictions, low, high = map(np.concatenate, arrays)
-    by_family = {
-        name: np.concatenate([part.by_family[name] for part in parts]) for name in parts[0].by_family
-    }
-    return Validation(
-        rows, predictions, low, high, by_family, [name for part in parts for name in part.chosen]
-    )
+    order = np.argsort(np.concatenate([part.rows for part in parts]))
+    arrays = zip(*((p.rows, p.predictions, p.low, p.high, *p.by_family.values()) for p in parts), strict=True)
+    rows, predictions, low, high, *families = (np.concatenate(pieces)[order] for pieces in arrays)
+    by_family = dict(zip(parts[0].by_family, families, strict=True))
+    return Validation(rows, predictions, low, high, by_family, [name for p in parts for name in p.chosen])
 
 
-def _runner_up(trial: Trial, comparison: Comparison, seed: int) -> Form:
-    data = comparison.data
-    form = trial.family.fit(data, trial.settings, seed).export()
-    return (
-        _calibrated(form, held_out(trial.fitted, data, comparison.splits), data)[0] if data.classes else form
-    )
+def _runner_up(trial: Candidate, tuning: Tuning, seed: int) -> Form:
+    data, splits = tuning.data, tuning.splits[: len(trial.fitted)]
+    form, rows = trial.family.fit(data, trial.settings, seed).export(), tested_rows(splits)
+    if not data.classes:
+        return form
+    return _calibrated(form, held_out(trial.fitted, data, splits)[rows], data.take(rows))[0]
 
 
 def _calibrated(form: Form, predictions: Floats, data: Data) -> tuple[Form, Floats]:

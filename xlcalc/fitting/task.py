@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from xlcalc.core import catalogue
 from xlcalc.core.errors import XlcalcError
 from xlcalc.fitting.results import Results
+from xlcalc.fitting.workers import working
 from xlcalc.intake.files.tables import Source
 from xlcalc.intake.options import Reading
 
@@ -56,10 +59,27 @@ class Request:
         return [option.name for option in optional if getattr(self, option.name) != option.default]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Fit:
     model: Model | None  # None where the request asked for no model
-    results: Results
+    summary: Results  # with the findings that the command prints
+    example: Mapping[str, float | str] = field(default_factory=dict)  # from `typical_patient`
+    completing: Callable[[Results], Results] | None = None  # slow work that only a report needs
+
+    @cached_property
+    def results(self) -> Results:
+        with working():
+            return self.completing(self.summary) if self.completing else self.summary
+
+    @property
+    def tables(self) -> dict[str, Any]:
+        return self.results.tables
+
+    def __repr__(self) -> str:
+        return repr(self.summary).replace(".findings and .tables", ".model, .results and .tables")
+
+    def _repr_html_(self) -> str:
+        return self.results._repr_html_()
 
 
 def run_task(name: str, request: Request) -> Fit:
@@ -67,4 +87,5 @@ def run_task(name: str, request: Request) -> Fit:
     for option in request.given:
         if option not in task.OPTIONS:
             raise XlcalcError(f"--{option.replace('_', '-')} does not apply to {name}. Leave it out.")
-    return task.run(request)
+    with working():
+        return task.run(request)

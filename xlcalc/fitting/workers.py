@@ -1,87 +1,75 @@
-"""Sharing a few long jobs between processors, in helper processes or in threads.
+"""Sharing jobs between the processors."""
 
-The helpers are plain subprocesses, not a `multiprocessing` pool: a user's script needs no main guard on
-Windows, and Ctrl-C brings no traceback from them. A job whose helper fails is simply done here.
-"""
+import signal
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from threading import Lock
+from typing import TypeVar
 
-import operator
-import os
-import subprocess
-import sys
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
-from multiprocessing.pool import ThreadPool
-from typing import Any, TypeVar
-
-import cloudpickle
+from joblib import Parallel, cpu_count, delayed
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
-from xlcalc.fitting.progress import track
+from xlcalc.core.errors import XlcalcError
+from xlcalc.fitting.progress import showing_progress, track
 
 T = TypeVar("T")
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-# It reads first, so that this process need not wait for its imports. Stray output must not reach the pipe.
-_HELPER = """
-import os, sys
-jobs, answer = sys.stdin.buffer.read(), os.fdopen(os.dup(1), "wb")
-os.dup2(2, 1)
-import cloudpickle
-answer.write(cloudpickle.dumps([job() for job in cloudpickle.loads(jobs)]))
-answer.close()
-os._exit(0)
-"""
 
 
-def run_all(jobs: Sequence[Callable[[], T]], description: str, shared: bool = True) -> list[T]:
-    """Each job's result. The first is always done here. A helper takes a second to start."""
-    from joblib import cpu_count
+def run_all(
+    jobs: Sequence[Callable[[], T]], description: str, most: int | None = None, processes: bool = False
+) -> list[T]:
+    """Each job's result, `most` at a time, in threads.
 
-    hands = min(len(jobs), cpu_count()) if shared else 1
-    results: dict[int, T] = {}
+    Threads only take turns at Python code. For such jobs ask for `processes`, which take a second to start.
+    """
+    hands, here = min(len(jobs), cpu_count(), most or len(jobs)), Lock()
+
+    def by_a_free_process(job: Callable[[], T]) -> T:
+        # This process has loaded its libraries already, so it works too.
+        if not here.acquire(blocking=False):
+            return helpers.submit(job).result()
+        try:
+            return job()
+        finally:
+            here.release()
+
+    if hands < 2:
+        return [job() for job in track(jobs, description)]
     # With one thread each, the results do not depend on who did a job.
     with ExitStack() as running, threadpool_limits(1):
-        helpers = {hand: _start(jobs[hand::hands], running) for hand in range(1, hands)}
-        for place in track(sorted(range(len(jobs)), key=lambda place: place % hands), description):
-            if helper := helpers.pop(place, None):
-                results.update(zip(range(place, len(jobs), hands), _collect(helper), strict=False))
-            if place not in results:
-                results[place] = jobs[place]()
-    return [results[place] for place in range(len(jobs))]
+        if processes:
+            helpers = ProcessPoolExecutor(hands - 1, initializer=_prepare_helper, env=_ONE_THREAD)
+            running.callback(helpers.shutdown, kill_workers=True)
+        calls = (delayed(by_a_free_process)(job) if processes else delayed(job)() for job in jobs)
+        try:
+            results = Parallel(hands, backend="threading", return_as="generator")(calls)
+            return list(track(results, description, len(jobs)))
+        except BrokenProcessPool as error:
+            raise XlcalcError(
+                "A part of the fit was ended from outside, perhaps for lack of memory. "
+                "Close other programs, or fit one kind of model with --family."
+            ) from error
 
 
-def in_threads(jobs: Sequence[Callable[[], T]], description: str, most: int | None = None) -> list[T]:
-    """Each job's result, `most` at a time. For jobs that spend their time in compiled code."""
-    threads = min(len(jobs), os.cpu_count() or 1, most or len(jobs))
-    if threads < 2:
-        return [job() for job in track(jobs, description)]
-    # Unlike an executor's, this pool's threads are not waited for, so Ctrl-C ends the command at once.
-    with ThreadPool(threads) as pool:
-        return list(track(pool.imap(operator.call, jobs), description, len(jobs)))
+in_threads = run_all
 
 
-def _start(jobs: Sequence[Callable[[], Any]], running: ExitStack) -> subprocess.Popen[bytes] | None:
-    """The cases go through a pipe, and so never to disk. The helper ends with `running`."""
-    environment = {**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    with suppress(OSError):
-        helper = running.enter_context(
-            subprocess.Popen(
-                [sys.executable, "-P", "-c", _HELPER],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=environment,
-            )
-        )
-        running.callback(helper.kill)
-        assert helper.stdin
-        with helper.stdin:
-            helper.stdin.write(cloudpickle.dumps(jobs))
-        return helper
-    return None
+@contextmanager
+def working() -> Iterator[None]:
+    with showing_progress(), warnings.catch_warnings():
+        _ignore_library_warnings()
+        yield
 
 
-def _collect(helper: subprocess.Popen[bytes]) -> list[Any]:
-    assert helper.stdout
-    answer = helper.stdout.read()
-    return cloudpickle.loads(answer) if helper.wait() == 0 else []
+def _ignore_library_warnings() -> None:
+    """A setting that does not converge loses the comparison; the user can do nothing about it."""
+    warnings.filterwarnings("ignore", module="sklearn|statsmodels|xgboost|imblearn")
+
+
+def _prepare_helper() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process, which then ends this one
+    _ignore_library_warnings()

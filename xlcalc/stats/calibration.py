@@ -1,18 +1,19 @@
 """Whether risks `p` mean what they say about events `y`. The measures are those of R's `rms::val.prob`."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from xlcalc.core.cells import Floats
+from xlcalc.stats.intervals import Figure
 from xlcalc.stats.scores import ratio
 
 SMALLEST_RISK = 1e-9
-_NEWTON_STEPS = 60
+_LARGEST_COEFFICIENT = 1e4
 
 
 def logit(p: Floats) -> Floats:
@@ -20,56 +21,46 @@ def logit(p: Floats) -> Floats:
     return np.log(p / (1 - p))
 
 
-def fit_logistic(x: Floats | None, y: NDArray[Any], offset: Floats | None = None) -> Floats:
-    """The intercept, then a coefficient for each column of `x`. NaN where there is no unique maximum.
+def fit_logistic(
+    x: Floats | None, y: Floats, offset: Floats | None = None, patients: NDArray[Any] | None = None
+) -> list[Figure]:
+    """The intercept and, given `x`, its slope. They are unknown where the likelihood has no one maximum."""
+    from statsmodels.genmod.families import Binomial
+    from statsmodels.genmod.generalized_linear_model import GLM
 
-    A bootstrap calls this hundreds of times, and a library's fit costs ten times as much.
-    """
     design = np.column_stack([np.ones(len(y)), *([] if x is None else [x])])
-    start = np.zeros(len(y)) if offset is None else offset
-
-    def deviance(coefficients: Floats) -> float:
-        log_odds = start + design @ coefficients
-        return float(np.logaddexp(0, log_odds).sum() - y @ log_odds)
-
-    coefficients = np.zeros(design.shape[1])
-    current = deviance(coefficients)
-    for _ in range(_NEWTON_STEPS):
-        p = expit(start + design @ coefficients)
-        information = (design.T * (p * (1 - p))) @ design
-        if not np.linalg.cond(information) < 1e13:
-            break
-        step = np.linalg.solve(information, design.T @ (y - p))
-        if np.abs(step).max() < 1e-6:
-            return coefficients + step
-        while (after := deviance(coefficients + step)) > current * (1 + 1e-12):
-            step /= 2
-        coefficients, current = coefficients + step, after
-    return np.full(design.shape[1], np.nan)
+    unknown, events, others = [Figure()] * design.shape[1], design[y > 0, -1], design[y < 1, -1]
+    if not (len(events) and len(others)):
+        return unknown
+    if x is not None and (events.min() >= others.max() or events.max() <= others.min()):
+        return unknown
+    robust = {} if patients is None else {"cov_type": "cluster", "cov_kwds": {"groups": patients}}
+    fit = GLM(y, design, Binomial(), offset).fit(**robust)
+    if not fit.converged or np.abs(fit.params).max() > _LARGEST_COEFFICIENT:
+        return unknown
+    return [Figure(*row) for row in np.column_stack([fit.params, fit.conf_int()]).tolist()]
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
     y: NDArray[Any]
     p: Floats
+    patients: NDArray[Any] | None = None
 
     @cached_property
-    def _line(self) -> Floats:
-        return fit_logistic(logit(self.p), self.y)
-
-    @property
-    def intercept(self) -> float:
-        return float(self._line[0])
+    def line(self) -> list[Figure]:
+        """The intercept and the slope."""
+        return fit_logistic(logit(self.p), self.y, patients=self.patients)
 
     @property
     def slope(self) -> float:
         """Under 1 where the risks are too extreme."""
-        return float(self._line[1])
+        return self.line[1].value
 
     @property
-    def in_the_large(self) -> float:
+    def in_the_large(self) -> Figure:
         """The intercept with the slope held at 1: over 0 where the risks are too low."""
-        return float(fit_logistic(None, self.y, logit(self.p))[0])
+        return fit_logistic(None, self.y, logit(self.p), self.patients)[0]
 
     @property
     def brier(self) -> float:
@@ -100,8 +91,8 @@ class Calibration:
         return float(self._errors.max())
 
 
-def calibration(y: NDArray[Any], p: Floats) -> Calibration:
-    return Calibration(np.asarray(y, float), np.asarray(p, float))
+def calibration(y: NDArray[Any], p: Floats, patients: NDArray[Any] | None = None) -> Calibration:
+    return Calibration(np.asarray(y, float), np.asarray(p, float), patients)
 
 
 def calibration_bins(y: NDArray[Any], p: Floats, bins: int = 10) -> tuple[Floats, Floats, NDArray[np.intp]]:

@@ -9,9 +9,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import rankdata
+from sklearn import metrics
 
 from xlcalc.core.cells import Floats
-from xlcalc.stats.scores import ratio
+from xlcalc.stats.intervals import Figure
+from xlcalc.stats.scores import ratio, share_with_error, standard_error
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,6 @@ class Confusion:
         return ratio(self.true_positives + self.true_negatives, self.total)
 
     @property
-    def flagged_share(self) -> float:
-        return ratio(self.true_positives + self.false_positives, self.total)
-
-    @property
     def f1(self) -> float:
         return self.f(1)
 
@@ -72,40 +71,24 @@ def confusion(y: NDArray[Any], flagged: NDArray[Any]) -> Confusion:
     return Confusion(hits, alarms - hits, events - hits, len(y) - events - alarms + hits)
 
 
-def _counts(y: NDArray[Any], p: Floats) -> tuple[Floats, Floats, Floats]:
-    """True and false positives at each distinct threshold, from the highest down, and the thresholds."""
-    order = np.argsort(p)[::-1]
-    ranked = p[order]
-    last = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
-    hits = np.cumsum(y[order], dtype=float)[last]
-    return hits, last + 1 - hits, ranked[last]
-
-
-def _shares(counts: Floats) -> Floats:
-    return counts / (counts[-1] or np.nan)
-
-
-def roc_curve(y: NDArray[Any], p: Floats) -> tuple[Floats, Floats, Floats]:
-    """1 − specificity, sensitivity and the threshold, starting from flagging nobody."""
-    hits, alarms, thresholds = _counts(y, p)
-    return np.append(0, _shares(alarms)), np.append(0, _shares(hits)), np.append(np.inf, thresholds)
-
-
-def precision_recall_curve(y: NDArray[Any], p: Floats) -> tuple[Floats, Floats, Floats]:
-    """Recall, precision and the threshold."""
-    hits, alarms, thresholds = _counts(y, p)
-    return _shares(hits), hits / (hits + alarms), thresholds
-
-
 def auroc(y: NDArray[Any], p: Floats) -> float:
-    false_positive_rate, sensitivity, _ = roc_curve(y, p)
-    return float(np.trapezoid(sensitivity, false_positive_rate))
+    return float(metrics.roc_auc_score(y, p)) if 0 < np.count_nonzero(y) < len(y) else math.nan
+
+
+def auroc_with_interval(y: NDArray[Any], p: Floats, patients: NDArray[Any] | None = None) -> Figure:
+    """By DeLong's method, allowing for a patient's rows being alike."""
+    if math.isnan(area := auroc(y, p)):
+        return Figure()
+    ranks, influence = rankdata(p), np.empty(len(y))
+    for side, sign in ((y == 1, 1), (y == 0, -1)):
+        outranked = (ranks[side] - rankdata(p[side])) / (~side).sum()
+        influence[side] = sign * (outranked - outranked.mean()) / side.mean()
+    return share_with_error(area, standard_error(influence, patients), int(y.sum()))
 
 
 def aucpr(y: NDArray[Any], p: Floats) -> float:
     """Average precision: steps, since straight lines between the points flatter a model."""
-    recall, precision, _ = precision_recall_curve(y, p)
-    return float(np.diff(recall, prepend=0) @ precision)
+    return float(metrics.average_precision_score(y, p)) if y.any() else math.nan
 
 
 def net_benefit(y: NDArray[Any], p: Floats, thresholds: Floats) -> Floats:
@@ -124,11 +107,11 @@ def threshold_for_sensitivity(y: NDArray[Any], p: Floats, sensitivity: float) ->
 
 
 def threshold_for_f(y: NDArray[Any], p: Floats, beta: float = 2) -> float:
-    hits, alarms, thresholds = _counts(y, p)
-    return float(thresholds[np.argmax(hits / (beta**2 * hits[-1] + hits + alarms))])
+    _, alarms, misses, hits, thresholds = metrics.confusion_matrix_at_thresholds(y, p)
+    return float(thresholds[np.argmax(hits / ((1 + beta**2) * hits + beta**2 * misses + alarms))])
 
 
 def balanced_threshold(y: NDArray[Any], p: Floats) -> float:
     """Where sensitivity and specificity are closest."""
-    hits, alarms, thresholds = _counts(y, p)
-    return float(thresholds[np.argmin(np.abs(_shares(hits) + _shares(alarms) - 1))])
+    alarms, hits, thresholds = metrics.roc_curve(y, p, drop_intermediate=False)
+    return float(thresholds[1:][np.argmin(np.abs(hits + alarms - 1)[1:])])

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import special
 
 from xlcalc.core.cells import Floats
-
-Z_95 = float(special.ndtri(0.975))
+from xlcalc.stats.proportion import Z_95 as Z_95
+from xlcalc.stats.proportion import wilson
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,8 @@ def share_interval(events: float, n: float) -> Figure:
     """Wilson's score interval."""
     if not n:
         return Figure()
-    centre = (events + Z_95**2 / 2) / (n + Z_95**2)
-    margin = Z_95 * math.sqrt(events * (n - events) / n + Z_95**2 / 4) / (n + Z_95**2)
-    return Figure(float(events / n), max(0.0, centre - margin), min(1.0, centre + margin))
+    low, high = wilson(events, n)
+    return Figure(float(events / n), max(0.0, low), min(1.0, high))
 
 
 def correlation_interval(a: Floats, b: Floats) -> Figure:

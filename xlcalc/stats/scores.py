@@ -10,34 +10,12 @@ from numpy.typing import NDArray
 from xlcalc.core.cells import Floats
 from xlcalc.stats.intervals import Z_95, Figure, share_interval
 
-RESAMPLES = 400
-_LARGEST_RESAMPLE = 20_000  # rows
-
-
-def mean_absolute_error(y: Floats, predicted: Floats) -> float:
-    return float(np.abs(predicted - y).mean())
-
-
-def mean_squared_error(y: Floats, predicted: Floats) -> float:
-    return float(np.square(predicted - y).mean())
+RESAMPLES = 200
+_LARGEST_RESAMPLE = 10_000  # rows
 
 
 def root_mean_squared_error(y: Floats, predicted: Floats) -> float:
-    return mean_squared_error(y, predicted) ** 0.5
-
-
-def bias(y: Floats, predicted: Floats) -> float:
-    """Positive where the predictions are too high."""
-    return float((predicted - y).mean())
-
-
-def r_squared(y: Floats, predicted: Floats) -> float:
-    return 1 - ratio(mean_squared_error(y, predicted), y.var())
-
-
-def explained_variance(y: Floats, predicted: Floats) -> float:
-    """R², were the bias taken out."""
-    return 1 - ratio((y - predicted).var(), y.var())
+    return float(np.square(predicted - y).mean()) ** 0.5
 
 
 def coverage(y: Floats, low: Floats, high: Floats) -> float:
@@ -69,10 +47,18 @@ def mean_with_interval(values: Floats, patients: NDArray[Any] | None = None) -> 
 
 
 def share_with_interval(flags: NDArray[np.bool_], patients: NDArray[Any] | None = None) -> Figure:
-    """Wilson's interval, on the number of independent cases that the rows are worth."""
-    share, error = float(flags.mean()), standard_error(flags.astype(float), patients)
-    units = len(flags) if patients is None else len(np.unique(patients))
-    count = min(len(flags), share * (1 - share) / error**2) if error > 1e-12 and units < len(flags) else units
+    if not len(flags):
+        return Figure()
+    share, units = float(flags.mean()), len(flags) if patients is None else len(np.unique(patients))
+    # Rows of one patient never count for more than as many strangers' would.
+    least = (share * (1 - share) / len(flags)) ** 0.5
+    error = standard_error(flags.astype(float), patients) if units < len(flags) else 0
+    return share_with_error(share, max(error, least), units)
+
+
+def share_with_error(share: float, error: float, units: int) -> Figure:
+    """Wilson's interval, on the number of independent cases that gives this standard error, or on `units`."""
+    count = share * (1 - share) / error**2 if error > 1e-12 and 0 < share < 1 else units
     return replace(share_interval(share * count, count), value=share)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import brier_score_loss, mean_absolute_error, r2_score, root_mean_squared_error
 
 from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
@@ -18,7 +19,6 @@ from xlcalc.fitting.size import require
 from xlcalc.models import Model
 from xlcalc.models.as_calculator import calculator_for
 from xlcalc.stats.discrimination import auroc
-from xlcalc.stats.scores import mean_absolute_error, r_squared, root_mean_squared_error
 
 LEAST_HELD_OUT = 40  # patients: two beyond each limit
 
@@ -64,7 +64,7 @@ def _with_interval(model: Model, outcome: Floats, estimates: Floats, patients: A
     scores = {
         "Mean absolute error": mean_absolute_error(outcome, estimates),
         "Root mean squared error": root_mean_squared_error(outcome, estimates),
-        "R²": r_squared(outcome, estimates),
+        "R²": r2_score(outcome, estimates),
     }
     labels = [*model.texts("labels"), f"Lower {LEVEL:.0%} limit", f"Upper {LEVEL:.0%} limit"]
     return replace(
@@ -81,7 +81,7 @@ def _class_scores(outcome: Any, probabilities: Floats, classes: Any) -> dict[str
     scores = {}
     for level, probability in zip(classes[-probabilities.shape[1] :], probabilities.T, strict=True):
         happened = outcome == level
-        scores[f"Brier score for {level}"] = float(np.mean((probability - happened) ** 2))
+        scores[f"Brier score for {level}"] = brier_score_loss(happened, probability.clip(0, 1))
         if 0 < happened.sum() < len(happened):
             scores[f"AUROC for {level}"] = auroc(happened, probability)
     return scores

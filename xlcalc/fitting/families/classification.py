@@ -12,7 +12,6 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from xlcalc.fitting.data import FEWEST_PATIENTS
-from xlcalc.fitting.families.quick_tree import QuickClassifier
 from xlcalc.fitting.family import Family, Settings, every, from_estimator
 from xlcalc.fitting.preparing import Recipe
 
@@ -36,9 +35,7 @@ def tree(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(max_depth
 
 def forest(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(8,))) -> Family:
     def make(settings: Settings, seed: int) -> Any:
-        made = RandomForestClassifier(min_samples_leaf=FEWEST_PATIENTS, random_state=seed)
-        made.estimator = QuickClassifier()
-        return made.set_params(**settings)
+        return RandomForestClassifier(min_samples_leaf=FEWEST_PATIENTS, random_state=seed).set_params(**settings)
 
     return from_estimator("forest", "Random forest", make, grid, prepare)
 

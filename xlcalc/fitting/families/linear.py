@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.linear_model import Ridge
 
 from xlcalc.core.cells import Floats
 from xlcalc.core.operands import maximum
 from xlcalc.fitting.data import Data
-from xlcalc.fitting.family import ESTIMATE, Family, Fitted, Form, Settings, every, together
+from xlcalc.fitting.family import ESTIMATE, Family, Fitted, Form, Settings, every
 from xlcalc.fitting.preparing import Prepared, Recipe, Term, term_parts
 from xlcalc.models import Affine, coefficient, formula, ref
-from xlcalc.stats.least_squares import LeastSquares, eliminate, with_intercept
+from xlcalc.stats.least_squares import eliminate, least_squares, with_intercept
 from xlcalc.stats.quantile import quantile_regression
 
 SIGNIFICANCE = 0.05
@@ -37,7 +38,7 @@ class Bend:
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class LinearFit:
     features: tuple[str, ...]
     intercept: float
     slopes: dict[Term | Bend, float]
@@ -72,23 +73,18 @@ def linear(prepare: Recipe | None = None, level: float = SIGNIFICANCE, keep: Seq
         prepared = (prepare or Recipe()).fit(data)
         x = prepared.transform(data.x)
         left, _ = eliminate(x, data.y, data.patients, level, places_of(prepared, keep))
-        return _line(data, prepared, left, LeastSquares(x[:, left], data.y).coefficients)
+        return _line(data, prepared, left, least_squares(x[:, left], data.y).params)
 
     return Family("linear", "Linear regression", fit)
 
 
 def ridge(prepare: Recipe | None = None, grid: Sequence[Settings] = every(alpha=(0.5, 5, 50))) -> Family:
-    def fit_together(data: Data, tried: Sequence[Settings], seed: int) -> list[Fitted]:
+    def fit(data: Data, settings: Settings, seed: int) -> Fitted:
         prepared = (prepare or Recipe()).fit(data)
-        x = prepared.transform(data.x)
-        centre, columns = x.mean(0), range(x.shape[1])
-        products, moments = (x - centre).T @ (x - centre), (x - centre).T @ data.y
-        slopes = (np.linalg.solve(products + one["alpha"] * np.eye(len(columns)), moments) for one in tried)
-        return [
-            _line(data, prepared, columns, np.append(data.y.mean() - centre @ one, one)) for one in slopes
-        ]
+        found = Ridge(settings["alpha"]).fit(prepared.transform(data.x), data.y)
+        return _line(data, prepared, range(len(found.coef_)), np.append(found.intercept_, found.coef_))
 
-    return together("ridge", "Ridge regression", fit_together, grid)
+    return Family("ridge", "Ridge regression", fit, grid)
 
 
 def median(prepare: Recipe | None = None, level: float = SIGNIFICANCE, keep: Sequence[str] = ()) -> Family:
@@ -109,16 +105,16 @@ def median_bend(
 ) -> Family:
     """As `median`, with a change of slope in the first term of `keep`, or else in the most telling one."""
 
-    def fit_together(data: Data, tried: Sequence[Settings], seed: int) -> list[Fitted]:
+    def fit(data: Data, settings: Settings, seed: int) -> Fitted:
         prepared = (prepare or Recipe()).fit(data)
         x = prepared.unscaled(data.x)
         relevance = np.abs((data.y - data.y.mean()) @ x) / x.std(0)
         place = [*places_of(prepared, keep), int(relevance.argmax())][0]
         # Rounded, so that the bend is a figure to read and not one patient's value.
-        ats = [float(f"{np.quantile(x[:, place], one['bend_at_quantile']):.3g}") for one in tried]
-        return [_median_line(data, prepared, level, keep, Bend(prepared.terms[place], at)) for at in ats]
+        at = float(f"{np.quantile(x[:, place], settings['bend_at_quantile']):.3g}")
+        return _median_line(data, prepared, level, keep, Bend(prepared.terms[place], at))
 
-    return together("median-bend", "Median regression with one bend", fit_together, grid)
+    return Family("median-bend", "Median regression with one bend", fit, grid)
 
 
 def places_of(prepared: Prepared, features: Sequence[str]) -> list[int]:
@@ -129,7 +125,7 @@ def places_of(prepared: Prepared, features: Sequence[str]) -> list[int]:
 
 def _median_line(
     data: Data, prepared: Prepared, level: float, keep: Sequence[str], bend: Bend | None = None
-) -> Line:
+) -> LinearFit:
     x, kept = prepared.transform(data.x), places_of(prepared, keep)
     bend_place = x.shape[1]
     if bend:
@@ -139,10 +135,10 @@ def _median_line(
     if not bend or bend_place not in left:
         return _line(data, prepared, left, coefficients)
     line = _line(data, prepared, left[:-1], coefficients[:-1])
-    return Line(line.features, line.intercept, {**line.slopes, bend: float(coefficients[-1])})
+    return LinearFit(line.features, line.intercept, {**line.slopes, bend: float(coefficients[-1])})
 
 
-def _line(data: Data, prepared: Prepared, columns: Sequence[int], coefficients: Floats) -> Line:
+def _line(data: Data, prepared: Prepared, columns: Sequence[int], coefficients: Floats) -> LinearFit:
     """From an intercept, and a slope for each of the transformed `columns`."""
     weights = np.zeros(len(prepared.names))
     weights[list(columns)] = coefficients[1:]
@@ -150,4 +146,4 @@ def _line(data: Data, prepared: Prepared, columns: Sequence[int], coefficients: 
     used: dict[Term | Bend, float] = {
         term: float(slope) for term, slope in zip(prepared.terms, slopes, strict=True) if slope
     }
-    return Line(tuple(data.places), intercept, used)
+    return LinearFit(tuple(data.places), intercept, used)

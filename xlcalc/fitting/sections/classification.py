@@ -1,26 +1,24 @@
 """Tables and charts for a model that gives probabilities. Give them out-of-sample predictions."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import metrics
 
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.sections.common import CONFIDENCE_NOTE, score_table
 from xlcalc.reports.document import Plot, Series, Table
 from xlcalc.stats import discrimination
 from xlcalc.stats.calibration import calibration, calibration_bins
-from xlcalc.stats.discrimination import aucpr, auroc, confusion
+from xlcalc.stats.discrimination import aucpr, auroc_with_interval
 from xlcalc.stats.intervals import Figure
-from xlcalc.stats.scores import with_intervals
+from xlcalc.stats.scores import mean_with_interval, share_with_interval, with_interval
 
 _UNIT = (0, 1)
 _RISKS_FOR_A_CURVE = 50
-_AT_THRESHOLD = {
-    "sensitivity": "Sensitivity", "specificity": "Specificity", "precision": "Precision",
-    "f1": "F1", "f2": "F2", "mcc": "MCC", "accuracy": "Accuracy", "flagged_share": "Flagged",
-}  # fmt: skip
 _SHARES = ("Sensitivity", "Specificity", "Precision", "Recall", "Accuracy", "Flagged")
 
 
@@ -30,7 +28,7 @@ def roc_plot(risks: Mapping[str, Floats], y: Floats, title: str = "ROC curve") -
 
 def roc_curves(outcomes: Mapping[str, tuple[Floats, Floats]], title: str) -> Plot:
     """Each name has its own events and risks."""
-    curves = [Series(name, *discrimination.roc_curve(y, p)[:2]) for name, (y, p) in outcomes.items()]
+    curves = [Series(name, *metrics.roc_curve(y, p)[:2]) for name, (y, p) in outcomes.items()]
     return Plot(
         title, "1 − specificity", "Sensitivity", [*curves, Series("", _UNIT, _UNIT, "dashed")], _UNIT, _UNIT
     )
@@ -39,7 +37,10 @@ def roc_curves(outcomes: Mapping[str, tuple[Floats, Floats]], title: str) -> Plo
 def precision_recall_plot(
     risks: Mapping[str, Floats], y: Floats, title: str = "Precision and recall"
 ) -> Plot:
-    curves = [Series(name, *discrimination.precision_recall_curve(y, p)[:2]) for name, p in risks.items()]
+    curves = []
+    for name, p in risks.items():
+        precision, recall, _ = metrics.precision_recall_curve(y, p)
+        curves.append(Series(name, recall[:-1], precision[:-1]))  # the last point flags nobody
     chance = Series("Chance", _UNIT, [y.mean()] * 2, "dashed")
     return Plot(title, "Recall (sensitivity)", "Precision", [*curves, chance], _UNIT, _UNIT)
 
@@ -70,12 +71,14 @@ def decision_plot(
 
 
 def risk_scores(y: Floats, p: Floats, patients: NDArray[Any] | None = None) -> dict[str, Figure]:
-    def found(y: Floats, p: Floats) -> list[float]:
-        fit = calibration(y, p)
-        return [auroc(y, p), aucpr(y, p), fit.brier, fit.slope, fit.in_the_large]
-
-    names = ("auroc", "aucpr", "brier", "calibration_slope", "calibration_in_the_large")
-    return dict(zip(names, with_intervals(found, y, p, patients=patients), strict=True))
+    fit = calibration(y, p, patients)
+    return {
+        "auroc": auroc_with_interval(y, p, patients),
+        "aucpr": with_interval(aucpr, y, p, patients=patients),
+        "brier": mean_with_interval(np.square(p - y), patients),
+        "calibration_slope": fit.line[1],
+        "calibration_in_the_large": fit.in_the_large,
+    }
 
 
 def discrimination_table(
@@ -107,67 +110,42 @@ def discrimination_table(
     return score_table(title, rows, decimals, note=note)
 
 
-def threshold_scores(
-    y: Floats,
-    flagged: NDArray[np.bool_],
-    patients: NDArray[Any] | None,
-    names: Sequence[str] = tuple(_AT_THRESHOLD),
-) -> dict[str, Figure]:
-    """`names` are attributes of `Confusion`."""
+def flag_scores(event: NDArray[np.bool_], flagged: NDArray[np.bool_], patients: NDArray[Any]) -> dict[str, Figure]:
+    def share(flags: NDArray[np.bool_], among: NDArray[np.bool_] | slice = slice(None)) -> Figure:
+        return share_with_interval(flags[among], patients[among])
 
-    def found(y: Floats, flagged: NDArray[np.bool_]) -> list[float]:
-        counts = confusion(y, flagged)
-        return [getattr(counts, name) for name in names]
-
-    return dict(zip(names, with_intervals(found, y, flagged, patients=patients), strict=True))
+    # F1 rises with the share of hits among the cases that are events or flagged, and so do its limits.
+    overlap = share(event & flagged, event | flagged)
+    return {
+        "Sensitivity": share(flagged, event),
+        "Specificity": share(~flagged, ~event),
+        "Precision": share(event, flagged),
+        "F1": Figure(*(2 * value / (1 + value) for value in astuple(overlap))),
+        "Accuracy": share(event == flagged),
+        "Flagged": share(flagged),
+    }
 
 
 def threshold_table(
-    flags: Mapping[str, NDArray[np.bool_]],
-    y: Floats,
-    patients: NDArray[Any] | None,
-    title: str = "At the threshold",
-    names: Sequence[str] = ("sensitivity", "specificity", "precision", "f1", "f2", "mcc"),
+    flags: Mapping[str, NDArray[np.bool_]], y: Floats, patients: NDArray[Any], title: str
 ) -> Table:
-    rows = {
-        model: {
-            _AT_THRESHOLD[name]: score
-            for name, score in threshold_scores(y, flagged, patients, names).items()
-        }
-        for model, flagged in flags.items()
-    }
+    rows = {model: flag_scores(y == 1, flagged, patients) for model, flagged in flags.items()}
     return score_table(title, rows, 2, _SHARES)
 
 
-def class_scores(y: Floats, probabilities: Floats, patients: NDArray[Any] | None) -> list[dict[str, Figure]]:
-    """Each class against the rest, where the prediction is the most probable class."""
-
-    def found(is_class: Floats, called: NDArray[np.bool_], p: Floats) -> list[float]:
-        counts = confusion(is_class, called)
-        return [counts.precision, counts.sensitivity, counts.f1, counts.accuracy, auroc(is_class, p)]
-
-    names, called = ("precision", "recall", "f1", "accuracy", "auroc"), probabilities.argmax(1)
-    return [
-        dict(
-            zip(names, with_intervals(found, y == level, called == level, p, patients=patients), strict=True)
-        )
-        for level, p in enumerate(probabilities.T)
-    ]
-
-
 def class_table(
-    labels: Sequence[str],
-    y: Floats,
-    probabilities: Floats,
-    patients: NDArray[Any] | None,
-    title: str = "By class",
+    labels: Sequence[str], y: Floats, probabilities: Floats, patients: NDArray[Any], title: str = "By class"
 ) -> Table:
-    headers = ("Precision", "Recall", "F1", "Accuracy", "AUROC")
-    rows: dict[str, dict[str, Figure | float]] = {
-        label: {"Cases": int((y == level).sum()), **dict(zip(headers, found.values(), strict=True))}
-        for level, (label, found) in enumerate(
-            zip(labels, class_scores(y, probabilities, patients), strict=True)
-        )
-    }
+    rows: dict[str, dict[str, Figure | float]] = {}
+    for level, label in enumerate(labels):
+        found = flag_scores(y == level, probabilities.argmax(1) == level, patients)
+        rows[label] = {
+            "Cases": int((y == level).sum()),
+            "Precision": found["Precision"],
+            "Recall": found["Sensitivity"],
+            "F1": found["F1"],
+            "Accuracy": found["Accuracy"],
+            "AUROC": auroc_with_interval(y == level, probabilities[:, level], patients),
+        }
     note = f"Each class against the rest; the prediction is the most probable class. {CONFIDENCE_NOTE}"
     return score_table(title, rows, {"Cases": 0, "F1": 2, "AUROC": 3}, _SHARES, note, "Class")

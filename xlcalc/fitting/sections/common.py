@@ -9,11 +9,11 @@ from xlcalc.fitting.data import Data
 from xlcalc.fitting.family import Settings
 from xlcalc.fitting.preparing import Recipe, components_holding, principal_components
 from xlcalc.fitting.procedure import Developed
-from xlcalc.fitting.tuning import Comparison
+from xlcalc.fitting.tuning import Tuning
 from xlcalc.reports.document import Column, Item, Plot, Series, Table, Values
 from xlcalc.stats.intervals import Figure
 
-CONFIDENCE_NOTE = "In brackets, 95% confidence intervals from resampling patients."
+CONFIDENCE_NOTE = "In brackets, 95% confidence intervals, which allow for a patient's rows being alike."
 CASE_COLOUR = "#8FA9C9"  # pale, so that lines show through a cloud of points
 
 _MOST_ROWS = 40
@@ -91,19 +91,23 @@ def model_text(developed: Developed) -> str:
     return developed.family.label + (f" ({settings})" if settings else "")
 
 
-def comparison_table(comparison: Comparison, loss_label: str, decimals: int = 3) -> Table:
-    trials, chosen, best = comparison.trials, comparison.chosen, comparison.best
-    differences, errors = zip(*map(comparison.behind, trials), strict=True)
+def comparison_table(tuning: Tuning, loss_label: str, decimals: int = 3) -> Table:
+    trials, count = tuning.trials, len(tuning.splits)
+    differences, errors = zip(*(trial.behind(tuning.best, tuning.data) for trial in trials), strict=True)
+    verdicts = {t: f"dropped after fold {len(t.fitted)}" for t in trials if len(t.fitted) < count}
+    losses = [np.nan if trial in verdicts else trial.loss for trial in trials]
+    verdicts |= {tuning.best: "lowest", tuning.chosen: "chosen"}
     return Table(
-        f"Choosing the family, by {len(comparison.splits)}-fold cross-validation",
+        f"Choosing the family, by {count}-fold cross-validation",
         [
             Column("Family", [trial.family.label for trial in trials]),
-            Column(loss_label, [trial.loss for trial in trials], decimals),
+            Column(loss_label, losses, decimals),
             Column("Behind the best by", differences, decimals),
             Column("Standard error of that", errors, decimals),
-            Column("Verdict", ["chosen" if t is chosen else "lowest" if t is best else "" for t in trials]),
+            Column("Verdict", [verdicts.get(trial, "") for trial in trials]),
         ],
         "Simplest first. The choice is the simplest that is within one standard error of the best. "
+        "A family is dropped once it has under one chance in ten of being chosen. "
         "These figures guided the choice, so they flatter it a little."
         + "".join(
             f" {trial.family.label}: {settings_text(trial.settings)}." for trial in trials if trial.settings

@@ -1,15 +1,16 @@
 """Whether the assumptions of a least-squares fit hold, and whether outliers drive it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.stats import probplot, zscore
+from statsmodels.regression.linear_model import OLS, RegressionResults
+from statsmodels.stats.diagnostic import het_breuschpagan
+from statsmodels.stats.stattools import jarque_bera
 
 from xlcalc.fitting.sections.common import CASE_COLOUR, p_value
 from xlcalc.reports.document import Column, Item, Plot, Series, Table
-from xlcalc.stats.least_squares import LeastSquares
-from xlcalc.stats.robust import RobustFit, mm_regression
+from xlcalc.stats.robust import mm_regression
 from xlcalc.stats.scores import coverage
 
 COLLINEAR_FROM = 30
@@ -19,42 +20,45 @@ OUTLIER_WEIGHT = 0.1
 _MOST_PARTIAL_PLOTS = 6
 
 
-@dataclass(frozen=True, eq=False)
 class Diagnostics:
-    fit: LeastSquares
-    robust: RobustFit
-    labels: Sequence[str]  # of the columns, without the intercept
-    rows: np.ndarray  # each case's place in the user's file, from 0
+    """`labels` name the columns after the intercept; `rows` are each case's place in the file, from 0."""
 
-    @property
-    def shifts(self) -> np.ndarray:
-        """From least squares to MM, in robust standard errors."""
-        return (self.robust.coefficients - self.fit.coefficients) / self.fit.robust_errors.clip(1e-9)
-
-    def figures(self) -> dict[str, float]:
-        fit = self.fit
-        return {
-            "condition_number": fit.condition_number,
-            **dict(zip(("breusch_pagan", "breusch_pagan_p"), fit.breusch_pagan(), strict=True)),
-            **dict(zip(("jarque_bera", "jarque_bera_p"), fit.jarque_bera(), strict=True)),
-            "high_leverage_cases": int((fit.leverage > 3 * fit.leverage.mean()).sum()),
-            "largest_cooks_distance": float(fit.cooks_distance.max()),
+    def __init__(self, fit: RegressionResults, labels: Sequence[str], rows: np.ndarray, seed: int = 0) -> None:
+        self.fit, self.labels, self.rows = fit, labels, rows
+        design, self.x, self.y = fit.model.exog, fit.model.exog[:, 1:], fit.model.endog
+        self.textbook = OLS(self.y, design).fit()
+        self.influence = self.textbook.get_influence()
+        self.robust = mm_regression(self.x, self.y, seed)
+        self.shifts = (self.robust.coefficients - fit.params) / fit.bse.clip(1e-9)
+        leverage = self.influence.hat_matrix_diag
+        self.figures = {
+            # Of the standardised columns, so that it measures collinearity and not units.
+            "condition_number": float(np.linalg.cond(zscore(self.x))),
+            **dict(zip(("breusch_pagan", "breusch_pagan_p"), het_breuschpagan(fit.resid, design), strict=False)),
+            **dict(zip(("jarque_bera", "jarque_bera_p"), jarque_bera(fit.resid), strict=False)),
+            "high_leverage_cases": int((leverage > 3 * leverage.mean()).sum()),
+            "largest_cooks_distance": float(self.influence.cooks_distance[0].max()),
             "outliers": int((self.robust.weights < OUTLIER_WEIGHT).sum()),
             "largest_mm_shift": float(np.abs(self.shifts).max()),
         }
 
     def items(self, unit: str) -> list[Item]:
+        residuals = self.fit.resid / (self.fit.scale**0.5 or 1)
+        normal, ordered = probplot(residuals, fit=False)
+        ends = normal[[0, -1]]
+        quantiles = [Series("", normal, ordered, "points"), Series("", ends, ends, "dashed")]
+        leverage = [Series("", residuals**2, self.influence.hat_matrix_diag, "points")]
         return [
             self._checks(),
             self._coefficients(),
-            self._quantiles(),
-            self._leverage(),
-            *self._partial(unit),
+            Plot("Q-Q plot of the residuals", "Normal quantile", "Standardised residual", quantiles),
+            Plot("Leverage and residuals", "Standardised residual, squared", "Leverage", leverage),
+            *(self._partial(place, unit) for place in range(min(len(self.labels), _MOST_PARTIAL_PLOTS))),
         ]
 
     def _checks(self) -> Table:
-        found = self.figures()
-        condition = found["condition_number"]
+        found = self.figures
+        condition, influential = found["condition_number"], self.rows[self.influence.cooks_distance[0].argmax()]
         checks = [
             ("Condition number, standardised", condition, condition >= COLLINEAR_FROM,
              "Terms are distinct", "Terms overlap: read no slope alone"),
@@ -80,15 +84,14 @@ class Diagnostics:
             ],
             f"Cases with over three times the mean leverage: {found['high_leverage_cases']}. "
             f"Outliers, with an MM weight under {OUTLIER_WEIGHT}: {found['outliers']}. "
-            f"The most influential is case {self.rows[self.fit.cooks_distance.argmax()] + 1:,} of the file. "
+            f"The most influential is case {influential + 1:,} of the file. "
             f"The textbook 90% interval holds {self._top_third_coverage():.0%} of this fit's top third. "
             "The model's own intervals assume neither equal spread nor normal residuals.",
         )
 
     def _top_third_coverage(self) -> float:
-        fit = self.fit
-        top = np.argsort(fit.y - fit.residuals)[-(len(fit.y) // 3) :]
-        return coverage(fit.y[top], *fit.prediction_limits(fit.x[top]))
+        top = np.argsort(self.fit.fittedvalues)[-(len(self.y) // 3) :]
+        return coverage(self.y[top], *self.textbook.get_prediction().conf_int(obs=True, alpha=0.1)[top].T)
 
     def _coefficients(self) -> Table:
         fit = self.fit
@@ -96,49 +99,21 @@ class Diagnostics:
             "Least squares beside MM regression",
             [
                 Column("Term", ["Intercept", *self.labels]),
-                Column("Least squares", fit.coefficients, 4),
+                Column("Least squares", fit.params, 4),
                 Column("MM regression", self.robust.coefficients, 4),
-                Column("SE", fit.standard_errors, 4),
-                Column("Robust SE", fit.robust_errors, 4),
-                Column("Robust p", list(map(p_value, fit.p_values)), 3),
+                Column("SE", self.textbook.bse, 4),
+                Column("Robust SE", fit.bse, 4),
+                Column("Robust p", list(map(p_value, fit.pvalues)), 3),
                 Column("MM shift, SE", self.shifts, 2),
             ],
-            "SE is the standard error; the robust one is HC3. "
+            "SE is the standard error; the robust one is HC3, or clustered if patients repeat. "
             "MM regression is bisquare, with 50% breakdown and 95% efficiency. "
             "The terms were chosen on these cases, so their p-values are too small.",
         )
 
-    def _standardised(self) -> np.ndarray:
-        return self.fit.residuals / (self.fit.residual_sd or 1)
 
-    def _quantiles(self) -> Plot:
-        count = len(self.fit.y)
-        normal = ndtri((np.arange(count) + 0.5) / count)
-        ends = normal[[0, -1]]
-        series = [
-            Series("", normal, np.sort(self._standardised()), "points"),
-            Series("", ends, ends, "dashed"),
-        ]
-        return Plot("Q-Q plot of the residuals", "Normal quantile", "Standardised residual", series)
-
-    def _leverage(self) -> Plot:
-        series = [Series("", self._standardised() ** 2, self.fit.leverage, "points")]
-        return Plot("Leverage and residuals", "Standardised residual, squared", "Leverage", series)
-
-    def _partial(self, unit: str) -> list[Plot]:
-        plots = []
-        for place, label in enumerate(self.labels[:_MOST_PARTIAL_PLOTS]):
-            x = self.fit.x[:, place]
-            ends = np.array([x.min(), x.max()])
-            series = [
-                Series("", x, self.fit.partial_residuals(place), "points", CASE_COLOUR),
-                Series("", ends, ends * self.fit.coefficients[place + 1]),
-            ]
-            plots.append(
-                Plot(f"Partial residuals: {label}", label, f"Residual plus this term ({unit})", series)
-            )
-        return plots
-
-
-def diagnose(fit: LeastSquares, labels: Sequence[str], rows: np.ndarray, seed: int = 0) -> Diagnostics:
-    return Diagnostics(fit, mm_regression(fit.x, fit.y, seed), labels, rows)
+    def _partial(self, place: int, unit: str) -> Plot:
+        x, slope, label = self.x[:, place], self.fit.params[place + 1], self.labels[place]
+        ends = np.array([x.min(), x.max()])
+        series = [Series("", x, self.fit.resid + slope * x, "points", CASE_COLOUR), Series("", ends, slope * ends)]
+        return Plot(f"Partial residuals: {label}", label, f"Residual plus this term ({unit})", series)

@@ -1,13 +1,13 @@
 """A regression model written out in full, where a page can hold it."""
 
-from xlcalc.fitting.families.linear import Line
+from xlcalc.fitting.families.linear import LinearFit
 from xlcalc.fitting.procedure import Developed
 from xlcalc.reports.document import Column, Item, Table
 
 
 def equation_items(developed: Developed, unit: str) -> list[Item]:
     items: list[Item] = []
-    if isinstance(line := developed.fitted, Line):
+    if isinstance(line := developed.fitted, LinearFit):
         terms = Column("Term", ["Intercept", *(term.label for term in line.slopes)])
         coefficients = Column("Coefficient", [line.intercept, *line.slopes.values()], 5)
         note = (
@@ -20,7 +20,7 @@ def equation_items(developed: Developed, unit: str) -> list[Item]:
             "`xlcalc workbook` writes out every coefficient and node."
         )
     if limits := developed.margins:
-        titles = {feature.name: feature.title for feature in developed.comparison.data.features}
+        titles = {feature.name: feature.title for feature in developed.tuning.data.features}
         labels = [titles.get(term, term.capitalize()) for term in limits.terms]
         columns = [
             Column("Term", ["Intercept", *labels, "Least margin"]),

@@ -5,32 +5,35 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.metrics import explained_variance_score, r2_score
 
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.sections.common import CASE_COLOUR, CONFIDENCE_NOTE, score_table
 from xlcalc.reports.document import Plot, Series, Table
 from xlcalc.sheets.styles import NAVY, RED
 from xlcalc.stats import scores
-from xlcalc.stats.intervals import Figure
-
-_ERRORS = {
-    "mean_absolute_error": scores.mean_absolute_error,
-    "mean_squared_error": scores.mean_squared_error,
-    "explained_variance": scores.explained_variance,
-    "r_squared": scores.r_squared,
-    "bias": scores.bias,
-}
+from xlcalc.stats.intervals import Z_95, Figure
 
 
 def errors(y: Floats, predicted: Floats) -> dict[str, float]:
-    return {name: score(y, predicted) for name, score in _ERRORS.items()}
+    return {name: found.value for name, found in error_scores(y, predicted).items()}
 
 
 def error_scores(y: Floats, predicted: Floats, patients: NDArray[Any] | None = None) -> dict[str, Figure]:
-    found = scores.with_intervals(
-        lambda *drawn: list(errors(*drawn).values()), y, predicted, patients=patients
-    )
-    return dict(zip(_ERRORS, found, strict=True))
+    misses, spread = predicted - y, np.square(y - y.mean())
+
+    def explained(score: float, left: Floats) -> Figure:
+        """One less a ratio of two means, by the delta method."""
+        margin = Z_95 * scores.standard_error(left - (1 - score) * spread, patients) / spread.mean()
+        return Figure(score, score - margin, min(score + margin, 1))
+
+    return {
+        "mean_absolute_error": scores.mean_with_interval(np.abs(misses), patients),
+        "mean_squared_error": scores.mean_with_interval(misses**2, patients),
+        "explained_variance": explained(explained_variance_score(y, predicted), (misses - misses.mean()) ** 2),
+        "r_squared": explained(r2_score(y, predicted), misses**2),
+        "bias": scores.mean_with_interval(misses, patients),
+    }
 
 
 def error_table(

@@ -4,131 +4,105 @@ import numpy as np
 from sklearn.linear_model import LassoCV
 
 from xlcalc.fitting.data import Data
-from xlcalc.fitting.flow import left_out_findings
 from xlcalc.fitting.folds import folds
-from xlcalc.fitting.results import SIMULATED, Results
+from xlcalc.fitting.procedure import FamilyStudy, Validation
+from xlcalc.fitting.results import Results
 from xlcalc.fitting.sections import classification, common
+from xlcalc.fitting.study import NO_LATER_PERIOD
 from xlcalc.fitting.tuning import log_loss
 from xlcalc.reports.document import Column, Item, Plot, Section, Series, Table
+from xlcalc.stats.discrimination import auroc
 from xlcalc.stats.intervals import Figure
 from xlcalc.stats.scores import mean_with_interval, share_with_interval
+from xlcalc.tasks.citrate.calculator.fitted import ASSOCIATION
 from xlcalc.tasks.citrate.calculator.published import CITATION
 from xlcalc.tasks.citrate.calculator.samples import BANDS
-from xlcalc.tasks.citrate.fitting.conducting import FOLDS, LIMITS, RECIPE, Study, Tested, overall, provenance
-from xlcalc.tasks.citrate.fitting.records import Records
+from xlcalc.tasks.citrate.fitting.conducting import FOLDS, RECIPE
+from xlcalc.tasks.citrate.fitting.records import WINDOWS, Records
+
+LIMITS = (
+    ASSOCIATION,
+    "Rates on a ward follow the last result, so a high rate may mark a patient who needed it. "
+    "The model can then show more citrate going with a higher calcium.",
+    "It does not know the blood flow, the last calcium, or a change of rate within the four hours.",
+    "It was fitted and validated at one site, for that site's citrate solution.",
+)
 
 _OURS, _NO_SKILL = "Local model", "No skill: the bands' shares"
+_TESTS = {"by_patient": "Split by patient", "later_period": "Later period"}
+_SCORES = {"log_loss": "Log loss", "accuracy": "Accuracy", "mean_auc": "Mean AUC"}
 
 
-def results_of(study: Study) -> Results:
-    records, data = study.records, study.records.data
-    tests = [test for test in (study.by_patient, study.later) if test]
-    importance, overdose = lasso_importance(data, study.seed), _overdose(records)
-    tables = {test.title: _band_tables(study, test) for test in tests}
-    return Results(
+def results_of(records: Records, study: FamilyStudy) -> Results:
+    results = Results(
         title="Post-filter calcium in 4 hours: a local model",
-        simulated=records.simulated,
-        findings=_findings(study),
-        flow=records.flow,
-        about=provenance(study) | {"Method after": CITATION},
-        sections=[
-            *(
-                Section(
-                    test.title,
-                    "On patients whom the procedure had not seen",
-                    _accuracy(study, test, tables[test.title]),
-                )
-                for test in tests
-            ),
-            Section(
-                "Model",
-                "How the kind of model was chosen, and what it leans on",
-                [
-                    common.comparison_table(study.developed.comparison, "Log loss"),
-                    *_importance_items(importance),
-                ],
-            ),
-            Section("Overdose", "The accumulation alert in each band", _overdose_items(records, overdose)),
-            Section("Cohort", "Who the patients are", [common.cohort_table(data)]),
-        ],
+        about={"Pairing": WINDOWS, "Method after": CITATION},
         limits=LIMITS,
-        figures={
-            "task": "citrate",
-            "seed": study.seed,
-            "records": len(data),
-            "patients": data.patient_count,
-            "family": study.developed.family.name,
-            "settings": study.developed.settings,
-            "by_patient": _figures(study.by_patient, tables),
-            "later_period": study.later and _figures(study.later, tables),
-            "lasso_importance": importance,
-            "overdose_rate": overdose,
-        },
+    )
+    for key, found in zip(_TESTS, (study.tested, study.later), strict=True):
+        results = _with_test(results, key, records.data, study, found)
+    importance, overdose = lasso_importance(records.data, study.seed), _overdose(records)
+    model = [common.comparison_table(study.developed.tuning, "Log loss"), *_importance_items(importance)]
+    unused = [f"Not used, as most records lack them: {', '.join(records.unused)}."] if records.unused else []
+    return results.adding(
+        Section("Model", "How the kind of model was chosen, and what it leans on", model),
+        Section("Overdose", "The accumulation alert in each band", _overdose_items(records, overdose)),
+        Section("Cohort", "Who the patients are", [common.cohort_table(records.data)]),
+        findings=[f"The model: {study.developed.family.label}. {ASSOCIATION}", *unused],
+        figures={"records": len(records.data), "lasso_importance": importance, "overdose_rate": overdose},
     )
 
 
-def _figures(test: Tested, tables: dict[str, list[Table]]) -> dict[str, object]:
-    y, found = test.data.y, test.validation
-    scores = tables[test.title][0].columns[1:]
-    return {
-        **overall(y, found.predictions),
+def validation_of(results: Results) -> dict[str, float]:
+    tests = {title: found for key, title in _TESTS.items() if (found := results.figures[key])}
+    return {f"{title}: {_SCORES[name]}": found[name] for title, found in tests.items() for name in _SCORES}
+
+
+def _with_test(
+    results: Results, key: str, data: Data, study: FamilyStudy, found: Validation | None
+) -> Results:
+    if found is None:
+        return results.adding(findings=[NO_LATER_PERIOD], figures={key: None})
+    y, patients, p = data.y[found.rows], data.patients[found.rows], found.predictions
+    models = {_OURS: p} | {family.label: found.by_family[family.name] for family in study.families}
+    tables = [
+        classification.class_table(BANDS, y, chances, patients, f"{name}, by band (mmol/L)")
+        for name, chances in models.items()
+    ]
+    shares = np.tile(np.bincount(y.astype(int), minlength=len(BANDS)) / len(y), (len(y), 1))
+    scores = {name: _overall(y, chances) for name, chances in (models | {_NO_SKILL: shares}).items()}
+    skill = mean_with_interval(log_loss(y, shares) - log_loss(y, p), patients).low > 0
+    finding = (
+        f"{_TESTS[key]}: the likeliest band was right in {scores[_OURS]['accuracy']:.0%} of {len(y):,} "
+        f"records, against {shares.max():.0%} for always naming the commonest. The mean AUC is "
+        f"{scores[_OURS]['mean_auc']:.2f}.{'' if skill else ' The model shows no skill here: do not use it.'}"
+    )
+    figures = {
+        **scores[_OURS],
         "bands": {
-            band: {column.header.lower(): column.values[level] for column in scores}
+            band: {column.header.lower(): column.values[level] for column in tables[0].columns[1:]}
             for level, band in enumerate(BANDS)
         },
-        "families": {name: overall(y, p) for name, p in found.by_family.items()},
+        "families": {family.name: scores[family.label] for family in study.families},
     }
+    items = [*_accuracy(y, p, scores), *tables]
+    section = Section(_TESTS[key], "On patients whom the procedure had not seen", items)
+    return results.adding(section, findings=[finding], figures={key: figures})
 
 
-def _shares(y: np.ndarray) -> np.ndarray:
-    return np.tile(np.bincount(y.astype(int), minlength=len(BANDS)) / len(y), (len(y), 1))
-
-
-def _findings(study: Study) -> list[str]:
-    records = study.records
-    lines = [SIMULATED] * records.simulated
-    for test in filter(None, (study.by_patient, study.later)):
-        y, p = test.data.y, test.validation.predictions
-        found, gain = (
-            overall(y, p),
-            mean_with_interval(log_loss(y, _shares(y)) - log_loss(y, p), test.data.patients),
-        )
-        lines.append(
-            f"{test.title}: the likeliest band was right in {found['accuracy']:.0%} of {len(y):,} records, "
-            "against "
-            f"{_shares(y).max():.0%} for always naming the commonest. "
-            f"The mean AUC is {found['mean_auc']:.2f}."
-            + ("" if gain.low > 0 else " The model shows no skill here: do not use it.")
-        )
-    if study.later is None:
-        lines.append("There were too few earlier patients to test the model on a later period.")
-    lines.append(f"The model: {study.developed.family.label}. {LIMITS[0]}")
-    if records.unused:
-        lines.append(f"Not used, as most records lack them: {', '.join(records.unused)}.")
-    return lines + left_out_findings(records.flow[1:], "samples")
-
-
-def _by_model(study: Study, test: Tested) -> dict[str, np.ndarray]:
-    found = test.validation
-    return {_OURS: found.predictions} | {
-        family.label: found.by_family[family.name] for family in study.families
-    }
-
-
-def _band_tables(study: Study, test: Tested) -> list[Table]:
-    return [
-        classification.class_table(BANDS, test.data.y, p, test.data.patients, f"{name}, by band (mmol/L)")
-        for name, p in _by_model(study, test).items()
+def _overall(y: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
+    areas = [
+        auroc(y == level, p) for level, p in enumerate(probabilities.T) if 0 < (y == level).sum() < len(y)
     ]
-
-
-def _accuracy(study: Study, test: Tested, tables: list[Table]) -> list[Item]:
-    y, p = test.data.y, test.validation.predictions
-    headers = ("Log loss", "Accuracy", "Mean AUC")
-    rows = {
-        name: dict(zip(headers, overall(y, found).values(), strict=True))
-        for name, found in (_by_model(study, test) | {_NO_SKILL: _shares(y)}).items()
+    return {
+        "log_loss": float(log_loss(y, probabilities).mean()),
+        "accuracy": float((probabilities.argmax(1) == y).mean()),
+        "mean_auc": float(np.mean(areas)) if areas else np.nan,
     }
+
+
+def _accuracy(y: np.ndarray, p: np.ndarray, scores: dict[str, dict[str, float]]) -> list[Item]:
+    rows = {name: {_SCORES[key]: value for key, value in found.items()} for name, found in scores.items()}
     note = "The local model is whichever family the procedure chose in that fold. A lower log loss is better."
     present = [level for level in range(len(BANDS)) if 0 < (y == level).sum() < len(y)]
     outcomes = {BANDS[level]: (y == level, p[:, level]) for level in present}
@@ -137,7 +111,6 @@ def _accuracy(study: Study, test: Tested, tables: list[Table]) -> list[Item]:
         common.score_table("All four bands", rows, 3, ["Accuracy"], note),
         classification.roc_curves(outcomes, "ROC curve of each band"),
         classification.calibration_plot({_OURS: p.ravel()}, every_band, "Calibration, all bands together"),
-        *tables,
     ]
 
 

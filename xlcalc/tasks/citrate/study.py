@@ -1,13 +1,16 @@
 """`xlcalc fit citrate`: the post-filter band four hours ahead, after Chen et al., on a unit's own chart."""
 
+from xlcalc.fitting.concluding import conclude
 from xlcalc.fitting.task import Fit, Request
-from xlcalc.tasks.citrate.fitting.conducting import as_model, conduct
+from xlcalc.tasks.citrate.fitting.conducting import conduct
 from xlcalc.tasks.citrate.fitting.records import read_records
-from xlcalc.tasks.citrate.report import results_of
+from xlcalc.tasks.citrate.report import results_of, validation_of
 
 OPTIONS = {"patient", "family", "date"}
 
 
 def run(request: Request) -> Fit:
-    study = conduct(read_records(request), request.family, request.seed)
-    return Fit(as_model(study), results_of(study))
+    records = read_records(request)
+    study = conduct(records.data, request.family, request.seed)
+    results = results_of(records, study)
+    return conclude("citrate", records, study, results, validation_of(results), records.data.places)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from xlcalc.fitting.data import Data
-from xlcalc.fitting.families.linear import Line
+from xlcalc.fitting.families.linear import LinearFit
 from xlcalc.fitting.families.regression import linear, network, ridge, svr
-from xlcalc.fitting.family import Family, Fitted, Settings, every, together
+from xlcalc.fitting.family import Family, Fitted, Settings, every
 from xlcalc.fitting.preparing import Recipe, Term
 from xlcalc.tasks.bypass.calculator.dilution import HB_AGE, TBV_AGE
 from xlcalc.tasks.bypass.calculator.fitted import FEATURES
@@ -50,16 +50,11 @@ def correction(data: Data) -> Family:
     columns = {"standard": own, **({"all": own + further} if further else {})}
     formula = Term(data.features[data.places[HB_AGE.name]], data.places[HB_AGE.name])
 
-    def fit_together(cases: Data, tried: Sequence[Settings], seed: int) -> list[Fitted]:
+    def fit(cases: Data, settings: Settings, seed: int) -> Fitted:
         errors = replace(cases, y=cases.y - formula.values(cases.x))
-        fitted: list[Fitted] = []
-        for settings in tried:
-            line = ridge(Recipe(impute="mean", columns=columns[settings["features"]])).fit(
-                errors, settings, seed
-            )
-            assert isinstance(line, Line)
-            fitted.append(replace(line, slopes={formula: 1, **line.slopes}))
-        return fitted
+        line = ridge(Recipe(impute="mean", columns=columns[settings["features"]])).fit(errors, settings, seed)
+        assert isinstance(line, LinearFit)
+        return replace(line, slopes={formula: 1, **line.slopes})
 
     grid = every(features=tuple(columns), alpha=(3, 10, 30, 100))
-    return together("correction", "Corrected dilution formula", fit_together, grid)
+    return Family("correction", "Corrected dilution formula", fit, grid)

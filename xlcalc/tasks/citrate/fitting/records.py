@@ -12,9 +12,11 @@ from xlcalc.core.inputs import Input
 from xlcalc.core.quantities import ADULT_AGE
 from xlcalc.core.screening import impossible
 from xlcalc.core.site import load_site
+from xlcalc.fitting.cohort import StudyCohort
 from xlcalc.fitting.data import Data, Feature, Rows
 from xlcalc.fitting.flow import Flow, sift, with_left_out
 from xlcalc.fitting.further import feature_of
+from xlcalc.fitting.measured import LEAST_RECORDED
 from xlcalc.fitting.size import require
 from xlcalc.fitting.task import Request
 from xlcalc.tasks.citrate.calculator import CALCULATOR, samples
@@ -34,18 +36,16 @@ WINDOWS = (
 FEWEST_PATIENTS = 50
 FEWEST_IN_BAND = 10  # patients, so that every training fold has each band
 
-_LEAST_RECORDED = 0.5
 _CALCIUM = (samples.POST_FILTER, samples.SYSTEMIC, samples.TOTAL)
 
 
-@dataclass(frozen=True, eq=False)
-class Records:
-    data: Data  # its outcome is the band
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Records(StudyCohort):
+    """The outcome of its `data` is the band."""
+
     overdose: Floats  # 1 or 0 by the accumulation alert; NaN where there is no ratio
     alert_ratio: float
     unused: list[str]  # features that are too seldom charted
-    flow: Flow
-    simulated: bool
 
 
 def read_records(request: Request) -> Records:
@@ -69,7 +69,7 @@ def read_records(request: Request) -> Records:
     patients = pd.factorize(outcomes["patient"].iloc[kept])[0]
     remedy = with_left_out("Export a longer period.", flow)
     require(len(np.unique(patients)), FEWEST_PATIENTS, "patients with a paired post-filter calcium", remedy)
-    used = [wanted for wanted in FEATURES if np.isfinite(values[wanted]).mean() >= _LEAST_RECORDED]
+    used = [wanted for wanted in FEATURES if np.isfinite(values[wanted]).mean() >= LEAST_RECORDED]
     data = Data(
         np.column_stack([values[wanted] for wanted in used]),
         tuple(map(_feature, used)),
@@ -78,20 +78,17 @@ def read_records(request: Request) -> Records:
         len(samples.BANDS),
         outcomes["time"].to_numpy("datetime64[s]")[kept],
     )
-    for band, count in zip(samples.BANDS, patients_by_band(data), strict=True):
+    for band, count in zip(samples.BANDS, data.patients_by_class, strict=True):
         require(count, FEWEST_IN_BAND, f"patients with a post-filter calcium of {band} mmol/L", remedy)
     return Records(
-        data,
-        found.values[samples.ALERT.name] - 1,
-        calculator.value_of(samples.ALERT_ABOVE),
-        [wanted.label for wanted in FEATURES if wanted not in used],
-        [("Rows read", chart.rows), *flow],
-        chart.simulated,
+        data=data,
+        flow=[("Rows read", chart.rows), *flow],
+        simulated=chart.simulated,
+        entered=values,
+        overdose=found.values[samples.ALERT.name] - 1,
+        alert_ratio=calculator.value_of(samples.ALERT_ABOVE),
+        unused=[wanted.label for wanted in FEATURES if wanted not in used],
     )
-
-
-def patients_by_band(data: Data) -> list[int]:
-    return [len(np.unique(data.patients[data.y == level])) for level in range(data.classes)]
 
 
 def _paired(chart: Chart, outcomes: pd.DataFrame) -> dict[Input, Floats]:

@@ -9,8 +9,9 @@ from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.quantities import AGE, RBC_UNITS
-from xlcalc.fitting.data import Data, Feature, Rows
+from xlcalc.fitting.data import Data, Feature
 from xlcalc.fitting.further import feature_of, further_features, refuse_if_outcome
+from xlcalc.fitting.measured import LEAST_RECORDED, MeasuredCohort
 from xlcalc.fitting.preparing import Recipe
 from xlcalc.fitting.task import Request
 from xlcalc.intake.cases import Cases
@@ -49,8 +50,6 @@ _BARRED = {
     case.SALVAGED: _ADDED_BACK,
     gross.HB_LOWEST: "it is a target, not a finding",
 }
-_LEAST_RECORDED = 0.5
-MOST_FEATURES = 50
 
 
 @dataclass(frozen=True)
@@ -69,22 +68,18 @@ class Offered:
         return Recipe(log=_LOGGED, log_if_skewed=self.further, columns=columns)
 
 
-def offer(cases: Cases, rows: Rows, request: Request, patients: np.ndarray, loss: Floats) -> Offered:
+def offer(cases: Cases, cohort: MeasuredCohort, request: Request) -> Offered:
     """The paper's features and those of `--features`. A list that names every required column is complete."""
-    named = request.features
-    if len(named) > MOST_FEATURES:
-        raise XlcalcError(
-            f"--features names {len(named)} columns, and the limit for hb-loss is {MOST_FEATURES}."
-        )
-    own, headers = _sorted_out(cases, named)
+    rows, patients, loss = cohort.rows, cohort.data.patients, cohort.measured
+    own, headers = _sorted_out(cases, request.features)
     complete = all(wanted in own for wanted in hb_loss.INPUTS if wanted.blank is Blank.REFUSE)
     derived = {name: values[rows] for name, values in feature_values(cases.cells).items()}
     values = {feature: derived[feature.name] for feature in _ALWAYS}
     for feature, wanted in _WHERE_RECORDED.items():
-        if wanted in own or (not complete and np.isfinite(derived[feature.name]).mean() >= _LEAST_RECORDED):
+        if wanted in own or (not complete and np.isfinite(derived[feature.name]).mean() >= LEAST_RECORDED):
             values[feature] = derived[feature.name]
     further = {
-        feature_of(wanted): _own_values(cases, wanted)[rows]
+        feature_of(wanted): cohort.entered[wanted]
         for wanted in own
         if wanted.blank is not Blank.REFUSE and wanted not in _WHERE_RECORDED.values()
     }
@@ -129,7 +124,3 @@ def _sorted_out(cases: Cases, named: Sequence[str]) -> tuple[list[Input], list[s
 
 def _varies(feature: Feature, column: Floats, patients: np.ndarray) -> bool:
     return bool(Recipe().terms(Data(column[:, None], (feature,), column, patients)))
-
-
-def _own_values(cases: Cases, wanted: Input) -> Floats:
-    return np.broadcast_to(cases.cells[wanted.name].values, len(cases.table))

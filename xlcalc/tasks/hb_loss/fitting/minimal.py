@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from statsmodels.regression.linear_model import RegressionResults
 
 from xlcalc.fitting.data import Data
 from xlcalc.fitting.families.linear import SIGNIFICANCE, places_of
@@ -10,19 +11,19 @@ from xlcalc.fitting.preparing import Recipe
 from xlcalc.fitting.sections.common import p_value
 from xlcalc.reports.document import Column, Table
 from xlcalc.stats.intervals import Figure
-from xlcalc.stats.least_squares import LeastSquares, eliminate, independent_columns
-from xlcalc.tasks.hb_loss.fitting.conducting import KEPT
+from xlcalc.stats.least_squares import eliminate, independent_columns, least_squares
+from xlcalc.tasks.hb_loss.fitting.families import KEPT
 from xlcalc.tasks.hb_loss.fitting.features import MALE, NADLER_X_FALL
 
 
 @dataclass(frozen=True, eq=False)
 class Minimal:
-    fit: LeastSquares
+    fit: RegressionResults
     labels: list[str]
     dropped: list[tuple[str, float]]  # in turn, with the p-value at that point
 
     def table(self) -> Table:
-        kept = [(label, p, "kept") for label, p in zip(self.labels, self.fit.p_values[1:], strict=True)]
+        kept = [(label, p, "kept") for label, p in zip(self.labels, self.fit.pvalues[1:], strict=True)]
         dropped = [
             (label, p, "repeats other terms" if np.isnan(p) else "dropped") for label, p in self.dropped
         ]
@@ -43,7 +44,7 @@ def minimal_model(data: Data, recipe: Recipe) -> Minimal:
     prepared = recipe.fit(data)
     x, labels = prepared.unscaled(data.x), [term.label for term in prepared.terms]
     left, dropped = eliminate(x, data.y, data.patients, SIGNIFICANCE, places_of(prepared, KEPT))
-    fit = LeastSquares(x[:, left], data.y, data.patients)
+    fit = least_squares(x[:, left], data.y, data.patients)
     return Minimal(fit, [labels[place] for place in left], [(labels[place], p) for place, p in dropped])
 
 
@@ -51,15 +52,16 @@ def published_form(data: Data) -> dict[str, Figure]:
     """An intercept for each sex in the cohort and one slope, by least squares, with robust 95% limits."""
     x = data.only([NADLER_X_FALL.name, MALE.name]).x
     columns = independent_columns(x)
-    fit = LeastSquares(x[:, columns], data.y, data.patients)
+    fit = least_squares(x[:, columns], data.y, data.patients)
     contrasts = {
         "intercept_women": ((x[:, 1] == 0).any(), [1, 0, 0]),
         "intercept_men": ((x[:, 1] == 1).any(), [1, 0, 1]),
         "slope": (0 in columns, [0, 1, 0]),
     }
     places = [0, *(column + 1 for column in columns)]
-    return {
-        name: fit.contrast(np.array(weights, float)[places])
+    tests = {
+        name: fit.t_test(np.array(weights, float)[places])
         for name, (estimable, weights) in contrasts.items()
         if estimable
     }
+    return {name: Figure(test.effect.item(), *test.conf_int()[0]) for name, test in tests.items()}

@@ -12,7 +12,6 @@ from sklearn.preprocessing import TargetEncoder
 
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.data import Data
-from xlcalc.fitting.families.quick_tree import QuickTree
 from xlcalc.tasks.transfusion.calculator.estimates import LARGE_UNITS
 from xlcalc.tasks.transfusion.fitting.basis import sole_value
 
@@ -74,7 +73,6 @@ def _importance(x: Floats, y: Floats, candidates: int, seed: int) -> tuple[Float
         n_jobs=-1,
         random_state=seed,
     )
-    forest.estimator = QuickTree()
     columns = np.hstack([x, random.permuted(x[:, shadowed], axis=0)])
     importance, by_chance = np.split(forest.fit(columns, y).feature_importances_, [width])
     # A forest favours a column with many cuts, so yes-or-no columns are judged against their own kind.
