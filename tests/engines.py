@@ -8,7 +8,7 @@ from pathlib import Path
 import ironcalc
 import openpyxl
 import pytest
-from openpyxl.utils.cell import coordinate_to_tuple
+from openpyxl.utils.cell import range_boundaries
 
 ENGINES = ("ironcalc", "libreoffice")
 
@@ -33,13 +33,18 @@ def defined_names(path):
     """The (sheet, row, column) of each name's first cell."""
     book = openpyxl.load_workbook(path, read_only=True)
     places = {
-        name: (sheet, *coordinate_to_tuple(cells.replace("$", "").split(":")[0]))
+        name: (sheet, *_first_cell(cells))
         for name, defined in book.defined_names.items()
         if defined.type == "RANGE"
         for sheet, cells in defined.destinations
     }
     book.close()
     return places
+
+
+def _first_cell(cells):
+    column, row, *_ = range_boundaries(cells)
+    return row or 1, column
 
 
 def ironcalc_model(path):

@@ -11,6 +11,7 @@ from xlcalc.core import operands as op
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.constants import Table
 from xlcalc.core.evaluate import evaluate_values
+from xlcalc.core.groups import Group
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.operations import OPERATIONS
 from xlcalc.core.steps import Block, Output, Step
@@ -52,8 +53,31 @@ EVERYTHING = calculator_of(
 )  # fmt: skip
 
 
+KEY, ORDER = Step("key", op.floor(A / 10)), Step("order", op.floor(A))
+GROUPED = calculator_of(
+    Group(KEY).sum(B), Group(KEY).count(B), Group(KEY).mean(B), Group(KEY).sum_up_to(B, ORDER),
+    Group(KEY, 1).mean(B), Group(KEY).sum_up_to(B, ORDER, ORDER - 1),
+)  # fmt: skip
+
+
 def test_every_operation_is_exercised():
-    assert {call.operation for call in EVERYTHING.operands if isinstance(call, op.Call)} == set(OPERATIONS)
+    calls = (call for call in (*EVERYTHING.operands, *GROUPED.operands) if isinstance(call, op.Call))
+    assert {call.operation for call in calls} == set(OPERATIONS)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_groups_pass_over_bad_cells_in_sheets_and_arrays(engine, tmp_path):
+    cases = {"a": [12, 3, 11, 12, 25, 5000, None, 13, -4], "b": [1, 2, 4, 8, None, 16, 32, 5000, -0.5]}
+    found = np.array(list(assert_parity(engine, GROUPED, cases, tmp_path).values.values())).T
+    assert found[0] == pytest.approx([13, 3, 13 / 3, 13, 13 / 3, 4])
+    assert found[2] == pytest.approx([13, 3, 13 / 3, 4, 13 / 3, 0])
+    assert found[4] == pytest.approx([0, 0, np.nan, 0, 13 / 3, 0], nan_ok=True)
+
+
+def test_a_group_spans_a_long_file():
+    rows = 40_000
+    found = evaluate_values(GROUPED, {"a": np.arange(rows) % 20, "b": np.ones(rows)}).values
+    assert set(found["out_0"]) == {rows / 2}
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -23,7 +23,7 @@ def generated_cases(rows):
     after = before - random.choice([-10, 0, 4.9, 5, 20, 31.7, 45, 70], rows)
 
     def sometimes(*values):
-        return [values[random.integers(len(values))] if random.random() < 0.25 else None for _ in range(rows)]
+        return [values[random.integers(len(values))] if random.random() < 0.15 else None for _ in range(rows)]
 
     cases = {
         "sex": random.choice(["M", "f", " Male ", "WOMAN", "männlich"], rows).tolist(),

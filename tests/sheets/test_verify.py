@@ -30,7 +30,7 @@ def alter(book, cell):
     type_patients(book, cell)
     cell("loss_men_height").value = 0.166
     cell("cohort_hb_loss_g", 2).value = 99
-    cell("cohort_gross_ml", 3).value = cell("cohort_gross_ml", 2).value
+    cell("cohort_gross_ml", 3).value = cell("cohort_ward_ml").value
 
 
 def test_typed_patients_are_no_alteration(command, issued, tmp_path):
@@ -47,7 +47,7 @@ def test_exactly_the_altered_cells_are_named(command, issued, tmp_path, through_
     assert done.status == 1
     assert "in 3 place(s)" in done.out
     assert "(loss_men_height): 0.165 became 0.166" in done.out
-    assert "Cohort!B9: its formula became 99" in done.out
+    assert "Cohort!C9: its formula became 99" in done.out
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,9 @@ class Input(Operand):
     if_absent: str = ""  # said once when a file has no such column
     limits_note: str = ""  # why the limits are as they are: "adults only"
     alternative: str = ""  # the name of an input that may be given in its place
+    also_called: tuple[
+        str, ...
+    ] = ()  # further headers as they are spelt, such as one that a model was fitted on
     holds: Holds | None = None  # for one of a calculator's keys
 
     @property

@@ -14,7 +14,7 @@ from xlsxwriter.utility import quote_sheetname, xl_col_to_name, xl_range_abs, xl
 
 from xlcalc.sheets import limits
 from xlcalc.sheets.seal import formula_digest
-from xlcalc.sheets.worksheet import ROW
+from xlcalc.sheets.worksheet import ROW, ROW_ABOVE, in_row
 
 if TYPE_CHECKING:
     from xlcalc.sheets.book import Book
@@ -68,6 +68,11 @@ def same_row(column: int) -> str:
     return f"${xl_col_to_name(column)}{ROW}"
 
 
+def row_above(column: int) -> str:
+    """For `fill`: the cell in `column` of the row above the formula's."""
+    return f"${xl_col_to_name(column)}{ROW_ABOVE}"
+
+
 def _plain(value: Any) -> Any:
     value = value.item() if isinstance(value, np.generic) else value
     return None if isinstance(value, float) and not math.isfinite(value) else value
@@ -95,6 +100,10 @@ class Sheet:
     def area(self, top: int, left: int, bottom: int | None = None, right: int | None = None) -> Area:
         """A cell or range; as text, its absolute address with the sheet's name."""
         return Area(self, top, left, top if bottom is None else bottom, left if right is None else right)
+
+    def columns(self, left: int, right: int | None = None) -> str:
+        """Whole columns. No sorting, insertion or deletion of rows changes such an address."""
+        return f"{self.prefix}${xl_col_to_name(left)}:${xl_col_to_name(left if right is None else right)}"
 
     def put(self, row: int, column: int, value: Any, style: str = "plain", **changes: Any) -> None:
         """Write a number, a date, a `Formula`, or text that stays text. None and NaN leave a blank."""
@@ -153,7 +162,7 @@ class Sheet:
             return
         bottom = top + len(stored) - 1
         self._check_place(bottom, column)
-        last = formula.replace(ROW, str(bottom + 1))
+        last = in_row(formula, bottom)
         limits.check_formula(last, f"{self.prefix}{xl_rowcol_to_cell(bottom, column)}")
         self.raw.write_filled_down(top, column, formula, stored, self.book.format(style, **changes))
         if self.book.seal:

@@ -6,7 +6,7 @@ from xlcalc.core.calculator import Calculator
 from xlcalc.core.files import PathLike
 from xlcalc.sheets.book import new_book
 from xlcalc.sheets.calculator.about import INTENDED_USE, describe_input, write_sections
-from xlcalc.sheets.calculator.entry import Entries, PlainColumn, grid_widths, write_grid
+from xlcalc.sheets.calculator.entry import Entries, PlainColumn, grid_widths, with_columns, write_grid
 from xlcalc.sheets.calculator.extras import extras_for
 from xlcalc.sheets.calculator.lists import write_lists
 
@@ -23,8 +23,10 @@ def write_template(calculator: Calculator, path: PathLike) -> None:
     extras = extras_for(calculator.name)
     calculator = replace(calculator, inputs=(*calculator.inputs, *extras.for_fitting))
     labels = {wanted.label for wanted in calculator.inputs}
-    plain = extras.columns or _AUDIT_COLUMNS
-    entries = Entries(plain=tuple(column for column in plain if column.header not in labels))
+    plain = extras.columns or (() if calculator.keys else _AUDIT_COLUMNS)
+    entries = with_columns(
+        Entries(), calculator.keys, [column for column in plain if column.header not in labels]
+    )
     with new_book(path, f"{calculator.title}: data collection") as book:
         cases = book.sheet("Cases", grid_widths(calculator.inputs, entries))
         about = book.sheet("About", [28, 92], landscape=False)

@@ -10,14 +10,22 @@ from xlsxwriter.utility import xl_col_to_name
 from xlsxwriter.worksheet import CellBlankTuple, CellFormulaTuple, Worksheet
 
 ROW = "\0"  # in a formula that is filled down, stands for the row's number
+ROW_ABOVE = "\1"  # and for that of the row above
 
 _TEXT = r'"(?:[^"]|"")*"'
-_CELL = rf"\$?[A-Z]{{1,3}}(?:\$?\d+|{ROW})"
+_CELL = rf"\$?[A-Z]{{1,3}}(?:\$?\d+|{ROW}|{ROW_ABOVE})"
 # Excel misreads a shared formula that names another sheet, and forbids arrays, joined ranges and LAMBDA
 # in one (MS-XLSB, SharedParsedFormula). So only plain arithmetic and calls on this sheet's cells are shared.
-_SHAREABLE = re.compile(rf"(?:{_TEXT}|{_CELL}:{_CELL}|_xlfn\.NORM|(?!_xl)[\w$.,()+\-*/^&<>={ROW}])*+")
-# A shared formula moves every relative row, so the only one may be the formula's own.
+_SHAREABLE = re.compile(
+    rf"(?:{_TEXT}|{_CELL}:{_CELL}|_xlfn\.NORM|(?!_xl)[\w$.,()+\-*/^&<>={ROW}{ROW_ABOVE}])*+"
+)
+# A shared formula moves every relative row, so each must be marked as one.
 _OTHER_ROW = re.compile(r"(?<![\w.])\$?[A-Z]{1,3}\d+(?![\w(.])")
+
+
+def in_row(formula: str, row: int) -> str:
+    """As it is spelt in the row, counted from 0."""
+    return formula.replace(ROW, str(row + 1)).replace(ROW_ABOVE, str(row))
 
 
 def is_shareable(formula: str) -> bool:
@@ -39,13 +47,13 @@ class _FilledDown:
     @cached_property
     def cells(self) -> list[str]:
         letters, style, count = xl_col_to_name(self.column), self.look._get_xf_index(), len(self.values)
-        rows, pieces = list(map(str, range(self.top + 1, self.top + count + 1))), self.formula.split(ROW)
+        rows = range(self.top + 1, self.top + count + 1)
         if self.shared_index is None:
-            formulas = [f"<f>{row.join(pieces)}</f>" for row in rows]
+            formulas = [f"<f>{in_row(self.formula, row - 1)}</f>" for row in rows]
         else:
             shared, span = f't="shared" si="{self.shared_index}"', f"{letters}{rows[0]}:{letters}{rows[-1]}"
             formulas = [f"<f {shared}/>"] * count
-            formulas[0] = f'<f {shared} ref="{span}">{rows[0].join(pieces)}</f>'
+            formulas[0] = f'<f {shared} ref="{span}">{in_row(self.formula, self.top)}</f>'
         escape = lru_cache(None)(self.escape)
         return [
             f'<c r="{letters}{row}" s="{style}" t="str">{formula}<v>{escape(value)}</v></c>'
@@ -64,14 +72,12 @@ class FillingWorksheet(Worksheet):
         """Each value is a finite float, an int, a bool or a text."""
 
         def write(row: int) -> None:
-            self.write_formula(row, column, formula.replace(ROW, str(row + 1)), look, values[row - top])
+            self.write_formula(row, column, in_row(formula, row), look, values[row - top])
 
         rows = range(top, top + len(values))
         write(top)
         # XlsxWriter renames some functions, and makes array formulas of others.
-        as_given = self.table[top][column] == CellFormulaTuple(
-            formula.replace(ROW, str(top + 1)), look, values[0]
-        )
+        as_given = self.table[top][column] == CellFormulaTuple(in_row(formula, top), look, values[0])
         if len(rows) == 1 or not as_given:
             for row in rows[1:]:
                 write(row)

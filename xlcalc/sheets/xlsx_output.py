@@ -18,7 +18,7 @@ _NARROWEST, _WIDEST = 8, 100
 _FILTER_BUTTON = 4  # in characters
 
 
-def write(frame: pd.DataFrame, path: Path, decimals: Mapping[str, int]) -> None:
+def write(frame: pd.DataFrame, path: Path, decimals: Mapping[str, int | str]) -> None:
     book = Book(path.stem)
     sheet = book.sheet("Results")
     rows = add_table(sheet, 0, frame, decimals)
@@ -27,8 +27,11 @@ def write(frame: pd.DataFrame, path: Path, decimals: Mapping[str, int]) -> None:
         book.raw.save(temporary, [rows])
 
 
-def add_table(sheet: Sheet, top: int, frame: pd.DataFrame, decimals: Mapping[str, int]) -> bulk.Rows:
-    """The header in row `top`, and the rows under it reserved for the frame."""
+def add_table(sheet: Sheet, top: int, frame: pd.DataFrame, decimals: Mapping[str, int | str]) -> bulk.Rows:
+    """The header in row `top`, and the rows under it reserved for the frame.
+
+    `decimals` may give a whole number format in place of a count.
+    """
     book, bottom = sheet.book, top + len(frame)
     looks = [_look(column, decimals.get(header)) for header, column in frame.items()]
     dates = book.format("plain", num_format="yyyy-mm-dd")
@@ -46,13 +49,13 @@ def add_table(sheet: Sheet, top: int, frame: pd.DataFrame, decimals: Mapping[str
     return rows
 
 
-def _look(column: pd.Series, decimals: int | None) -> dict[str, Any]:
+def _look(column: pd.Series, decimals: int | str | None) -> dict[str, Any]:
     if column.dtype.kind == "M":
         return {"num_format": "yyyy-mm-dd hh:mm" if has_times(column) else "yyyy-mm-dd"}
     if column.dtype.kind in "iu":
         return {"num_format": "0"}  # or a long identifier shows as 1.2E+11
     if column.dtype.kind == "f" and decimals is not None:
-        return {"num_format": number_format(decimals)}
+        return {"num_format": decimals if isinstance(decimals, str) else number_format(decimals)}
     return {"align": "left", "indent": 1} if isinstance(column.dtype, pd.StringDtype) else {}
 
 

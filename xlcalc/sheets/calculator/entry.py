@@ -1,18 +1,19 @@
 """The cells that users type in: their validation, their unit drop-downs, and a grid of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from xlcalc.core.formula import number_text
-from xlcalc.core.inputs import Blank, Input
+from xlcalc.core.inputs import Holds, Input
 from xlcalc.core.units import Unit
 from xlcalc.sheets.calculator.lists import choice_list, offered_units, unit_lookup
 from xlcalc.sheets.sheet import Area, Formula, Sheet
 
 CASE, UNIT = "Case", "Unit"  # `calc` finds the grid by these two cells
+TIME_FORMAT = "yyyy-mm-dd hh:mm"
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,22 @@ class Entries:
 
     def unit(self, wanted: Input) -> Unit | None:
         return self.units.get(wanted.name, None if wanted.unit_must_be_stated else wanted.unit)
+
+
+def column_name(key: Input) -> str:
+    """The plain column that a key is read from."""
+    return CASE if key.holds is Holds.IDENTIFIER else key.label
+
+
+def with_columns(entries: Entries, keys: Sequence[Input], own: Sequence[PlainColumn] = ()) -> Entries:
+    """With a column for each key, then a calculator's `own`, in place of any by the same header."""
+    for_keys = (
+        PlainColumn(key.label, 18, TIME_FORMAT if key.holds is Holds.TIME else "General", leads=True)
+        for key in keys
+        if key.holds is not Holds.IDENTIFIER
+    )
+    columns = {column.header: column for column in (*for_keys, *own)}
+    return replace(entries, plain=(*columns.values(), *(c for c in entries.plain if c.header not in columns)))
 
 
 def write_units(inputs: Sequence[Input], places: Mapping[str, Area], entries: Entries, **look: Any) -> None:
@@ -124,8 +141,7 @@ def write_grid(
         sheet.put(top, areas[header].left, header, "header", align="center")
         sheet.put(top + 1, areas[header].left, UNIT if header == CASE else None, "cell", align="center")
     for wanted in inputs:
-        required = wanted.blank is Blank.REFUSE
-        sheet.put(top, areas[wanted.name].left, wanted.label, "header", align="center", bold=required)
+        sheet.put(top, areas[wanted.name].left, wanted.label, "header", align="center", bold=wanted.essential)
         validate(wanted, areas[wanted.name], units[wanted.name])
     write_units(inputs, units, entries, align="center")
     for name, area in areas.items():

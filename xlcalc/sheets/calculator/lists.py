@@ -6,6 +6,7 @@ from typing import Any
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.inputs import Input
 from xlcalc.core.units import ML, Unit
+from xlcalc.sheets.calculator.notes import BULLET
 from xlcalc.sheets.calculator.screening import NO_VALUE_WORDS, Lookup
 from xlcalc.sheets.sheet import Column, Sheet
 
@@ -49,7 +50,7 @@ def write_lists(sheet: Sheet, calculator: Calculator) -> None:
             )
     lists |= {f"{output.name}_words": output.choices for output in calculator.outputs if output.choices}
     if calculator.checks:
-        lists["check_notes"] = [check.note for check in calculator.checks]
+        lists["check_notes"] = [f"{BULLET}{check.note} " for check in calculator.checks]
 
     sheet.set_widths([max(len(str(item)) for item in (name, *items)) + 3 for name, items in lists.items()])
     sheet.title("Lists", "The words, units and notes that the formulas look up.")

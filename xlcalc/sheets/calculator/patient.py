@@ -1,16 +1,22 @@
 """The Patient sheet: one case on one screen and one printed page."""
 
+from dataclasses import replace
+from functools import reduce
+from operator import or_
+
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from xlcalc.core.calculator import Bars, Calculator
+from xlcalc.core.calculator import Bars, Calculator, Interval
 from xlcalc.core.formula import quoted
 from xlcalc.core.inputs import Blank, Input
+from xlcalc.core.operands import MISSING, where
 from xlcalc.core.operations import OPERATIONS
 from xlcalc.core.steps import Output, Step
 from xlcalc.sheets.calculator.entry import Entries, validate, write_units
+from xlcalc.sheets.calculator.notes import BULLET
 from xlcalc.sheets.calculator.patient_chart import ROW_POINTS, write_chart
 from xlcalc.sheets.calculator.results import look_of, warning
-from xlcalc.sheets.calculator.stored import BULLET, Stored
+from xlcalc.sheets.calculator.stored import Stored
 from xlcalc.sheets.calculator.workings import FIRST_ROW, Source, Workings
 from xlcalc.sheets.sheet import Formula, Sheet
 from xlcalc.sheets.styles import GREY, STATUS_COLOURS, number_format
@@ -19,18 +25,27 @@ _LABEL, _ENTRY, _UNIT, _RESULT, _VALUE, _RESULT_UNIT, _SCALED, _CHART = 0, 1, 2,
 _CAPTIONS, _FIGURES, _BODY = 3, 4, 6
 _NOTE_LINES = 6
 _CHART_ROWS = 16
-_EXPECTED = (Blank.REFUSE, Blank.IMPUTE)
+_BEYOND_FIT = "beyond_fit"
+
+
+def for_one_patient(calculator: Calculator) -> Calculator:
+    """With a step that says whether the patient is outside what the method was fitted on."""
+    beyond = reduce(or_, (check.when for check in calculator.checks if check.beyond_fit), MISSING.given)
+    step = Step(_BEYOND_FIT, where(beyond, 1, 0), "Outside what was fitted")
+    return replace(calculator, shares=(*calculator.shares, step))
 
 
 class PatientSheet:
-    def __init__(self, sheet: Sheet, calculator: Calculator, workings: Workings, spare_row: int) -> None:
+    def __init__(self, sheet: Sheet, workings: Workings, spare_row: int) -> None:
         """`spare_row` is where the workings sheet is free for the chart's data and the lines of notes."""
+        calculator = workings.calculator
         self.sheet, self.calculator, self.workings, self._spare_row = sheet, calculator, workings, spare_row
         self.inputs = [wanted for wanted in calculator.inputs if not wanted.cohort_only]
         chart = calculator.chart
         self._compared = list(zip(chart.bars, chart.outputs, strict=False)) if isinstance(chart, Bars) else []
         self.example = _example(calculator)
         self.stored = Stored(calculator, self.example, 1)
+        self._beyond = self._shown(calculator.steps[_BEYOND_FIT])
 
     def write(self) -> None:
         sheet, outputs = self.sheet, self.calculator.outputs
@@ -49,7 +64,7 @@ class PatientSheet:
         )
         for row in range(_BODY, bottom):
             sheet.raw.set_row(row, ROW_POINTS)
-        write_chart(sheet.area(_BODY, _CHART, bottom - 1), self.workings, self.stored, self._spare_row + 2)
+        write_chart(sheet.area(_BODY, _CHART, bottom - 1), self.workings, self.stored, self._spare_row + 3)
         bottom = self._write_notes(bottom)
         sheet.put(bottom, _LABEL, self.calculator.unconfirmed, "quiet", font_size=9)
         sheet.raw.print_area(0, 0, bottom, _CHART)
@@ -61,8 +76,8 @@ class PatientSheet:
 
     def _write_inputs(self) -> int:
         sheet, rows, row = self.sheet, {}, _BODY
-        some_required = any(wanted.blank is Blank.REFUSE for wanted in self.inputs)
-        optional = [wanted for wanted in self.inputs if some_required and wanted.blank not in _EXPECTED]
+        some_required = any(wanted.essential for wanted in self.inputs)
+        optional = [w for w in self.inputs if some_required and not (w.essential or w.blank is Blank.IMPUTE)]
         expected = [wanted for wanted in self.inputs if wanted not in optional]
         for heading, group in (("Patient", expected), ("Optional", optional)):
             row = sheet.heading(row, heading, _LABEL, _UNIT) if group else row
@@ -78,16 +93,16 @@ class PatientSheet:
             sheet.book.define(f"patient_{wanted.name}", str(sheet.area(at, _ENTRY)))
             validate(wanted, sheet.area(at, _ENTRY), units[wanted.name])
         write_units(self.inputs, units, self.example, indent=1)
-        # Read by position: a direct reference would follow a value that is cut and pasted elsewhere.
         column = sheet.book.define("entries_patient", str(sheet.area(_BODY, _ENTRY, row)))
+        copies = self._write_copies(rows)
 
         def entry(wanted: Input) -> str:
-            return f"INDEX({column},{rows.get(wanted.name, _BODY) - _BODY + 1})"
+            return copies.get(wanted.name, '""')
 
         self.workings.write_headers(
             "The Patient sheet's case and the self-check's, step by step.", units, self.stored
         )
-        self.workings.write_rows(FIRST_ROW, Source(["Patient"], f"COUNTA({column})>0", entry), self.stored)
+        self.workings.write_rows(FIRST_ROW, Source(["Patient"], f"COUNTA({column})", entry), self.stored)
         self._write_status(
             [
                 f"{entry(self.calculator.input(name))}={_literal(values[0])}"
@@ -96,6 +111,21 @@ class PatientSheet:
         )
         return row
 
+    def _write_copies(self, rows: dict[str, int]) -> dict[str, str]:
+        """Each entry, found beside its label: a direct reference would follow a value that is moved."""
+        sheet, row, copies = self.workings.sheet, self._spare_row + 1, {}
+        sheet.put(row, 0, "As typed", "quiet")
+        for column, (name, at) in enumerate(rows.items(), start=1):
+            cell = f"INDEX({self.sheet.columns(_ENTRY)},ROW({self.sheet.area(at, _LABEL)}))"
+            typed = Formula(f'IF(ISBLANK({cell}),"",{cell})', self.example.column(name, 1)[0])
+            sheet.put(row, column, typed, font_size=10, shrink=True)
+            copies[name] = str(sheet.area(row, column))
+        return copies
+
+    def _unless_beyond(self, usual: Formula, beyond: Formula) -> Formula:
+        value = beyond.value if self._beyond.value else usual.value
+        return Formula(f"IF({self._beyond.text}=1,{beyond.text},{usual.text})", value)
+
     def _write_figures(self) -> None:
         first, interval = self.calculator.headline[0], self.calculator.interval
         self.sheet.band(_CAPTIONS, 0, _CHART, None, "panel")
@@ -103,18 +133,33 @@ class PatientSheet:
         self.sheet.set_height(_CAPTIONS, 22)
         self.sheet.set_height(_FIGURES, 40)
         self.sheet.set_height(_FIGURES + 1, 6)
-        self._write_figure(_LABEL, first.label, self._shown(first), first)
         if interval:
-            low, high = self._as_text(interval.low), self._as_text(interval.high)
-            unit = f" {first.unit}".rstrip()
-            joined = f'{low.text}&" to "&{high.text}&{quoted(unit)}'
-            text = f'IF(ISNUMBER({self._shown(interval.low).text}),{joined},"")'
-            value = low.value and f"{low.value} to {high.value}{unit}"
-            self._write_figure(_RESULT, interval.label, Formula(text, value), None)
-        elif len(self.calculator.headline) > 1:
+            self._write_with_range(first, interval)
+            return
+        self._write_figure(_LABEL, first.label, self._shown(first), first)
+        if len(self.calculator.headline) > 1:
             # A verdict in words says more than a second number.
             second = max(self.calculator.headline[1:], key=lambda output: bool(output.choices))
             self._write_figure(_RESULT, second.label, self._shown(second), second)
+
+    def _write_with_range(self, first: Output, interval: Interval) -> None:
+        """The estimate leads, unless the patient is outside what it was fitted on."""
+        low, high, middle = map(self._as_text, (interval.low, interval.high, first))
+        unit = f" {first.unit}".rstrip()
+        known = f"ISNUMBER({self._shown(interval.low).text})"
+        span = Formula(
+            f'IF({known},{low.text}&" to "&{high.text}&{quoted(unit)},"")',
+            low.value and f"{low.value} to {high.value}{unit}",
+        )
+        estimate = Formula(f'IF({known},{middle.text}&{quoted(unit)},"")', f"{middle.value}{unit}")
+        for column, captions, figures in (
+            (_LABEL, (first.label, f"{first.label}: go by this range"), (self._shown(first), span)),
+            (_RESULT, (interval.label, "Single estimate, unreliable here"), (span, estimate)),
+        ):
+            caption = self._unless_beyond(*(Formula(quoted(text), text) for text in captions))
+            self._write_figure(
+                column, caption, self._unless_beyond(*figures), first if column == _LABEL else None
+            )
 
     def _as_text(self, output: Output) -> Formula:
         # TEXT's format codes differ by language; joining a rounded number does not.
@@ -122,7 +167,9 @@ class PatientSheet:
         text = value is not None and f"{OPERATIONS['round'].compute(value, output.decimals):.12g}"
         return Formula(f"ROUND({self.workings.cell(output, FIRST_ROW)},{output.decimals})", text or None)
 
-    def _write_figure(self, column: int, caption: str, figure: Formula, output: Output | None) -> None:
+    def _write_figure(
+        self, column: int, caption: str | Formula, figure: Formula, output: Output | None
+    ) -> None:
         look = {}
         if output is not None and not output.choices:
             unit = output.unit.replace('"', "")
@@ -141,14 +188,17 @@ class PatientSheet:
         text = quoted(empty)
         for word, shown in words.items():
             text = f'IF({status}="{word}",{quoted(shown)},{text})'
-        figure = Formula(text, words.get(self.stored.status[0], empty))
+        beyond = "Check: outside what the method was fitted on"
+        figure = self._unless_beyond(
+            Formula(text, words.get(self.stored.status[0], empty)), Formula(quoted(beyond), beyond)
+        )
         example = "Status (a made-up example: type over it)"
         caption = f'IF(IFERROR(AND({",".join(unchanged[:30]) or "FALSE"}),FALSE),"{example}","Status")'
         caption_value = example if unchanged else "Status"
         self.sheet.put(
             _CAPTIONS, _CHART, Formula(caption, caption_value), "panel", font_color=GREY, valign="bottom"
         )
-        self.sheet.put(_FIGURES, _CHART, figure, "figure", font_size=18)
+        self.sheet.put(_FIGURES, _CHART, figure, "figure", font_size=18, shrink=True)
         self.sheet.colour_words(self.sheet.area(_FIGURES, _CHART), STATUS_COLOURS)
         self.sheet.book.define("result_status", status)
 
@@ -209,7 +259,7 @@ def _example(calculator: Calculator) -> Entries:
     inputs = {calculator.input(name): value for name, value in given.items()}
     if any(wanted.unit_must_be_stated or wanted.blank is Blank.IMPUTE for wanted in calculator.inputs):
         return Entries()
-    return Entries({wanted.name: [value] for wanted, value in inputs.items() if wanted.blank is Blank.REFUSE})
+    return Entries({wanted.name: [value] for wanted, value in inputs.items() if wanted.essential})
 
 
 def _literal(value: float | str) -> str:

@@ -6,10 +6,15 @@ from xlcalc.core.calculator import Calculator
 from xlcalc.core.formula import quoted
 from xlcalc.core.steps import Output
 from xlcalc.sheets.calculator.settings import EDITED, USABLE
-from xlcalc.sheets.sheet import Formula
-from xlcalc.sheets.styles import number_format
+from xlcalc.sheets.sheet import Formula, Sheet
+from xlcalc.sheets.styles import RED, number_format
 
 FAILED_CHECKS = "self_checks_failed"
+ALL_SHOWN = "every_case_has_a_status"
+_LEFT_OUT = (
+    "SOME CASES HAVE NO RESULT: they are below the last shaded row, or in a row without formulas. "
+    "Move their entries to free shaded rows, or to a second copy of this workbook. "
+)
 
 
 def look_of(output: Output) -> dict[str, Any]:
@@ -22,10 +27,20 @@ def leading_outputs(calculator: Calculator) -> tuple[Output, ...]:
     return tuple(dict.fromkeys((calculator.headline[0], *limits, *calculator.headline[1:])))
 
 
-def warning(calculator: Calculator) -> Formula:
-    """What anyone reading a result must know about the workbook itself."""
+def warning(calculator: Calculator, *, cohort: bool = False) -> Formula:
+    """What anyone reading a result must know about the workbook itself, and perhaps about its cohort."""
     unusable = quoted("No results: a value on Settings or Tables is blank or impossible. ")
     edited = quoted("Values on Settings or Tables were edited after this workbook was issued. ")
     failed = quoted("The self-check fails in this program: do not use these results. ")
     state = f'IF(NOT({USABLE}),{unusable},IF({EDITED}>0,{edited},IF({FAILED_CHECKS}>0,{failed},"")))'
+    if cohort:
+        state = f'IF({ALL_SHOWN},"",{quoted(_LEFT_OUT)})&{state}'
     return Formula(f"{state}&{quoted(calculator.caution)}", calculator.caution)
+
+
+def write_banner(sheet: Sheet, calculator: Calculator) -> None:
+    """The warning of a sheet that shows the cohort, in its third row."""
+    sheet.put(2, 0, warning(calculator, cohort=True), "warning", indent=1)
+    look = sheet.book.raw.add_format({"font_color": "#FFFFFF", "bg_color": RED})
+    rule = {"type": "formula", "criteria": f'LEFT($A$3,10)="{_LEFT_OUT[:10]}"', "format": look}
+    sheet.raw.conditional_format(2, 0, 2, len(sheet.widths) - 1, rule)

@@ -36,6 +36,10 @@ class Lookup:
         """The word's number, or 0. MATCH would take "?" and "*" for wildcards."""
         return f"SUMPRODUCT(({self.words}={word})*{self.numbers})"
 
+    def found(self, word: str) -> str:
+        """The word's number, or an error."""
+        return f"ROUND(1/(1/{self.of(word)}),0)"
+
 
 def _blank(wanted: Input) -> str:
     return "is blank" if wanted.blank is Blank.REFUSE else NONE
@@ -55,26 +59,39 @@ def _impossible(wanted: Input) -> str:
     return f"is outside {wanted.range_text}" + (": check it and its unit" if wanted.unit else "")
 
 
-def screening_formula(wanted: Input, cell: str, factor: str, no_value: Lookup, choices: Lookup | None) -> str:
-    """`factor` converts to the input's unit and is 0 while none is chosen; "" stands for no conversion."""
-    word = f'LOWER(TRIM(SUBSTITUTE({cell},"\xa0"," ")))'
-    blank, missing = quoted(_blank(wanted)), quoted(_missing(wanted))
+def tidied(cell: str) -> str:
+    return f'LOWER(TRIM(SUBSTITUTE({cell},"\xa0"," ")))'
+
+
+def screening_formula(
+    wanted: Input, cell: str, factor: str, no_value: Lookup, choices: Lookup | None, none: str = NONE
+) -> str:
+    """`factor` converts to the input's unit and is 0 while none is chosen; "" stands for no conversion.
+
+    `none` is what a cell gives that may be blank, and is.
+    """
+    word, required = tidied(cell), wanted.blank is Blank.REFUSE
+    blank, missing = quoted(_blank(wanted) if required else none), quoted(_missing(wanted))
     other = "0" if wanted.accepts_other else quoted(_unreadable(wanted))
-    text = f"CHOOSE(1+{no_value.of(word)},{other},{blank},{missing})"
+    text = f'IF({word}="",{blank},CHOOSE(1+{no_value.of(word)},{other},{blank},{missing}))'
     if choices:
-        text = f"IF({choices.of(word)}>0,{choices.of(word)},{text})"
-    # Most cells without a number are empty, and tidying text is slow.
-    text = f'IFERROR(IF({cell}="",{blank},IF({word}="",{blank},{text})),{missing})'
-    if choices:
-        return text
+        # Excel spells TRUE and FALSE in its own language when it takes them for text.
+        truth = [wanted.codes.get(spelling, other) for spelling in ("true", "false")]
+        text = f"IF(ISLOGICAL({cell}),IF({cell},{truth[0]},{truth[1]}),IFERROR({choices.found(word)},{text}))"
+    else:
+        # LibreOffice counts TRUE as a number.
+        text = (
+            f"IF(AND(ISNUMBER({cell}),NOT(ISLOGICAL({cell}))),{_within_limits(wanted, cell, factor)},{text})"
+        )
+    return f'IFERROR(IF({cell}="",{blank},{text}),{missing})'
+
+
+def _within_limits(wanted: Input, cell: str, factor: str) -> str:
     value = f"{cell}*{factor}" if factor else cell
     low, high = map(number_text, limits_of(wanted))
-    settled = f"ROUND({value},{LIMIT_DECIMALS})"
-    number = f"IF(AND({settled}>={low},{settled}<={high}),{value},{quoted(_impossible(wanted))})"
-    if factor:
-        number = f"IF({factor}=0,{quoted(NO_UNIT)},{number})"
-    # LibreOffice counts TRUE as a number.
-    return f"IF(AND(ISNUMBER({cell}),NOT(ISLOGICAL({cell}))),{number},{text})"
+    settled, impossible = f"ROUND({value},{LIMIT_DECIMALS})", quoted(_impossible(wanted))
+    number = f"IF(AND({settled}>={low},{settled}<={high}),{value},{impossible})"
+    return f"IF({factor}=0,{quoted(NO_UNIT)},{number})" if factor else number
 
 
 def screened_value(wanted: Input, entry: Entry, factor: float) -> float | str:

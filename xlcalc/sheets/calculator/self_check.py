@@ -83,9 +83,9 @@ def _write_case(sheet: Sheet, row: int, answer: KnownAnswer, workings: Workings,
         return cells.get(wanted, sheet.prefix + _NO_ENTRY)
 
     units = {wanted.name: wanted.unit for wanted in workings.calculator.inputs if wanted.unit}
-    values = {"label": [answer.label]} | {wanted.name: [value] for wanted, value in inputs.items()}
+    values = {wanted.name: [value] for wanted, value in inputs.items()}
     stored = Stored(workings.calculator, Entries(values, units), 1)
-    workings.write_rows(place, Source([answer.label], "TRUE()", entry, converts=False), stored)
+    workings.write_rows(place, Source([answer.label], str(len(inputs)), entry, converts=False), stored)
     return stored
 
 

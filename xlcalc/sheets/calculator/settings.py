@@ -52,11 +52,11 @@ def write_settings(sheet: Sheet, calculator: Calculator) -> None:
     states = sheet.area(first, _STATE, max(first, row - 1))
     sheet.colour_words(states, {AS_ISSUED: GREY, _CHANGED: AMBER, _INVALID: RED})
     for name, label, formula in (
-        (USABLE, "All values can be used", Formula(f"COUNTIF({states},{quoted(_INVALID)})=0", True)),
+        (USABLE, "All values can be used", Formula(f"COUNTIF({states.as_range},{quoted(_INVALID)})=0", True)),
         (
             EDITED,
             "Values edited since this workbook was issued",
-            Formula(f"COUNTIF({states},{quoted(_CHANGED)})", 0),
+            Formula(f"COUNTIF({states.as_range},{quoted(_CHANGED)})", 0),
         ),
     ):
         sheet.put(row, 0, label, "cell")

@@ -8,7 +8,8 @@ import numpy as np
 from xlcalc.core.formula import quoted
 from xlcalc.core.steps import Output, Status
 from xlcalc.sheets.calculator.cohort import STATUS, Cohort
-from xlcalc.sheets.calculator.results import look_of, warning
+from xlcalc.sheets.calculator.results import look_of, write_banner
+from xlcalc.sheets.calculator.workings import SHOWN
 from xlcalc.sheets.sheet import Formula, Sheet
 from xlcalc.sheets.styles import GREY
 
@@ -34,10 +35,11 @@ def write_summary(sheet: Sheet, cohort: Cohort) -> None:
         "Summary of the cohort",
         "Follows the Cohort sheet as you type. Refused cases are left out of the results.",
     )
-    sheet.put(2, 0, warning(calculator), "warning", indent=1)
+    write_banner(sheet, calculator)
     statuses = {_MEANINGS[status]: status.word for status in Status}
     row = _write_counts(sheet, 3, "Cases", cohort, STATUS, statuses)
     row = _write_shares(sheet, row, cohort)
+    row = _write_totals(sheet, row, cohort)
     row = sheet.heading(row + 1, "Results")
     for column, header in enumerate(("", "Cases", "Unit", *_STATISTICS)):
         sheet.put(row, column, header, "header", align="center" if column == 2 else "right")
@@ -75,7 +77,7 @@ def _write_counts(
             sheet,
             place,
             label,
-            Formula(f"SUMPRODUCT(--(cohort_{name}={quoted(word)}))", values.count(word)),
+            Formula(f"SUMPRODUCT(--({cohort.results(name)}={quoted(word)}))", values.count(word)),
             total,
         )
     return row + len(words)
@@ -84,7 +86,7 @@ def _write_counts(
 def _write_shares(sheet: Sheet, row: int, cohort: Cohort) -> int:
     for step in cohort.calculator.shares:
         values = cohort.stored.shown(step)
-        cells, shown = (cohort.workings.cells(item, len(values)) for item in (step, "Results shown"))
+        cells, shown = (cohort.workings.cells(item) for item in (step, SHOWN))
         count = Formula(f"SUMPRODUCT(({cells}=1)*{shown})", values.count(1))
         total = Formula(f'SUMPRODUCT(({cells}<>"")*{shown})', len(values) - values.count(None))
         _write_share(sheet, row, step.label, count, total)
@@ -92,9 +94,20 @@ def _write_shares(sheet: Sheet, row: int, cohort: Cohort) -> int:
     return row
 
 
+def _write_totals(sheet: Sheet, row: int, cohort: Cohort) -> int:
+    row = sheet.heading(row + 1, "Totals") if cohort.calculator.totals else row
+    for step in cohort.calculator.totals:
+        cells, shown = (cohort.workings.cells(item) for item in (step, SHOWN))
+        total = Formula(f"SUMPRODUCT({cells},--{shown})", sum(filter(None, cohort.stored.shown(step))))
+        sheet.put(row, 0, step.label, "cell", shrink=True)
+        sheet.put(row, 1, total, "cell", num_format="#,##0", bold=True)
+        row += 1
+    return row
+
+
 def _write_distribution(sheet: Sheet, row: int, output: Output, cohort: Cohort) -> None:
     values = [value for value in cohort.values[output.name] if value is not None]
-    cells, bold = f"cohort_{output.name}", output in cohort.calculator.headline
+    cells, bold = cohort.results(output.name), output in cohort.calculator.headline
     sheet.put(row, 0, output.label, "cell", bold=bold)
     sheet.put(row, 1, Formula(f"COUNT({cells})", len(values)), "cell", num_format="#,##0", bold=bold)
     sheet.put(row, 2, output.unit, "cell", align="center", font_color=GREY)

@@ -9,16 +9,15 @@ from xlcalc.core.files import PathLike
 from xlcalc.sheets.book import new_book
 from xlcalc.sheets.calculator.about import write_about
 from xlcalc.sheets.calculator.cohort import write_cohort
-from xlcalc.sheets.calculator.entry import Entries
+from xlcalc.sheets.calculator.entry import Entries, with_columns
 from xlcalc.sheets.calculator.extras import extras_for
 from xlcalc.sheets.calculator.lists import write_lists
-from xlcalc.sheets.calculator.patient import PatientSheet
+from xlcalc.sheets.calculator.patient import PatientSheet, for_one_patient
 from xlcalc.sheets.calculator.self_check import write_self_check
 from xlcalc.sheets.calculator.settings import write_settings
 from xlcalc.sheets.calculator.summary import write_summary
 from xlcalc.sheets.calculator.tables import write_tables
-from xlcalc.sheets.calculator.workings import FIRST_ROW, Workings, sections_of
-from xlcalc.sheets.limits import COLUMNS, ExcelLimitError
+from xlcalc.sheets.calculator.workings import FIRST_ROW, Workings
 from xlcalc.sheets.styles import GREY, NAVY
 
 USUAL_ROWS = 1000
@@ -26,18 +25,8 @@ USUAL_CELLS = 150_000  # a large model gets fewer rows, so that its workbook sti
 MOST_CELLS = 3_000_000
 
 
-def _check_width(calculator: Calculator) -> None:
-    if (width := sum(map(len, sections_of(calculator).values()))) > COLUMNS:
-        raise ExcelLimitError(
-            f"This model needs {width:,} columns for a case, and a sheet has {COLUMNS:,}. "
-            "Run it with `xlcalc calc CASES --model MODEL`, or fit a smaller one."
-        )
-
-
 def cohort_rows(calculator: Calculator, asked: int | None, cases: int) -> int:
-    per_row = (
-        len(calculator.inputs) + len(calculator.steps) + len(calculator.checks) + len(calculator.outputs)
-    )
+    per_row = sum(map(len, (calculator.inputs, calculator.steps, calculator.checks, calculator.outputs)))
     rows = max(cases, max(1, min(USUAL_ROWS, USUAL_CELLS // per_row))) if asked is None else asked
     if rows < max(1, cases):
         raise XlcalcError(f"--rows is {rows:,}, but must be at least {max(1, cases):,} to hold the cases.")
@@ -51,11 +40,8 @@ def cohort_rows(calculator: Calculator, asked: int | None, cases: int) -> int:
 def write_workbook(
     calculator: Calculator, path: PathLike, entries: Entries | None = None, rows: int | None = None
 ) -> None:
-    _check_width(calculator)
     extras = extras_for(calculator.name)
-    entries = entries or Entries()
-    own = {column.header for column in extras.columns}
-    entries = replace(entries, plain=(*extras.columns, *(c for c in entries.plain if c.header not in own)))
+    entries = with_columns(entries or Entries(), calculator.keys, extras.columns)
     rows = cohort_rows(calculator, rows, entries.rows)
     identity = {"workbook": calculator.title, "calculator": calculator.name, "model": calculator.model}
     if calculator.settings:
@@ -77,14 +63,12 @@ def write_workbook(
         write_lists(sheets["Lists"], calculator)
         tables = write_tables(sheets["Tables"], calculator) if calculator.tables else {}
         write_settings(sheets["Settings"], calculator)
-        workings = Workings(sheets["Workings"], calculator, tables)
-        PatientSheet(
-            sheets["Patient"], calculator, workings, FIRST_ROW + len(calculator.known_answers) + 2
-        ).write()
+        workings = Workings(sheets["Workings"], for_one_patient(calculator), tables)
+        PatientSheet(sheets["Patient"], workings, FIRST_ROW + len(calculator.known_answers) + 2).write()
         write_self_check(sheets["Self-check"], workings, FIRST_ROW + 1)
         # Only the Patient sheet has a chart, so the cohort goes without the steps that draw it.
-        cohort_workings = Workings(sheets["Cohort workings"], replace(calculator, chart=None), tables)
-        cohort = write_cohort(sheets["Cohort"], cohort_workings, entries, rows)
+        cohort_workings = Workings(sheets["Cohort workings"], replace(calculator, chart=None), tables, rows)
+        cohort = write_cohort(sheets["Cohort"], cohort_workings, entries)
         write_summary(sheets["Summary"], cohort)
         if extras.write_sheet:
             extras.write_sheet(sheets[extras.sheet_name], cohort)

@@ -1,6 +1,6 @@
-"""A sheet of workings: a row for each case, and a cell for each input, step and check."""
+"""A sheet of workings: a row for each case, and a cell for each input and step."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,19 +9,29 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.constants import Constant, TableColumn, TableRow
 from xlcalc.core.formula import Printer, quoted
-from xlcalc.core.inputs import Input
+from xlcalc.core.inputs import UNUSABLE, Holds, Input
 from xlcalc.core.operands import Operand
-from xlcalc.core.steps import Block, Check, Output, Status, Step
+from xlcalc.core.screening import tolerates_missing
+from xlcalc.core.steps import Block, Output, Status, Step
+from xlcalc.sheets.calculator.keys import name_formula, time_formula
 from xlcalc.sheets.calculator.lists import NO_VALUE, choice_lookup, offered_units, unit_lookup
-from xlcalc.sheets.calculator.screening import NONE, NOT_USED, screening_formula
+from xlcalc.sheets.calculator.notes import BULLET, NoteText, join, joined
+from xlcalc.sheets.calculator.screening import NOT_USED, screening_formula
 from xlcalc.sheets.calculator.settings import USABLE, constant_reference
-from xlcalc.sheets.calculator.stored import BULLET, Stored
-from xlcalc.sheets.sheet import ROW, Area, Formula, Sheet, same_row
+from xlcalc.sheets.calculator.stored import Stored
+from xlcalc.sheets.limits import COLUMNS, ExcelLimitError
+from xlcalc.sheets.sheet import Area, Formula, Sheet, same_row
 
 FIRST_ROW = 6  # the cohort's first case is in this row on both its sheets
+LABEL, FILLED, READY, SHOWN, STATUS, NOTES = (
+    "Row",
+    "Cells filled",
+    "All usable",
+    "Results shown",
+    "Status",
+    "Notes",
+)
 _SECTION_ROW, _HEADER_ROW, _UNIT_ROW, _FACTOR_ROW = 2, 3, 4, 5
-_LABEL, _USED = 0, 1
-_NOTES_PER_CELL = 40  # keeps the formula that joins them within Excel's length
 _UNUSABLE_SETTINGS = f"{BULLET}A value on the Settings or Tables sheet is blank or impossible. "
 
 
@@ -30,67 +40,138 @@ class Source:
     """Where some rows of workings find their entries."""
 
     labels: list[Any]
-    used: str  # a formula: is anything entered?
+    filled: str  # a formula: how many cells hold an entry?
     entry: Callable[[Input], str]
     converts: bool = True  # entries are in the units that the drop-downs name
 
 
 @dataclass(frozen=True)
-class _Typed:
-    """A copy of an entry. The long formula that checks it then names no other sheet, and is stored once."""
+class NameOf:
+    """The column in which a key's text is matched with that of other rows."""
 
-    wanted: Input
-
-
-def sections_of(calculator: Calculator) -> dict[str, list[Any]]:
-    """What each column holds, by heading."""
-    note_cells = -(-(len(calculator.inputs) + len(calculator.checks)) // _NOTES_PER_CELL)
-    return {
-        "Case": ["Row", "Anything entered"],
-        "Entries as typed": [_Typed(wanted) for wanted in calculator.inputs],
-        "Entries, checked and converted": [*calculator.inputs, "Entries to note", "All usable"],
-        "Steps": list(calculator.steps.values()),
-        "Checks": list(calculator.checks),
-        "Outcome": [
-            "Status",
-            "Results shown",
-            *(f"Notes {n}" for n in range(note_cells - 1, 0, -1)),
-            "Notes",
-        ],
-    }
+    key: Input
 
 
 class Workings:
-    def __init__(self, sheet: Sheet, calculator: Calculator, tables: Mapping[str, Area]) -> None:
-        self.sheet, self.calculator, self._tables = sheet, calculator, tables
-        self._sections = sections_of(calculator)
-        items = [item for section in self._sections.values() for item in section]
-        self._column = {item: place for place, item in enumerate(items)}
-        self._printer = Printer(self._reference)
+    def __init__(
+        self, sheet: Sheet, calculator: Calculator, tables: Mapping[str, Area], rows: int = 0
+    ) -> None:
+        """With `rows`, it serves a cohort of that size. Otherwise each of its cases stands alone."""
+        self.sheet, self.calculator, self.rows, self._tables = sheet, calculator, rows, tables
+        self._column: dict[Any, int] = {}
+        self._sections: dict[int, str] = {}  # by first column
+        self._notes: dict[str, NoteText] = {}  # by heading
+        self._by_row: dict[Any, str] = {}
+        every_row = self._every_row if rows else None
+        self._printer = Printer(self._reference, every_row)
+        self._unscreened = Printer(self._reference, every_row, unscreened=True)
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        calculator = self.calculator
+        names = [NameOf(key) for key in calculator.keys if self.rows and key.holds is not Holds.TIME]
+        self._add([LABEL, FILLED, *names, *calculator.keys], "Case")
+        self._add(calculator.inputs, "Entries, checked and converted")
+        settings = NoteText(f'IF({USABLE},"",{quoted(_UNUSABLE_SETTINGS)})')
+        faults = self._add_notes("Faults", FILLED, [settings, *self._entry_notes(refusing=True)])
+        self._faults = faults[0].formula
+        self._add([READY])
+        self._add(list(calculator.steps.values()), "Steps")
+        self._sections[self.cells_per_row] = "Outcome"
+        self._refusals = self._add_notes("Refusals", READY, self._check_notes(Status.REFUSED))
+        self._add([SHOWN] if self._refusals else [])
+        self._doubts = self._add_notes("Checks", SHOWN, self._check_notes(Status.CHECK))
+        self._add([STATUS])
+        remarks = joined(self._check_notes(Status.OK), f'IF({self._here(SHOWN)},{{}},"")')
+        left_out = self._entry_notes(refusing=False)
+        self._add_notes(NOTES, FILLED, [*faults, *self._refusals, *self._doubts, *left_out, *remarks])
+
+    def _add(self, items: Sequence[Any], heading: str = "") -> None:
+        if heading and items:
+            self._sections[self.cells_per_row] = heading
+        self._column |= {item: place for place, item in enumerate(items, start=self.cells_per_row)}
+        if self.cells_per_row > COLUMNS:
+            raise ExcelLimitError(
+                f"This model needs more than a sheet's {COLUMNS:,} columns for a case. "
+                "Run it with `xlcalc calc CASES --model MODEL`, or fit a smaller one."
+            )
+
+    def _add_notes(self, heading: str, guard: str, texts: Sequence[NoteText]) -> list[NoteText]:
+        """Each cell repeats the one before it and adds more. Returns the last one, if any is needed."""
+        bundles, so_far = joined(texts), list[NoteText]()
+        for left, bundle in zip(range(len(bundles), 0, -1), bundles, strict=True):
+            name = heading if left == 1 else f"{heading} ({left - 1} more to come)"
+            self._add([name])
+            self._notes[name] = join([*so_far, bundle], f'IF({self._here(guard)},{{}},"")')
+            so_far = [NoteText(self._here(name), self._notes[name].of)]
+        return so_far
+
+    def _entry_notes(self, refusing: bool) -> list[NoteText]:
+        inputs, texts = self.calculator.inputs, []
+        for wanted in inputs:
+            cell = self._here(wanted)
+            note, left_out = f'{quoted(f"{BULLET}{wanted.label} ")}&{cell}&". "', f"{cell}={quoted(NOT_USED)}"
+            if refusing:
+                texts.append(
+                    NoteText(f'IF(OR(ISNUMBER({cell}),{cell}="",{left_out}),"",{note})', ((wanted, True),))
+                )
+            elif tolerates_missing(wanted):
+                texts.append(NoteText(f'IF({left_out},{note},"")', ((wanted, False),)))
+        entries = f"{self._here(inputs[0])}:{self._here(inputs[-1])}"
+        return joined(texts, f'IF(COUNT({entries})+COUNTBLANK({entries})={len(inputs)},"",{{}})')
+
+    def _check_notes(self, status: Status) -> list[NoteText]:
+        return [
+            NoteText(f'IF({self._printer.text(check.when)},INDEX(check_notes,{place}),"")', (check,))
+            for place, check in enumerate(self.calculator.checks, start=1)
+            if check.status is status
+        ]
 
     @property
     def cells_per_row(self) -> int:
         return len(self._column)
 
-    def cell(self, item: Any, row: int | None = None) -> str:
-        """For another sheet: a step's or heading's cell in `row`, or in the formula's own row."""
-        return self.sheet.prefix + self._here(item).replace(ROW, ROW if row is None else f"${row + 1}")
+    def _place(self, item: Any) -> int:
+        return self._column[READY if item == SHOWN and SHOWN not in self._column else item]
 
-    def cells(self, item: Any, rows: int) -> Area:
-        return self.sheet.area(FIRST_ROW, self._column[item], FIRST_ROW + rows - 1)
+    def cell(self, item: Any, row: int | None = None) -> str:
+        """For another sheet: a step's or heading's cell in `row`, or in the formula's own row.
+
+        That is found by position. A reference to the cell would stay with it when the other sheet is sorted.
+        """
+        place = self._place(item)
+        if row is not None:
+            return str(self.sheet.area(row, place))
+        if place not in self._by_row:
+            name = item.name if isinstance(item, Step | Input) else item.lower().replace(" ", "_")
+            self._by_row[place] = self.sheet.book.define(f"worked_{name}", self.sheet.columns(place))
+        return f"INDEX({self._by_row[place]},ROW())"
+
+    def cells(self, item: Any) -> Area:
+        """In every row of a cohort."""
+        return self.sheet.area(FIRST_ROW, self._place(item), FIRST_ROW + self.rows - 1)
+
+    def column(self, item: Any) -> str:
+        """The same, as a `Printer` on another sheet takes it."""
+        return self.cells(item).as_range
+
+    def _every_row(self, item: Any) -> str:
+        return self.column(item).removeprefix(self.sheet.prefix)
 
     def shown(self, step: Step, row: int | None = None) -> str:
         """The formula for a result: nothing where the case is refused."""
         value = self.cell(step, row)
         if isinstance(step, Output) and step.choices:
             value = f'IF(ISNUMBER({value}),INDEX({step.name}_words,{value}),"")'
-        return f'IF({self.cell("Results shown", row)},{value},"")'
+        return f'IF({self.cell(SHOWN, row)}=TRUE,{value},"")'
 
     def _here(self, item: Any) -> str:
-        return same_row(self._column[item])
+        return same_row(self._place(item))
 
     def _reference(self, operand: Operand) -> str:
         match operand:
+            case Input() if operand is UNUSABLE:
+                return f"IF({self._here(READY)},0,1)"
             case Constant():
                 return constant_reference(operand)
             case Block():
@@ -107,14 +188,14 @@ class Workings:
         sheet = self.sheet
         sheet.set_widths([14] * self.cells_per_row)
         sheet.title(sheet.raw.name, subtitle)
-        for heading, items in self._sections.items():
-            if items:
-                sheet.heading(_SECTION_ROW, heading, self._column[items[0]], self._column[items[-1]])
+        ends = [*list(self._sections)[1:], self.cells_per_row]
+        for (first, heading), end in zip(self._sections.items(), ends, strict=True):
+            sheet.heading(_SECTION_ROW, heading, first, end - 1)
         for item, column in self._column.items():
             label, unit = _heading(item)
             sheet.put(_HEADER_ROW, column, label, "header", font_size=10, align="center")
             sheet.put(_UNIT_ROW, column, unit, "quiet", align="center")
-        sheet.put(_FACTOR_ROW, _LABEL, "Unit factor", "quiet", align="center")
+        sheet.put(_FACTOR_ROW, 0, "Unit factor", "quiet", align="center")
         for wanted in filter(offered_units, (item for item in self.calculator.inputs if item.name in units)):
             factor = Formula(
                 f"IFERROR({unit_lookup(wanted).of(str(units[wanted.name]))},0)", stored.factors[wanted.name]
@@ -124,75 +205,52 @@ class Workings:
         sheet.raw.print_area(0, 0, FIRST_ROW + 19, min(self.cells_per_row, 11) - 1)
 
     def write_rows(self, top: int, source: Source, stored: Stored) -> None:
-        def fill(item: Any, formula: str, values: Any) -> None:
-            self.sheet.fill(
-                top, self._column[item], formula, values, font_size=10, shrink=True, align="center"
-            )
+        look: dict[str, Any] = {"font_size": 10, "shrink": True, "align": "center"}
+        filled, ready = self._here(FILLED), self._here(READY)
 
-        for row, label in enumerate(source.labels, start=top):
-            self.sheet.put(row, _LABEL, label, font_size=10, shrink=True, align="center")
-        inputs, used, ready = self.calculator.inputs, same_row(_USED), self._here("All usable")
-        fill("Anything entered", source.used, stored.used)
-        for wanted in inputs:
+        def fill(item: Any, formula: str, values: Any, guard: str = filled, otherwise: str = '""') -> None:
+            self.sheet.fill(top, self._column[item], f"IF({guard},{formula},{otherwise})", values, **look)
+
+        self.sheet.put_down(top, self._column[LABEL], source.labels, **look)
+        self.sheet.fill(top, self._column[FILLED], source.filled, stored.filled, **look)
+        for key in self.calculator.keys if self.rows else ():
+            formula = time_formula(source.entry(key))
+            if key.holds is not Holds.TIME:
+                name = NameOf(key)
+                fill(name, name_formula(source.entry(key)), stored.names[key.name])
+                formula = f'IF({self._here(name)}="","",MATCH({self._here(name)},{self._every_row(name)},0))'
+            fill(key, formula, stored.screened[key.name])
+        for wanted in self.calculator.inputs:
             converts = source.converts and offered_units(wanted)
             factor = xl_rowcol_to_cell(_FACTOR_ROW, self._column[wanted], True, True) if converts else ""
-            entry, typed = source.entry(wanted), _Typed(wanted)
-            fill(typed, f'IF({used},IF(ISBLANK({entry}),"",{entry}),"")', stored.typed[wanted.name])
-            screened = screening_formula(wanted, self._here(typed), factor, NO_VALUE, choice_lookup(wanted))
-            fill(wanted, f'IF({used},{screened},"")', stored.screened[wanted.name])
-        entries = f"{self._here(inputs[0])}:{self._here(inputs[-1])}"
-        to_note = f"{len(inputs)}-COUNT({entries})-SUMPRODUCT(--({entries}={quoted(NONE)}))"
-        fill("Entries to note", f'IF({used},{to_note},"")', stored.to_note)
-        noted = self._here("Entries to note")
-        usable = f"IF({noted}=0,TRUE,{noted}=SUMPRODUCT(--({entries}={quoted(NOT_USED)})))"
-        fill("All usable", f"IF({used},AND({USABLE},{usable}),FALSE)", stored.ready)
+            screened = screening_formula(
+                wanted, source.entry(wanted), factor, NO_VALUE, choice_lookup(wanted), ""
+            )
+            fill(wanted, screened, stored.screened[wanted.name])
+        fill(READY, f'{self._faults}=""', stored.ready, otherwise="FALSE")
         for name, step in self.calculator.steps.items():
-            fill(step, f'IF({ready},{self._printer.step(step)},"")', stored.steps[name])
-        for check in self.calculator.checks:
-            fill(check, f"IF({ready},{self._printer.text(check.when)},FALSE)", stored.checks[check.name])
-        fill("Results shown", f"AND({ready},NOT({self._any(Status.REFUSED)}))", stored.computed)
-        status = f'IF({self._here("Results shown")},IF({self._any(Status.CHECK)},"check","ok"),"refused")'
-        fill("Status", f'IF({used},{status},"")', stored.status)
-        self._write_notes(top, stored)
-
-    def _any(self, status: Status) -> str:
-        cells = [self._here(check) for check in self.calculator.checks if check.status is status]
-        if not cells:
-            return "FALSE"
-        return f"OR({','.join(cells)})" if len(cells) < 200 else f"{'+'.join(cells)}>0"
-
-    def _write_notes(self, top: int, stored: Stored) -> None:
-        pieces = [
-            f'IF(OR(ISNUMBER({cell}),{cell}="{NONE}"),"",{quoted(f"{BULLET}{wanted.label} ")}&{cell}&". ")'
-            for wanted in self.calculator.inputs
-            for cell in [self._here(wanted)]
-        ]
-        for place, check in enumerate(self.calculator.checks, start=1):
-            note = f'"{BULLET}"&INDEX(check_notes,{place})&" "'
-            if check.status is not Status.REFUSED:
-                note = f'IF({self._here("Results shown")},{note},"")'
-            pieces.append(f'IF({self._here(check)},{note},"")')
-        so_far = f'IF({USABLE},"",{quoted(_UNUSABLE_SETTINGS)})'
-        for number, heading in enumerate(self._sections["Outcome"][2:]):
-            start, stop = number * _NOTES_PER_CELL, (number + 1) * _NOTES_PER_CELL
-            first_check = min(max(len(self.calculator.inputs), start), stop)
-            parts = [so_far, *pieces[first_check:stop]]
-            if on_entries := "&".join(pieces[start:first_check]):
-                parts.insert(1, f'IF({self._here("Entries to note")}=0,"",{on_entries})')
-            formula = f'IF({same_row(_USED)},{"&".join(parts)},"")'
-            values = map("".join, zip(*stored.note_pieces[:stop], strict=True))
-            self.sheet.fill(top, self._column[heading], formula, values, font_size=10)
-            so_far = self._here(heading)
+            if step in self.calculator.shared:
+                fill(step, self._unscreened.step(step), stored.steps[name], f"AND({filled},{USABLE})")
+            else:
+                fill(step, self._printer.step(step), stored.steps[name], ready)
+        for refusals in self._refusals:
+            fill(SHOWN, f'{refusals.formula}=""', stored.computed, ready, "FALSE")
+        status = f'IF({self._doubts[0].formula}="","ok","check")' if self._doubts else '"ok"'
+        fill(STATUS, f'IF({self._here(SHOWN)},{status},"refused")', stored.status)
+        for heading, text in self._notes.items():
+            self.sheet.fill(
+                top, self._column[heading], text.formula, stored.joined_notes(text.of), font_size=10
+            )
 
 
 def _heading(item: Any) -> tuple[str, str]:
     match item:
-        case _Typed():
-            return item.wanted.label, ""
+        case NameOf():
+            return f"{item.key.label}, as matched", ""
+        case Input() if item.holds:
+            return item.label, "day number" if item.holds is Holds.TIME else "first row with it"
         case Input():
             return item.label, item.unit.symbol if item.unit else ""
         case Step():
             return item.label or item.name, item.unit
-        case Check():
-            return item.name.replace("_", " "), ""
     return item, ""

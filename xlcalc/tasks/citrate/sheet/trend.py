@@ -125,8 +125,8 @@ class _Trend:
 
     def _measured(self, wanted: Input) -> tuple[str, list[Any]]:
         """In mmol/L, and only from rows that are not refused."""
-        stored, rows = self.cohort.stored, len(self.cohort.values[CASE])
-        value = f"INDEX({self.cohort.workings.cells(wanted, rows)},{same_row(_PLACE)})"
+        stored = self.cohort.stored
+        value = f"INDEX({self.cohort.workings.cells(wanted)},{same_row(_PLACE)})"
         formula = f'IF(AND(ISNUMBER({value}),{same_row(_STATUS)}<>"refused"),{value},"")'
         pairs = zip(stored.screened[wanted.name], stored.computed, strict=True)
         return formula, [v if computed and isinstance(v, int | float) else None for v, computed in pairs]
