@@ -49,7 +49,7 @@ def test_a_fitted_workbook_is_not_silently_scored_with_the_published_formula(tmp
     model = xlcalc.fit("hb-loss", cohort, family="recalibrated").model
     book = xlcalc.workbook(model, tmp_path / "a.xlsx", cases=TRANSFUSED, rows=2)
     for job in (xlcalc.calc, xlcalc.audit):
-        with pytest.raises(xlcalc.XlcalcError, match="--model"):
+        with pytest.raises(xlcalc.XlcalcError, match="`model`"):
             job(book)
     assert xlcalc.calc(book, calculator="hb-loss").hb_loss_g[0] == pytest.approx(195.5, abs=0.05)
     assert xlcalc.calc(book, model=model).hb_loss_g[0] == xlcalc.calc(TRANSFUSED, model=model).hb_loss_g[0]

@@ -58,11 +58,12 @@ class CaseOptions:
     """A timed list of transfusions. Red cells given between the two samples count."""
     transfusion_column: Annotated[Repeatable, _LISTS] = field(default_factory=list)
     """As --lab-column, for the transfusion list."""
+    lists_complete: Annotated[bool, _LISTS, Parameter(negative=(), show_default=False)] = False
+    """The lists are whole, even though they miss most patients or part of the period."""
 
     def reading(self) -> Reading:
-        columns = _listed("--column", self.column, None)
         return Reading(
-            columns={name: headers[0] if len(headers) == 1 else headers for name, headers in columns.items()},
+            columns=_columns("--column", self.column),
             ignore=self.ignore,
             units=pairs("--unit", self.unit),
             values=pairs("--set", self.set),
@@ -76,7 +77,8 @@ class CaseOptions:
             transfusions=self.transfusions,
             lab_codes=_listed("--lab-code", self.lab_code, _COMMA_BETWEEN_CODES),
             lab_columns=pairs("--lab-column", self.lab_column),
-            transfusion_columns=pairs("--transfusion-column", self.transfusion_column),
+            transfusion_columns=_columns("--transfusion-column", self.transfusion_column),
+            lists_complete=self.lists_complete,
             post_sample=self.post_sample,
             site=self.site or default_site(),
             save_site=self.save_site,
@@ -90,6 +92,12 @@ def default_site() -> Path | None:
         return None
     logging.getLogger("xlcalc").info("Using the site file %s.", path)
     return path
+
+
+def _columns(option: str, texts: list[str]) -> dict[str, str | list[str]]:
+    """A repeated NAME has several columns."""
+    named = _listed(option, texts, None)
+    return {name: headers[0] if len(headers) == 1 else headers for name, headers in named.items()}
 
 
 def _listed(option: str, texts: list[str], separator: str | None = ",") -> dict[str, list[str]]:

@@ -17,7 +17,9 @@ from xlcalc.core.steps import Status
 from xlcalc.intake.columns.finding import columns_called
 from xlcalc.intake.columns.header_index import Headers, on_bypass
 from xlcalc.intake.columns.inputs import Understanding
+from xlcalc.intake.columns.locating import adds_up
 from xlcalc.intake.columns.values import read_labels
+from xlcalc.intake.files.records import one_row_a_record
 from xlcalc.intake.files.tables import Source, name_of, table_of
 from xlcalc.intake.lists.labs import Joining, supplied_by_lists
 from xlcalc.intake.options import Reading
@@ -68,6 +70,7 @@ def read_cases(source: Source, inputs: Sequence[Input], **reading: Unpack[Readin
     settings.check_names(inputs)
     from_lists = supplied_by_lists(inputs, reading)
     table = table_of(source, settings, lambda headers: _fitness(headers, inputs, settings))
+    table = one_row_a_record(table, lambda headers: _holds_cases(headers, inputs))
     understanding = Understanding(table, inputs, settings, from_lists)
     joining = Joining(table, inputs, reading)
     if from_lists:
@@ -102,6 +105,13 @@ def _fitness(headers: Sequence[str], inputs: Sequence[Input], settings: Settings
     none_required = not any(wanted.essential for wanted in inputs)
     found = [wanted.essential or none_required for wanted in inputs if index.fitting(wanted)]
     return 2 * (named + sum(found)) + bool(found)
+
+
+def _holds_cases(headers: Sequence[str], inputs: Sequence[Input]) -> bool:
+    """Whether these columns are of one case each, rather than amounts that add up over a case."""
+    index = Headers(headers, inputs)
+    found = [wanted for wanted in inputs if not adds_up(wanted) and index.fitting(wanted)]
+    return {"hb_pre", "hb_post"} <= {wanted.name for wanted in found} if index.two_samples else len(found) > 1
 
 
 def is_simulated(table: pd.DataFrame) -> bool:

@@ -27,7 +27,8 @@ class Reading(TypedDict, total=False):
     transfusions: "Source | None"  # a timed list of transfusions
     lab_codes: Mapping[str, str | int | Sequence[str | int]]  # hb, rbc and so on -> codes or names in a list
     lab_columns: Mapping[str, str]  # patient, time, code, label, value or unit -> header in the lab list
-    transfusion_columns: Mapping[str, str]  # the same for the transfusion list
+    transfusion_columns: Mapping[str, str | Sequence[str]]  # the same for the transfusion list
     post_sample: str | None  # 24h, dayN, nadir or nadirN
+    lists_complete: bool  # the lists are whole, though they miss most patients or part of the period
     site: Site | PathLike | None
     save_site: PathLike | None  # a site file to which to add all this, once the reading has worked

@@ -30,7 +30,9 @@ IN_LABS = {
     "lab_columns": "columns",
     "transfusion_columns": "transfusion_columns",
     "post_sample": "post_sample",
+    "lists_complete": "lists_complete",
 }
+_SINGLE_IN_LABS = {"post_sample", "lists_complete"}
 DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 _OPTIONS = {"columns": "--column", "units": "--unit", "values": "--set", "codes": "--code"}
@@ -177,7 +179,7 @@ def _without_unit(key: str) -> str:
 
 
 def _check_mappings(reading: Mapping[str, Any]) -> None:
-    for keyword in (*BY_INPUT, *IN_LABS.keys() - {"post_sample"}):
+    for keyword in (*BY_INPUT, *IN_LABS.keys() - _SINGLE_IN_LABS):
         if not isinstance(reading.get(keyword) or {}, Mapping):
             raise XlcalcError(f'{keyword} must be a dictionary, as in {{"name": "value"}}.')
     if not all(isinstance(codes, Mapping) for codes in (reading.get("codes") or {}).values()):
@@ -189,7 +191,9 @@ def _check_site(site: Site) -> None:
         for key in site.section(section):
             if key not in keys:
                 raise XlcalcError(f"In {site.origin}, [{section}] takes {', '.join(keys)}; not {key!r}.")
-    tables = {f"labs.{key}": value for key, value in site.section("labs").items() if key != "post_sample"}
+    tables = {
+        f"labs.{key}": value for key, value in site.section("labs").items() if key not in _SINGLE_IN_LABS
+    }
     tables |= {f"codes.{key}": value for key, value in site.section("codes").items()}
     for section in ("columns", "units", "set"):
         for key, value in site.section(section).items():

@@ -99,7 +99,8 @@ class BloodAccount:
 
         left = {header: values for header, values in left.items() if not is_used(values)}
         parts = sum(left.values(), np.zeros(len(self.table)))
-        return [] if left and (is_used(parts) or is_used(parts + totals[0])) else list(left)
+        adds_up = parts.any() and (is_used(parts) or is_used(parts + totals[0]))
+        return [] if adds_up else list(left)
 
     def _only_says_whether(self, header: str, values: Floats) -> bool:
         """Yes and no, or the date of a transfusion."""

@@ -9,6 +9,8 @@ from xlcalc.core.errors import XlcalcError
 from xlcalc.intake.columns.numerals import distinct_cells
 from xlcalc.intake.columns.zones import Clock
 
+EPOCH = "epoch"  # the key in a table's attrs of its day number 0, where that is not the usual one
+
 _MONTHS = {
     name: month
     for month, names in enumerate(
@@ -55,6 +57,8 @@ _COMPACT = (
 )
 _THREE_NUMBERS = r"(?P<a>\d\d?)(?P<mark>[-/.]) ?(?P<b>\d\d?)[-/.] ?(?P<c>\d{4}|\d\d)"
 _SERIALS = (10_000, 120_000)  # spreadsheet day numbers, 1927 to 2228
+_USUAL_EPOCH = "1899-12-30"
+_MONTHS_IN_A_YEAR, _TOO_MANY_FOR_CHANCE = 12, 8
 _LAST_SHORT_YEAR = 68
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _MINUTE = pd.Timedelta(minutes=1)
@@ -75,15 +79,33 @@ def parse_dates(column: pd.Series, order: str | None, clock: Clock) -> pd.Series
         pass  # not every cell is ISO 8601
     cells, places = distinct_cells(column)
     texts = cells.str.lower().str.replace("[ \t\xa0\u202f]+", " ", regex=True).str.strip()
-    times = _serials(texts).fillna(_assembled(_parts(texts, _COMPACT)))
+    times = _serials(texts, column.attrs.get(EPOCH, _USUAL_EPOCH)).fillna(_assembled(_parts(texts, _COMPACT)))
     for pattern in _UNAMBIGUOUS:
         times = times.fillna(_assembled(_parts(texts[times.isna()], _whole(pattern))))
+    _refuse_half_converted(times.dropna(), texts[times.isna()], str(column.name))
     times = times.fillna(_in_order(texts[times.isna()], str(column.name), order))
-    times = _on(clock, times, _offsets(texts))
+    times = _on(clock, times, offsets_in(texts))
     return pd.Series(times.to_numpy(_DTYPE)[places], column.index, name=column.name)
 
 
-def _offsets(texts: pd.Series) -> pd.Series:
+def _refuse_half_converted(converted: pd.Series, texts: pd.Series, name: str) -> None:
+    """A spreadsheet set to the other order swaps day and month where it can, and leaves the rest as text."""
+    days = converted.dt.normalize().drop_duplicates()
+    swappable = days[days.dt.day != days.dt.month]
+    if swappable.empty or days.dt.day.max() > _MONTHS_IN_A_YEAR:
+        return
+    parts = _parts(texts, _whole(_THREE_NUMBERS))
+    unconvertible = np.maximum(_numbers(parts["a"]), _numbers(parts["b"])) > _MONTHS_IN_A_YEAR
+    if unconvertible.any() and (unconvertible.all() or len(days) >= _TOO_MANY_FOR_CHANCE):
+        raise XlcalcError(
+            f"“{name}” has dates as text, such as “{texts[unconvertible.idxmax()]}”, beside converted ones "
+            f"whose day is never over 12, such as {swappable.iloc[0]:%d %b %Y}. A spreadsheet has probably "
+            "swapped day and month in those. Use the original export; or, if they are right, retype the "
+            "text as dates."
+        )
+
+
+def offsets_in(texts: pd.Series) -> pd.Series:
     """In minutes, or NaN."""
     zones = _parts(texts[~texts.str.contains(_SPAN)], _ZONE)
     return (_seconds(zones) / np.where(zones["sign"] == "-", -60, 60)).reindex(texts.index)
@@ -106,7 +128,7 @@ def at_time_of_day(days: pd.Series, column: pd.Series, clock: Clock) -> pd.Serie
     for pattern in (rf"(?:^|[ t]){_CLOCK}$", r"^(?P<hour>\d\d?)(?P<minute>\d\d)$"):
         seconds = seconds.fillna(_seconds(_parts(texts, pattern)))
     written = days + pd.to_timedelta(seconds.to_numpy(float)[places], unit="s")
-    return _on(clock, written, _offsets(texts).take(places).set_axis(days.index))
+    return _on(clock, written, offsets_in(texts).take(places).set_axis(days.index))
 
 
 def _whole(pattern: str) -> str:
@@ -145,10 +167,10 @@ def _assembled(parts: pd.DataFrame) -> pd.Series:
     return (days + pd.to_timedelta(_seconds(parts), unit="s")).astype(_DTYPE)
 
 
-def _serials(texts: pd.Series) -> pd.Series:
+def _serials(texts: pd.Series, epoch: object) -> pd.Series:
     days = pd.to_numeric(texts.where(texts.str.fullmatch(r"[0-9]{5,6}([.,][0-9]+)?")).str.replace(",", "."))
     seconds = (days.where(days.between(*_SERIALS)) * 86_400).round()
-    return (pd.Timestamp("1899-12-30") + pd.to_timedelta(seconds, unit="s")).astype(_DTYPE)
+    return (pd.Timestamp(epoch) + pd.to_timedelta(seconds, unit="s")).astype(_DTYPE)
 
 
 def _in_order(texts: pd.Series, name: str, stated: str | None) -> pd.Series:

@@ -242,4 +242,5 @@ VOID_STATUS = (
 LIST_KINDS = (
     "hb", "rbc", "salvaged", "total_ca", "systemic_ica", "post_filter_ica", "calcium_product",
     "citrate", "bicarbonate", "replacement", "replacement_ph", "temperature", "age", "sex",
+    "ferritin", "other", "given", "not_given", "valid", "void",
 )  # fmt: skip

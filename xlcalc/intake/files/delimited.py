@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import io
 import itertools
 import logging
 import re
@@ -15,13 +14,13 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 from charset_normalizer import from_bytes
 
 from xlcalc.core.errors import XlcalcError
 from xlcalc.intake.files import limits
-from xlcalc.intake.files.layout import TOP_ROWS, Layout, find_layout, header_row, trimmed
+from xlcalc.intake.files.layout import TOP_ROWS, Layout, find_layout, header_row
+from xlcalc.intake.files.trimming import trimmed
 
 GZIP = b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel and hospital systems write in Western Europe
@@ -29,8 +28,7 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel and hospital systems wr
 _SEPARATORS = {"\t": 1, ";": 1, "|": 0.9, ",": 0.6}
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 _SEPARATOR_LINE = re.compile(r"\"?sep=(.)\"?\s*")
-_SAMPLE_BYTES = 4 * limits.MB
-_BLOCK_BYTES = 8 * limits.MB
+BLOCK_BYTES = 8 * limits.MB
 _CELLS_AT_ONCE = 500_000
 _LONGEST_CELL = 10 * limits.MB
 
@@ -45,7 +43,7 @@ class Dialect:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def opened(path: Path) -> Iterator[Any]:
     with path.open("rb") as stream:
         packed = stream.peek(2).startswith(GZIP)
         try:
@@ -54,7 +52,7 @@ def _opened(path: Path) -> Iterator[Any]:
             raise limits.damaged(path, error) from error
 
 
-def _decoded(path: Path, content: bytes, encoding: str | None) -> tuple[str, str]:
+def decoded(path: Path, content: bytes, encoding: str | None) -> tuple[str, str]:
     allowed = [encoding] if encoding else _ENCODINGS
     match = from_bytes(content, cp_isolation=allowed, threshold=100, preemptive_behaviour=False).best()
     if match is None or "\0" in str(match):
@@ -75,7 +73,7 @@ def _lines(text: str) -> Iterator[str]:
     return (line[0] for line in _LINE.finditer(text))
 
 
-def _dialect(path: Path, text: str) -> Dialect:
+def dialect_of(path: Path, text: str) -> Dialect:
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     lines = list(itertools.islice(_lines(text), TOP_ROWS))
     limits.check(path, max(map(len, lines)), _LONGEST_CELL, "characters in a line")
@@ -101,23 +99,23 @@ def _cells_explained(lines: list[str], separator: str) -> float:
 
 
 def read_text(path: Path, encoding: str | None) -> pd.DataFrame:
-    with _opened(path) as stream:
+    with opened(path) as stream:
         pieces = []
-        while piece := stream.read(_BLOCK_BYTES):
+        while piece := stream.read(BLOCK_BYTES):
             pieces.append(piece)
             limits.check(path, sum(map(len, pieces)), limits.FILE_BYTES, "MB unpacked")
-    text, _ = _decoded(path, b"".join(pieces), encoding)
+    text, _ = decoded(path, b"".join(pieces), encoding)
     del pieces
-    dialect = _dialect(path, text)
+    dialect = dialect_of(path, text)
     body = text[sum(map(len, itertools.islice(_lines(text), dialect.top_lines))) :]
     del text
     line_count = max(body.count("\n"), body.count("\r")) + (not body.endswith(("\n", "\r")))
     limits.check_shape(path, line_count, dialect.width)
-    table = _regular(body, dialect, line_count) or _irregular(path, _lines(body), dialect)
-    return trimmed(table.to_pandas(), dialect.layout)
+    table = _regular(body, dialect, line_count) or irregular(path, _lines(body), dialect)
+    return trimmed(table.to_pandas(), dialect.layout, path)
 
 
-def _arrow_options(dialect: Dialect, wanted: Sequence[str] = ()) -> Any:
+def arrow_options(dialect: Dialect, wanted: Sequence[str] = ()) -> Any:
     return pyarrow.csv.ConvertOptions(
         column_types=dict.fromkeys(dialect.layout.headers, pa.large_string()),
         null_values=[""],
@@ -134,16 +132,16 @@ def _regular(body: str, dialect: Dialect, line_count: int) -> Any:
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(body.encode()),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=max(_BLOCK_BYTES, 10_000 * len(names))),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=max(BLOCK_BYTES, 10_000 * len(names))),
             pyarrow.csv.ParseOptions(delimiter=dialect.separator, ignore_empty_lines=False),
-            _arrow_options(dialect),
+            arrow_options(dialect),
         )
     except pa.ArrowInvalid:
         return None
     return table if len(table) == line_count else None
 
 
-def _irregular(path: Path, lines: Iterable[str], dialect: Dialect) -> Any:
+def irregular(path: Path, lines: Iterable[str], dialect: Dialect) -> Any:
     names = dialect.layout.headers[: dialect.width - dialect.layout.left]
     schema = pa.schema(dict.fromkeys(names, pa.large_string()))
     rows, batches = _full_rows(path, lines, dialect), []
@@ -178,85 +176,3 @@ def _full_rows(path: Path, lines: Iterable[str], dialect: Dialect) -> Iterator[l
             f"{len(short):,}",
             f"{short[0]:,}",
         )
-
-
-class _LineCounter(io.RawIOBase):
-    def __init__(self, stream: Any) -> None:
-        self._stream, self._feeds, self._ends_open = stream, 0, False
-
-    @property
-    def lines(self) -> int:
-        return self._feeds + self._ends_open
-
-    def readable(self) -> bool:
-        return True
-
-    def read(self, size: int = -1) -> bytes:
-        if block := self._stream.read(size):
-            self._feeds += block.count(b"\n")
-            self._ends_open = not block.endswith(b"\n")
-        return block
-
-
-class TextList:
-    """A file too long to hold in memory, read a few columns at a time."""
-
-    def __init__(self, path: Path, encoding: str | None) -> None:
-        with _opened(path) as stream:
-            sample = stream.read(_SAMPLE_BYTES)
-        end = len(sample) - 2
-        while end > 0 and sample[end] >= 0x80:  # a character must not be cut in two
-            end -= 2
-        text, self.encoding = _decoded(path, sample[:end], encoding)
-        self.path, self.dialect = path, _dialect(path, text)
-        self.headers = self.dialect.layout.headers[: self.dialect.width]
-        self._line_count = 0
-
-    def batches(self, wanted: Sequence[str]) -> Iterator[pd.DataFrame]:
-        odd: list[str] = []
-        rows = 0
-        for batch in self._arrow_batches(wanted, odd):
-            rows += len(batch)
-            yield batch.to_pandas()
-        if rows + len(odd) + self.dialect.top_lines < self._line_count:
-            self._refuse_swallowed_rows()
-        if odd:
-            yield self._short_rows(odd)[list(wanted)]
-
-    def _refuse_swallowed_rows(self) -> None:
-        """Arrow reads on after an unclosed quotation mark, and takes the rows that follow for one cell."""
-        row = rf"[\r\n](?:[^\r\n]*?{re.escape(self.dialect.separator)}){{{min(self.dialect.width - 1, 100)}}}"
-        for batch in self._arrow_batches(self.headers, []):
-            if any(pc.any(pc.match_substring_regex(column, row)).as_py() for column in batch.columns):
-                raise limits.damaged(self.path, "an unclosed quotation mark hides the rows after it")
-
-    def _arrow_batches(self, wanted: Sequence[str], odd: list[str]) -> Iterator[Any]:
-        """Lines with too few or too many cells go to `odd`."""
-
-        def set_aside(row: Any) -> str:
-            odd.append(row.text)
-            return "skip"
-
-        start = pyarrow.csv.ReadOptions(
-            column_names=self.headers,
-            skip_rows=self.dialect.top_lines,
-            encoding=self.encoding.replace("utf_8", "utf8"),
-            block_size=_BLOCK_BYTES,
-        )
-        parsing = pyarrow.csv.ParseOptions(
-            delimiter=self.dialect.separator, newlines_in_values=True, invalid_row_handler=set_aside
-        )
-        with _opened(self.path) as stream:
-            try:
-                counted = _LineCounter(stream)
-                yield from pyarrow.csv.open_csv(counted, start, parsing, _arrow_options(self.dialect, wanted))
-                self._line_count = counted.lines
-            except (pa.ArrowInvalid, UnicodeDecodeError) as error:
-                raise limits.damaged(self.path, f"{error}; for another encoding, give --encoding") from error
-
-    def _short_rows(self, lines: list[str]) -> pd.DataFrame:
-        try:
-            return _irregular(self.path, io.StringIO("\n".join(lines)), self.dialect).to_pandas()
-        except XlcalcError as error:
-            cause = "a line has more cells than the header, or an unclosed quotation mark"
-            raise limits.damaged(self.path, cause) from error

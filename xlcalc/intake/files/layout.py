@@ -1,6 +1,5 @@
-"""Where the table stands among titles, unit rows, totals and notes."""
+"""Where a table's header stands among titles, and what its one, two or three rows say."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,22 +12,15 @@ import pandas as pd
 from xlcalc.core.cells import DASHES
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.units import UNITS
-from xlcalc.intake.columns.finding import listed
 from xlcalc.intake.columns.headers import meaning, numbered, spelling
 
-logger = logging.getLogger("xlcalc")
-
 TOP_ROWS = 60  # the header is looked for in these
-_BOTTOM_ROWS = 60
-_LEFT_COLUMNS = 200  # enough to tell what kind of row it is
-_UNNAMED = "Unnamed column "
+LEFT_COLUMNS = 200  # enough to tell what kind of row it is
+UNNAMED = "Unnamed column "
 _STARTS_AS_NUMBER = re.compile(r"[-+<>.,]? ?\d")
-_TOTAL = re.compile(
-    r"(grand |sub ?)?totals?|sum|summe|(ins)?gesamt(summe|ergebnis)?|mean|average|avg|mittelwert|durchschnitt"
-    r"|median|sd|min(imum)?|max(imum)?|count|anzahl"
-)
-_NOTE = re.compile(r"^[*#`(†]|:( |$)|\S+ \S+ \S|^(notes?|end|ende)\b", re.IGNORECASE)
 _SUBHEADS = ({"pre"}, {"post"})
+_VAGUE = {"pre", "post", "intraop", "surgery", "ward", "station", "icu", "recovery", "stay", "discharge"}
+_VAGUE |= {"pod", "day", "tag", "h", "total", "units", "volume", "ml", "given"}
 
 Row = Sequence[Any]
 
@@ -39,6 +31,9 @@ class Layout:
     first_row: int  # of the data
     left: int = 0
     ours: bool = False  # a calculator workbook's cohort or a template
+    names: Sequence[str] = ()  # the header's fullest row, as it is written
+    rows_above: int = 0  # the header's rows above that one
+    titled: bool = False
 
 
 def text_of(cell: object) -> str:
@@ -47,13 +42,13 @@ def text_of(cell: object) -> str:
     return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell).strip()
 
 
-def _is_word(text: str) -> bool:
+def is_word(text: str) -> bool:
     return bool(text) and not _STARTS_AS_NUMBER.match(text)
 
 
 def header_row(rows: Sequence[Row]) -> int:
     """The first row with the most different words: titles have fewer, and so have rows with numbers."""
-    counts = [len({text for text in map(text_of, row[:_LEFT_COLUMNS]) if _is_word(text)}) for row in rows]
+    counts = [len({text for text in map(text_of, row[:LEFT_COLUMNS]) if is_word(text)}) for row in rows]
     place = counts.index(max(counts))
     # A header may lack its first name, as pandas and R write it.
     unnamed_first = place and counts[place - 1] == counts[place] - 1 > 1 and not text_of(rows[place - 1][0])
@@ -65,7 +60,7 @@ def header_row(rows: Sequence[Row]) -> int:
 
 
 def _names_timing(row: Row) -> bool:
-    return any(meaning(text_of(cell)) in _SUBHEADS for cell in row[:_LEFT_COLUMNS])
+    return any(meaning(text_of(cell)) in _SUBHEADS for cell in row[:LEFT_COLUMNS])
 
 
 def find_layout(top: Sequence[Row], name: str, *, cohort: bool = False) -> Layout:
@@ -75,7 +70,7 @@ def find_layout(top: Sequence[Row], name: str, *, cohort: bool = False) -> Layou
     rows = [[*map(text_of, row), *[""] * (width - len(row))] for row in [*top, [], [], []][: place + 4]]
     if ours := _our_layout(rows, cohort):
         return ours
-    headers, below = rows[place], place + 1
+    headers, below, above = rows[place], place + 1, 0
     if not any(headers) or _is_data(headers):
         raise XlcalcError(
             f"{name} has no header row in its first {TOP_ROWS} rows. Put the columns' names above the data."
@@ -84,10 +79,11 @@ def find_layout(top: Sequence[Row], name: str, *, cohort: bool = False) -> Layou
     if starts_later and _completes(rows[below], headers) and not _holds_units(*rows[below : below + 2]):
         headers, below = _joined(headers, rows[below]), below + 1
     elif place and _completes(headers, rows[place - 1]):
-        headers = _joined(rows[place - 1], headers)
+        headers, above = _joined(rows[place - 1], headers), 1
     if _holds_units(*rows[below : below + 2]):
         headers, below = _with_units(headers, rows[below]), below + 1
-    return Layout(unique(headers), below)
+    titled = any(map(any, rows[: place - above]))
+    return Layout(unique(headers), below, names=rows[place], rows_above=above, titled=titled)
 
 
 def _our_layout(rows: list[list[str]], cohort: bool) -> Layout | None:
@@ -101,8 +97,8 @@ def _our_layout(rows: list[list[str]], cohort: bool) -> Layout | None:
 
 def _is_data(row: list[str]) -> bool:
     """Numbered columns may stand beside named ones, but not beside decimals or a mere M or F."""
-    words = [text for text in row if _is_word(text)]
-    numbers = [text for text in row if text and not _is_word(text)]
+    words = [text for text in row if is_word(text)]
+    numbers = [text for text in row if text and not is_word(text)]
     return len(numbers) > len(words) and (
         all(len(word) < 2 for word in words) or any(re.fullmatch(r"\d+[.,]\d+", text) for text in numbers)
     )
@@ -111,7 +107,7 @@ def _is_data(row: list[str]) -> bool:
 def _completes(lower: list[str], upper: list[str]) -> bool:
     """Whether two rows are one header, as "Hb" above "pre" and "post"."""
     filled = [text for text in lower if text]
-    if not filled or not all(map(_is_word, filled)) or not any(upper):
+    if not filled or not all(map(is_word, filled)) or not any(upper):
         return False
     if sum(map(bool, upper)) == 1 and upper[0]:
         return False  # a title
@@ -122,11 +118,16 @@ def _completes(lower: list[str], upper: list[str]) -> bool:
     return repeated or interlocked or _names_timing(filled)
 
 
+def _is_vague(text: str) -> bool:
+    """Whether it says only when or how much, as "intraop" does under "Transfusion"."""
+    return bool(meaning(text)) and {word for word in meaning(text) if not word.isdigit()} <= _VAGUE
+
+
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
     counts, group, headers = Counter(lower), "", []
     for above, text in zip(upper, lower, strict=True):
         group = above or group
-        vague = counts[text] > 1 or meaning(text) in _SUBHEADS
+        vague = counts[text] > 1 or _is_vague(text)
         timed_group = meaning(group) in _SUBHEADS and not meaning(group) <= meaning(text)
         headers.append(f"{group} {text}".strip() if text and (vague or timed_group) else text or above)
     return headers
@@ -134,9 +135,9 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
 
 def _holds_units(row: list[str], below: list[str]) -> bool:
     """Not where the next row has units in the same columns, as a lab list does."""
-    filled = [place for place, text in enumerate(row[:_LEFT_COLUMNS]) if text and text not in DASHES]
+    filled = [place for place, text in enumerate(row[:LEFT_COLUMNS]) if text and text not in DASHES]
     known = [place for place in filled if _is_unit(row[place])]
-    if not all(_is_word(row[place]) or place in known for place in filled):
+    if not all(is_word(row[place]) or place in known for place in filled):
         return False
     return 3 * len(known) >= len(filled) > 0 and not any(_is_unit(below[place]) for place in known)
 
@@ -159,7 +160,7 @@ def unique(headers: Iterable[str]) -> list[str]:
     names: dict[str, None] = {}
     repeats: Counter[str] = Counter()
     for place, header in enumerate(headers, start=1):
-        name = header or f"{_UNNAMED}{place}"
+        name = header or f"{UNNAMED}{place}"
         while name in names:
             repeats[header] += 1
             name = numbered(header, repeats[header] + 1)
@@ -167,73 +168,7 @@ def unique(headers: Iterable[str]) -> list[str]:
     return list(names)
 
 
-def trimmed(table: pd.DataFrame, layout: Layout) -> pd.DataFrame:
-    """Without blank rows and unnamed blank columns, repeated headers, and the totals and notes below."""
-    unused = [name for name in table.columns if name.startswith(_UNNAMED) and is_blank(table[name]).all()]
-    table = table.drop(columns=unused)
-    blank = np.arange(len(table))
-    for _, column in table.items():
-        blank = blank[is_blank(column.iloc[blank])]
-        if not len(blank):
-            break
-    kept = np.setdiff1d(np.arange(len(table)), [*blank, *_repeated_headers(table)], assume_unique=True)
-    if not layout.ours:
-        kept = _above_footer(table, kept)
-    return (table if len(kept) == len(table) else table.iloc[kept]).reset_index(drop=True)
-
-
 def is_blank(column: pd.Series) -> np.ndarray:
     if column.dtype.kind != "O":
         return column.isna().to_numpy()
     return (column.astype("str").str.strip().fillna("") == "").to_numpy()
-
-
-def _repeated_headers(table: pd.DataFrame) -> np.ndarray:
-    """As where monthly exports were pasted one under another."""
-    same = np.full(len(table), table.shape[1] > 1)
-    for name in table.columns[:3]:
-        same &= table[name].isin([name]).to_numpy()
-    return np.flatnonzero(same)
-
-
-def _above_footer(table: pd.DataFrame, kept: np.ndarray) -> np.ndarray:
-    end, left_out, left = len(kept), list[str](), table.iloc[:, :_LEFT_COLUMNS]
-    while end > 1 and len(left_out) < _BOTTOM_ROWS:
-        first, row = (list(map(text_of, left.iloc[kept[place]])) for place in (0, end - 1))
-        apart = kept[end - 1] - kept[max(0, end - 4)] > min(3, end - 1)  # a blank row is just above
-        if not (_is_note(row, first, apart) or _is_total(row, left, kept[: end - 1])):
-            break
-        left_out.append(" ".join(filter(None, row))[:60])
-        end -= 1
-    if left_out:
-        logger.info("Left out below the table, as totals or notes: %s.", listed(reversed(left_out), 5))
-    return kept[:end]
-
-
-def _is_note(row: list[str], first: list[str], apart: bool) -> bool:
-    filled = [text for text in row if text]
-    if len(filled) > max(2, len(row) // 3) or len(filled) >= sum(map(bool, first)):
-        return False
-    # A case with only its name filled in is no note.
-    usual = first[row.index(filled[0])]
-    if len(filled) > 1 and not apart and not re.search(r"^[*#]|:", filled[0]):
-        return False
-    if _NOTE.search(filled[0]):
-        return not _NOTE.search(usual) or apart
-    return apart and _is_word(filled[0]) and not any(map(str.isdigit, filled[0])) and " " in filled[0]
-
-
-def _is_total(row: list[str], table: pd.DataFrame, above: np.ndarray) -> bool:
-    labels = [(place, text) for place, text in enumerate(row) if _is_word(text) and text not in DASHES]
-    if len(labels) == 1 and _TOTAL.fullmatch(re.sub(r"( n)? \d+.*", "", spelling(labels[0][1]))):
-        place, label = labels[0]
-        return not table.iloc[above, place].isin([label]).any()
-    if labels or all(row) or len(above) < 3:
-        return False
-    filled = [place for place, text in enumerate(row) if text]
-    return len(filled) > 1 and all(_is_sum(table.iloc[above, place], row[place]) for place in filled)
-
-
-def _is_sum(column: pd.Series, text: str) -> bool:
-    numbers = pd.to_numeric(pd.Series([text, *column]).astype("str").str.replace(",", "."), errors="coerce")
-    return bool(numbers[0] > numbers[1:].max() and np.isclose(numbers[0], numbers[1:].sum()))

@@ -12,8 +12,9 @@ import pyarrow as pa
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike
 from xlcalc.intake.columns.numerals import decimal_mark
-from xlcalc.intake.files import delimited, limits
+from xlcalc.intake.files import delimited, labelled, limits
 from xlcalc.intake.files.layout import unique
+from xlcalc.intake.files.streamed import TextList
 from xlcalc.intake.files.workbooks import Fitness, read_workbook
 from xlcalc.intake.options import Reading
 from xlcalc.intake.settings import Settings
@@ -69,7 +70,7 @@ def pieces_of(source: Source, reading: Reading, fitness: Fitness | None = None) 
             with _parquet(path) as file:
                 return Pieces(file.schema_arrow.names, lambda wanted: _parquet_batches(path, wanted))
         if kind == "text" and size * (_GZIP_RATIO if path.suffix == ".gz" else 1) > _STREAMED_FROM_BYTES:
-            text = delimited.TextList(path, settings.encoding)
+            text = TextList(path, settings.encoding)
             return Pieces(text.headers, text.batches, settings.decimal)
     table = table_of(source, settings, fitness)
     return Pieces(list(table.columns), lambda wanted: iter([table[list(wanted)]]), table.attrs[DECIMAL])
@@ -102,6 +103,8 @@ def _format_of(path: Path) -> str:
         ) from error
     if not signature:
         raise limits.empty(path)
+    if kind := labelled.SIGNATURES.get(signature) or labelled.SUFFIXES.get(path.suffix.lower()):
+        return kind
     if signature not in _SIGNATURES and path.suffix.lower() in _NEVER_TEXT:
         raise limits.damaged(path, f"its content is not {path.suffix[1:]}")
     return _SIGNATURES.get(signature, "text")
@@ -112,8 +115,14 @@ def _read_file(path: Path, settings: Settings, fitness: Fitness | None) -> pd.Da
     limits.check(path, path.stat().st_size, limits.FILE_BYTES, "MB")
     if kind == "workbook":
         return read_workbook(path, settings.given.get("sheet"), settings.single("sheet"), fitness)
+    if settings.given.get("sheet") is not None:
+        raise XlcalcError(f"{path} is not a workbook, so it has no sheets. Leave out --sheet.")
     if kind == "parquet":
         return _read_parquet(path)
+    if kind != "text":
+        table, labels = labelled.read_labelled(path, kind, settings.encoding)
+        table.attrs[LABELS] = labels
+        return table
     table = delimited.read_text(path, settings.encoding)
     table.attrs[ALL_TEXT] = True
     return table

@@ -1,0 +1,111 @@
+"""A text file too long to hold in memory."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from xlcalc.core.errors import XlcalcError
+from xlcalc.intake.files import limits
+from xlcalc.intake.files.delimited import BLOCK_BYTES, arrow_options, decoded, dialect_of, irregular, opened
+
+_SAMPLE_BYTES = 4 * limits.MB
+
+
+class _LineCounter(io.RawIOBase):
+    def __init__(self, stream: Any) -> None:
+        self._stream, self._feeds, self._ends_open = stream, 0, False
+
+    @property
+    def lines(self) -> int:
+        return self._feeds + self._ends_open
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        if block := self._stream.read(size):
+            self._feeds += block.count(b"\n")
+            self._ends_open = not block.endswith(b"\n")
+        return block
+
+
+class TextList:
+    """A file too long to hold in memory, read a few columns at a time."""
+
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        with opened(path) as stream:
+            sample = stream.read(_SAMPLE_BYTES)
+        end = len(sample) - 2
+        while end > 0 and sample[end] >= 0x80:  # a character must not be cut in two
+            end -= 2
+        text, self.encoding = decoded(path, sample[:end], encoding)
+        self.path, self.dialect = path, dialect_of(path, text)
+        self.headers = self.dialect.layout.headers[: self.dialect.width]
+        self._line_count = 0
+
+    def batches(self, wanted: Sequence[str]) -> Iterator[pd.DataFrame]:
+        odd: list[str] = []
+        rows = 0
+        for batch in self._arrow_batches(wanted, odd):
+            rows += len(batch)
+            yield self._without_headers(batch.to_pandas())
+        if rows + len(odd) + self.dialect.top_lines < self._line_count:
+            self._refuse_swallowed_rows()
+        if odd:
+            yield self._short_rows(odd)[list(wanted)]
+
+    def _without_headers(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """As where exports were joined. One in another order would put its values in the wrong columns."""
+        named = rows[rows.iloc[:, 0].isin(self.headers)]
+        headers = named[named.isin(self.headers).all(axis=1)]
+        if (headers != list(rows.columns)).any(axis=None):
+            raise XlcalcError(
+                f"{self.path} has a second table under the first, with its columns in another order. "
+                "Export both with the same columns."
+            )
+        return rows.drop(headers.index).reset_index(drop=True) if len(headers) else rows
+
+    def _refuse_swallowed_rows(self) -> None:
+        """Arrow reads on after an unclosed quotation mark, and takes the rows that follow for one cell."""
+        row = rf"[\r\n](?:[^\r\n]*?{re.escape(self.dialect.separator)}){{{min(self.dialect.width - 1, 100)}}}"
+        for batch in self._arrow_batches(self.headers, []):
+            if any(pc.any(pc.match_substring_regex(column, row)).as_py() for column in batch.columns):
+                raise limits.damaged(self.path, "an unclosed quotation mark hides the rows after it")
+
+    def _arrow_batches(self, wanted: Sequence[str], odd: list[str]) -> Iterator[Any]:
+        """Lines with too few or too many cells go to `odd`."""
+
+        def set_aside(row: Any) -> str:
+            odd.append(row.text)
+            return "skip"
+
+        start = pyarrow.csv.ReadOptions(
+            column_names=self.headers,
+            skip_rows=self.dialect.top_lines,
+            encoding=self.encoding.replace("utf_8", "utf8"),
+            block_size=BLOCK_BYTES,
+        )
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=self.dialect.separator, newlines_in_values=True, invalid_row_handler=set_aside
+        )
+        with opened(self.path) as stream:
+            try:
+                counted = _LineCounter(stream)
+                yield from pyarrow.csv.open_csv(counted, start, parsing, arrow_options(self.dialect, wanted))
+                self._line_count = counted.lines
+            except (pa.ArrowInvalid, UnicodeDecodeError) as error:
+                raise limits.damaged(self.path, f"{error}; for another encoding, give --encoding") from error
+
+    def _short_rows(self, lines: list[str]) -> pd.DataFrame:
+        try:
+            return irregular(self.path, io.StringIO("\n".join(lines)), self.dialect).to_pandas()
+        except XlcalcError as error:
+            cause = "a line has more cells than the header, or an unclosed quotation mark"
+            raise limits.damaged(self.path, cause) from error
