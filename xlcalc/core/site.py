@@ -1,11 +1,9 @@
 """The site file: a hospital's column names, units, constants and protocol tables."""
 
-import os
-import sys
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +11,11 @@ from xlcalc.core import catalogue
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike
+from xlcalc.core.folders import configuration_folder
 
 FORMAT = 1
 LARGEST_FILE_BYTES = 1_000_000
 READING_SECTIONS = ("read", "columns", "units", "set", "codes", "labs")
-_CONFIGURATION_FOLDER = (
-    ("APPDATA", "~/AppData/Roaming") if sys.platform == "win32" else ("XDG_CONFIG_HOME", "~/.config")
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +79,4 @@ def parse_site(text: str, origin: str = "the site file") -> Site:
 
 def user_site_path() -> Path:
     """Where the Excel functions and the command look for a site file."""
-    variable, default = _CONFIGURATION_FOLDER
-    return _site_in(os.environ.get(variable) or default)
-
-
-@cache
-def _site_in(folder: str) -> Path:
-    return Path(folder, "xlcalc", "site.toml").expanduser()
+    return configuration_folder() / "xlcalc" / "site.toml"
