@@ -52,11 +52,23 @@ def calculate(
     chosen = choose_calculator(calculator, model, reading.get("site"))
     read = reader_for(chosen.name)(cases, chosen.inputs, **reading)
     chosen = as_held(chosen, read.table, chosen=calculator is not None or model is not None)
-    evaluation = evaluate(chosen, read.cells, rows=len(read.table))
+    evaluation = evaluate(
+        chosen, read.cells, steps=[step.name for step in chosen.totals], rows=len(read.table)
+    )
+    totals = {step.label: float(np.nansum(evaluation.values[step.name])) for step in chosen.totals}
+    if totals:
+        totals["Cases with no result, not counted"] = int(evaluation.refused.sum())
     if output is not None:
         table = with_results(read, evaluation) if _keeps_text(path) else _typed(read, evaluation)
-        write_table(table, path, {shown.name: shown.decimals for shown in evaluation.outputs})
+        if path and path.suffix.lower() == ".xlsx":
+            from xlcalc.sheets.results_output import write_results
+
+            write_results(table, path, evaluation, totals)
+        else:
+            write_table(table, path)
     _report(status_codes(read, evaluation), evaluation, read.simulated, path)
+    for label, total in totals.items():
+        logger.info("%s: %s", label, f"{total:,.0f}")
     return read, evaluation
 
 
