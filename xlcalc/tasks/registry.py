@@ -6,5 +6,6 @@ TASKS = {
     "bypass": "xlcalc.tasks.bypass",
     "citrate": "xlcalc.tasks.citrate",
     "platelets": "xlcalc.tasks.platelets",
+    "stock": "xlcalc.tasks.stock",
 }
 DEFAULT = "hb-loss"

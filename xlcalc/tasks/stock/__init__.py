@@ -1,0 +1,1 @@
+"""Platelet stock: from daily totals to today's order."""

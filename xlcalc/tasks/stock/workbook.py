@@ -1,0 +1,76 @@
+"""The daily workbook: empty, or with a site's history, tuning and backtest."""
+
+import logging
+
+import pandas as pd
+
+from xlcalc.core.constants import Constant
+from xlcalc.core.errors import XlcalcError
+from xlcalc.core.files import PathLike
+from xlcalc.core.site import load_site
+from xlcalc.intake.files.tables import Source
+from xlcalc.intake.options import Reading
+from xlcalc.reports.document import Section
+from xlcalc.reports.layout.page import write_section
+from xlcalc.reports.layout.plots import ChartData
+from xlcalc.sheets.book import new_book
+from xlcalc.sheets.calculator.settings import constant_reference, write_settings
+from xlcalc.sheets.styles import GREY, NAVY
+from xlcalc.tasks.stock.plan import SIMULATED, StockPlan
+from xlcalc.tasks.stock.reader.history import read_history
+from xlcalc.tasks.stock.report import backtest_section
+from xlcalc.tasks.stock.sheet.about import write_about
+from xlcalc.tasks.stock.sheet.entries import FIRST_DATE, TODAY, EntryChecks, serial
+from xlcalc.tasks.stock.sheet.front import TodaySheet, write_calendar, write_history
+from xlcalc.tasks.stock.sheet.self_check import CASES, write_self_check
+from xlcalc.tasks.stock.sheet.workings import CaseColumn, DailySheet, label_steps
+from xlcalc.tasks.stock.supply import supply_of
+from xlcalc.tasks.stock.today import Evening
+
+_OPEN = ("History", "Calendar")
+_BACK = ("About", "Self-check", "Entry checks", "Order workings", "Daily workings", "Self-check workings")
+
+
+def write_workbook(path: PathLike, *, cases: Source | None, rows: int | None, reading: Reading) -> None:
+    if rows is not None:
+        raise XlcalcError("--rows does not apply: the stock workbook takes any number of days.")
+    supply = supply_of(load_site(reading.get("site")))
+    if cases is None:
+        _write(path, Evening(supply, pd.Series(float("nan"), pd.DatetimeIndex([FIRST_DATE]))), "", None)
+    else:
+        history = read_history(cases, reading)
+        write_plan(StockPlan(history, Evening(supply, history.days["used"])), path)
+
+
+def write_plan(plan: StockPlan, path: PathLike) -> None:
+    _write(path, plan.evening, SIMULATED * plan.simulated, backtest_section(plan))
+
+
+def _write(path: PathLike, evening: Evening, caution: str, backtest: Section | None) -> None:
+    policy = evening.supply.policy
+    identity = {"workbook": policy.title, "calculator": policy.name, "model": policy.model}
+    if policy.settings:
+        identity["site settings"] = f"{', '.join(policy.settings)} ({policy.site_name or 'unnamed site'})"
+    front = ("Today", *_OPEN, "Settings", *(["Backtest"] if backtest else []))
+    with new_book(path, policy.title, identity) as book:
+        sheets = {name: book.sheet(name) for name in (*front, *_BACK)}
+        write_settings(sheets["Settings"], policy)
+        write_history(sheets["History"], evening)
+        write_calendar(sheets["Calendar"], evening)
+        checks = EntryChecks(sheets["Entry checks"], evening)
+        daily = DailySheet(sheets["Daily workings"], policy, evening.given(), serial(evening.today))
+        daily.write(TODAY, checks.looked_up, constant_reference)
+        label_steps(sheets["Order workings"], 1 + len(CASES))
+        case = CaseColumn(sheets["Order workings"], 1, daily)
+        case.write("Today", lambda one: one.name if isinstance(one, Constant) else checks.entry(one))
+        checks.write_verdicts(case)
+        TodaySheet(sheets["Today"], evening, checks, case).write(caution)
+        write_self_check(sheets["Self-check"], sheets["Order workings"], sheets["Self-check workings"], 2)
+        write_about(sheets["About"], policy.site_name, caution)
+        if backtest:
+            write_section(sheets["Backtest"], backtest, caution, ChartData(book, caution))
+        for name, sheet in sheets.items():
+            sheet.raw.set_tab_color(NAVY if name in front else GREY)
+            if name not in _OPEN:
+                sheet.protect()
+    logging.getLogger("xlcalc").info("Wrote %s (fingerprint %s).", path, book.fingerprint)
