@@ -3,7 +3,7 @@
 import numpy as np
 
 from xlcalc.core.cells import Floats
-from xlcalc.core.operands import Literal
+from xlcalc.core.operands import Literal, Operand
 from xlcalc.core.program import compute
 from xlcalc.fitting.appraisal import OURS, Appraisal
 from xlcalc.fitting.results import Results
@@ -13,8 +13,9 @@ from xlcalc.reports.document import Item, Section
 from xlcalc.stats.agreement import Agreement, agreement
 from xlcalc.tasks.bypass.calculator.case import PAPER
 from xlcalc.tasks.bypass.calculator.fitted import chance_below
-from xlcalc.tasks.bypass.calculator.plan import TARGET
+from xlcalc.tasks.bypass.calculator.plan import WARN_FROM
 from xlcalc.tasks.bypass.calculator.published import CALCULATOR
+from xlcalc.tasks.bypass.calculator.remedies import TARGET
 from xlcalc.tasks.bypass.fitting.families import PCA_SHARE, papers_recipe
 
 UNIT = "g/L"
@@ -71,7 +72,8 @@ def _hits(appraisal: Appraisal, target: float) -> str:
 
 
 def _warned(appraisal: Appraisal, target: float) -> dict[str, np.ndarray]:
-    return {OURS: appraisal.tested.low < target, _DEFAULT: appraisal.published.low < target}
+    least = appraisal.cohort.calculator.value_of(WARN_FROM) / 100
+    return {name: chance >= least for name, chance in _chances(appraisal, target).items()}
 
 
 def _agreement(found: dict[str, Agreement], plotted: list[str]) -> list[Item]:
@@ -87,7 +89,7 @@ def _warning(appraisal: Appraisal, target: float) -> list[Item]:
     below, patients = (appraisal.cohort.measured < target).astype(float), appraisal.cohort.data.patients
     if min(below.sum(), len(below) - below.sum()) < _FEWEST_BELOW_TARGET:
         return [f"Too few cases fell below {target:g} g/L, or stayed above it, to judge the warning."]
-    chances, title = {OURS: _chances(target, *appraisal.tested)}, f"falling below {target:g} g/L"
+    chances, title = _chances(appraisal, target), f"falling below {target:g} g/L"
     return [
         classification.calibration_plot(chances, below, f"Chance of {title}"),
         classification.threshold_table(
@@ -97,7 +99,8 @@ def _warning(appraisal: Appraisal, target: float) -> list[Item]:
     ]
 
 
-def _chances(target: float, *found: Floats) -> Floats:
+def _chances(appraisal: Appraisal, target: float) -> dict[str, Floats]:
     """By the calculator's own equation."""
-    known = {Literal(0): values for values in found}
-    return compute(CALCULATOR, [chance_below(Literal(target), *known)], dict(known.items()), len(found[0]))[0]
+    known: dict[Operand, Floats] = {Literal(0): values for values in appraisal.tested}
+    (ours,) = compute(CALCULATOR, [chance_below(Literal(target), *known)], known, len(appraisal.tested.low))
+    return {OURS: ours, _DEFAULT: appraisal.cohort.outputs["p_below_target"]}

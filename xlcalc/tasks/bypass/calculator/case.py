@@ -6,8 +6,8 @@ from xlcalc.core import quantities
 from xlcalc.core.constants import Constant, Table
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.operands import MISSING, where
-from xlcalc.core.steps import Output
-from xlcalc.core.units import G_L, ML
+from xlcalc.core.steps import Output, Step
+from xlcalc.core.units import G_L, ML, PERCENT
 
 PAPER = "The Fujita Health University study of Hb at the start of bypass (EDP Sciences, 2026)"
 
@@ -15,12 +15,18 @@ WEIGHT = quantities.WEIGHT
 HB_PRE = replace(
     quantities.HB_PRE,
     label="Hb before bypass",
-    help="The last haemoglobin before bypass. Enter fluid given since that sample as other fluid.",
+    blank=Blank.OPTIONAL,
+    alternative="hct_pre",
+    help="The last haemoglobin before bypass; or leave it blank and give the haematocrit. "
+    "Enter fluid given since that sample as other fluid.",
 )
+PRIME_LIMITS = (200, 4000)
 PRIME = Input(
-    "prime", "Prime volume", ML, (200, 4000), help="Clear fluid in the circuit, not counting any red cells."
+    "prime", "Prime volume", ML, PRIME_LIMITS, help="Clear fluid in the circuit, not counting any red cells."
 )
-AGE = replace(quantities.AGE, blank=Blank.REFUSE, help="Adults only.")
+AGE = replace(
+    quantities.AGE, limits=(quantities.ADULT_AGE, 120), limits_note="adults only", blank=Blank.REFUSE
+)
 HEIGHT = replace(quantities.HEIGHT, blank=Blank.OPTIONAL, help="Needed for BMI and body surface area.")
 SEX = replace(quantities.SEX, blank=Blank.OPTIONAL, help="F or M. Only a fitted model uses it.")
 OTHER_FLUID = Input(
@@ -54,8 +60,47 @@ HB_CPB = Input(
     help="The first Hb on bypass. Used only to fit a model.",
     cohort_only=True,
 )
+HCT_PRE = Input(
+    "hct_pre",
+    "Haematocrit before bypass",
+    PERCENT,
+    (9, 75),
+    blank=Blank.OPTIONAL,
+    help="Used in place of Hb where that is blank.",
+)
+HCT_CPB = replace(
+    HCT_PRE,
+    name="hct_cpb",
+    label="Measured haematocrit on bypass",
+    help="Used only to fit a model, where the measured Hb is blank.",
+    cohort_only=True,
+)
+CARDIOPLEGIA = Input(
+    "cardioplegia",
+    "Cardioplegia",
+    ML,
+    (0, 10_000),
+    blank=Blank.NONE_GIVEN,
+    help="The clear part that enters the circulation. Of blood cardioplegia, count the crystalloid alone.",
+)
+ULTRAFILTRATION = Input(
+    "ultrafiltration",
+    "Ultrafiltration",
+    ML,
+    (0, 10_000),
+    blank=Blank.NONE_GIVEN,
+    help="Fluid removed by the haemofilter, less any that replaces it.",
+)
 
-INPUTS = (WEIGHT, HB_PRE, PRIME, AGE, HEIGHT, SEX, OTHER_FLUID, RBC_UNITS, WITHDRAWN, HB_CPB)
+# The Excel functions take their arguments in this order, so a new input goes last.
+INPUTS = (
+    WEIGHT, HB_PRE, PRIME, AGE, HEIGHT, SEX, OTHER_FLUID, RBC_UNITS, WITHDRAWN,
+    HCT_PRE, CARDIOPLEGIA, ULTRAFILTRATION, HB_CPB, HCT_CPB,
+)  # fmt: skip
+
+HCT_PER_HB = Constant("hct_per_hb", 0.3, "Haematocrit for 1 g/L of Hb", PAPER, unit="%")
+HB_BEFORE = Step("hb_pre_g_l", HB_PRE.or_else(HCT_PRE.or_else(0) / HCT_PER_HB), "Hb before bypass", "g/L")
+HB_MEASURED = HB_CPB.or_else(HCT_CPB / HCT_PER_HB)
 
 BMI = Output(
     "bmi", quantities.body_mass_index(HEIGHT / 100), "Body mass index", "kg/m²", decimals=1, equation="W / H²"

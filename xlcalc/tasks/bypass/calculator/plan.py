@@ -5,21 +5,21 @@ from dataclasses import dataclass
 
 from xlcalc.core.calculator import Calculator, Interval, Lines
 from xlcalc.core.constants import Constant
-from xlcalc.core.operands import Operand, maximum, where
-from xlcalc.core.quantities import ADULT_AGE, BMI_RANGE, small_volume
+from xlcalc.core.operands import Operand, maximum, normal_cdf, where
+from xlcalc.core.quantities import BMI_RANGE, small_volume
 from xlcalc.core.steps import Check, Output, Status, Step
 from xlcalc.tasks.bypass.calculator import case, dilution
 from xlcalc.tasks.bypass.calculator.dilution import HB_80, HB_AGE, haematocrit
+from xlcalc.tasks.bypass.calculator.remedies import TARGET, for_most_patients, for_the_expected
 
-TARGET = Constant(
-    "target_hb_g_l",
-    70,
-    "Lowest acceptable Hb on bypass",
-    "Guidelines, as the bypass paper quotes them",
-    unit="g/L",
-    limits=(50, 120),
-    site=True,
-)
+
+def _chance_setting(name: str, value: float, label: str) -> Constant:
+    return Constant(name, value, label, "xlcalc's default", unit="%", limits=(0.1, 50), site=True)
+
+
+WARN_FROM = _chance_setting("warn_from_pct", 20, "Warn from this chance of falling below target")
+POSSIBLE_FROM = _chance_setting("possible_from_pct", 5, "Call a fall possible from this chance")
+_HB_PER_HCT_LIMITS = (2.6, 4)  # g/L for each per cent
 CHARTED_PRIMES = (200, 600, 1000, 1400, 1800, 2200, 2600, 3000, 3500, 4000)
 
 
@@ -28,20 +28,20 @@ class Estimate:
     expected: Operand
     low: Operand
     high: Operand
+    sd_below: Operand  # of the measured Hb, on that side of the expected one
+    sd_above: Operand
+    chance_equation: str
     equation: str
     source: str
     range_label: str
     low_equation: str
     high_equation: str
     low_at: Callable[[float], Operand] | None = None  # with another prime, unless it moves with `expected`
-    outputs: tuple[Output, ...] = ()
     checks: tuple[Check, ...] = ()
 
 
 _CASE_CHECKS = (
-    Check(
-        "child", case.AGE < ADULT_AGE, f"Under {ADULT_AGE}: this calculator is for adults.", Status.REFUSED
-    ),
+    Check("no_hb", case.HB_BEFORE.equals(0), "Give the Hb or the haematocrit before bypass.", Status.REFUSED),
     Check(
         "withdrawn_exceeds_prime",
         case.WITHDRAWN > case.PRIME,
@@ -58,8 +58,28 @@ _CASE_CHECKS = (
         case.BMI.outside(*BMI_RANGE),
         f"BMI is under {BMI_RANGE[0]} or over {BMI_RANGE[1]}, where weight is a poor guide to blood volume.",
     ),
-    *map(small_volume, (case.OTHER_FLUID, case.WITHDRAWN)),
+    Check(
+        "hb_and_hct_disagree",
+        (case.HB_PRE / case.HCT_PRE).outside(*_HB_PER_HCT_LIMITS),
+        "The Hb and the haematocrit disagree. The Hb is used.",
+    ),
+    Check(
+        "filtered_beyond_dilution",
+        dilution.clear_fluid(case.PRIME) < 0,
+        "More fluid is filtered off than is added. The excess is not counted as raising the Hb.",
+    ),
+    Check(
+        "later_on_bypass",
+        (case.CARDIOPLEGIA > 0) | (case.ULTRAFILTRATION > 0),
+        "The results are for the time when the cardioplegia is in and the ultrafiltration is done.",
+        Status.OK,
+    ),
+    *map(small_volume, (case.OTHER_FLUID, case.WITHDRAWN, case.CARDIOPLEGIA, case.ULTRAFILTRATION)),
 )
+
+
+def normal_chance(target: Operand, expected: Operand, sd_below: Operand, sd_above: Operand) -> Operand:
+    return normal_cdf((target - expected) / where(target < expected, sd_below, sd_above))
 
 
 def build(estimate: Estimate) -> Calculator:
@@ -77,15 +97,31 @@ def build(estimate: Estimate) -> Calculator:
     high = Output(
         "hb_cpb_high_g_l", maximum(0, estimate.high), "High limit", "g/L", equation=estimate.high_equation
     )
-    at_risk = low < TARGET
+    chance = Output(
+        "p_below_target",
+        normal_chance(TARGET, expected, estimate.sd_below, estimate.sd_above),
+        "Chance of falling below target",
+        decimals=1,
+        percent=True,
+        equation=estimate.chance_equation,
+    )
+    at_risk, possible, likely = 100 * chance >= WARN_FROM, 100 * chance >= POSSIBLE_FROM, expected < TARGET
     warning = Output(
         "low_hb_warning",
         where(at_risk, 2, 1),
-        "May fall below target",
+        "Warning of low Hb",
         choices=("no", "yes"),
-        equation="Yes when the low limit is under the target",
+        equation="Yes when the chance of falling below target reaches the setting to warn from",
     )
-    prime, units = _to_keep_target(estimate)
+    grade = Output(
+        "low_hb_risk",
+        where(likely, 4, where(at_risk, 3, where(possible, 2, 1))),
+        "A fall below target is",
+        choices=("unlikely", "possible", "a real risk", "likely"),
+        equation="By that chance and its two settings. Likely when the expected Hb is under the target",
+    )
+    prime, units = for_the_expected(estimate.expected)
+    cautious_prime, cautious_units = for_most_patients(estimate.expected, estimate.sd_below)
     return Calculator(
         name="bypass",
         title="Hb at the start of bypass",
@@ -93,7 +129,8 @@ def build(estimate: Estimate) -> Calculator:
         "and the prime volume or red cells that keep it at the target.",
         inputs=case.INPUTS,
         outputs=(
-            HB_80, HB_AGE, expected, low, high, warning, *estimate.outputs, prime, units,
+            HB_80, HB_AGE, expected, low, high, warning, chance, grade,
+            cautious_prime, cautious_units, prime, units, dilution.BLOOD_VOLUME,
             haematocrit(expected, "Expected haematocrit"),
             haematocrit(HB_80, "Haematocrit, 80 mL/kg formula"),
             haematocrit(HB_AGE, "Haematocrit, age formula"),
@@ -102,50 +139,27 @@ def build(estimate: Estimate) -> Calculator:
         headline=(expected,),
         interval=Interval(low, high, estimate.range_label),
         checks=(
-            Check("below_target", at_risk, "Hb may fall below the target: the low limit is under it."),
-            Check("expected_below_target", expected < TARGET, "The expected Hb is itself under the target."),
-            Check("out_of_reach", ~units.given, "A red-cell unit is too dilute to reach the target."),
+            Check("below_target", at_risk & ~likely, "There is a real risk that Hb falls below the target."),
+            Check("expected_below_target", likely, "The expected Hb is itself under the target."),
+            Check("may_fall", possible & ~at_risk, "A fall below the target is possible.", Status.OK),
+            Check(
+                "no_prime_will_do",
+                cautious_prime.equals(0),
+                "A largest prime of 0 means that no circuit is small enough without red cells.",
+                Status.OK,
+            ),
+            Check("out_of_reach", ~cautious_units.given, "A red-cell unit is too dilute for the target."),
             *_CASE_CHECKS,
             *estimate.checks,
         ),
         chart=_chart(estimate, expected, low),
-        shares=(Step("warned", where(at_risk, 1, 0), "May fall below the target"),),
+        shares=(Step("warned", where(at_risk, 1, 0), "Warned of a fall below the target"),),
         symbols="W is weight in kg, H height in m, TBV blood volume in mL and Hb in g/L. "
         "V is the volume added: "
-        "prime − prime withdrawn + other fluid + the red cells' volume. With V = prime these are the paper's "
-        "formulas; the rest is xlcalc's extension by mass balance.",
+        "prime − prime withdrawn + other fluid + cardioplegia − ultrafiltration (at least 0), + the red "
+        "cells' volume. With V = prime these are the paper's formulas; "
+        "the rest is xlcalc's extension by mass balance.",
     )  # fmt: skip
-
-
-def _to_keep_target(estimate: Estimate) -> tuple[Output, Output]:
-    """The patient's correction to the age formula is held, while the prime or the red cells change."""
-    needed = Step(
-        "formula_hb_needed_g_l",
-        maximum(1, HB_AGE + TARGET - estimate.expected),
-        "Age formula's Hb when the expected Hb is at target",
-        "g/L",
-    )
-    return (
-        Output(
-            "max_prime_ml",
-            dilution.largest_prime(needed),
-            "Largest prime for the target",
-            "mL",
-            equation="The prime at which the expected Hb just meets the target, "
-            "so about half of such patients "
-            "fall below it. Never negative",
-            function="MAX_PRIME",
-        ),
-        Output(
-            "units_to_target",
-            dilution.units_to_reach(needed),
-            "Further red-cell units for the target",
-            "units",
-            equation="The fewest whole units, each adding its Hb and its volume, "
-            "that lift the expected Hb to target",
-            function="UNITS_TO_TARGET",
-        ),
-    )
 
 
 def _chart(estimate: Estimate, expected: Output, low: Output) -> Lines:

@@ -1,6 +1,7 @@
 """The conventional formulas, corrected by the bias and limits of agreement that the paper found."""
 
 from dataclasses import replace
+from statistics import NormalDist
 
 from xlcalc.core.calculator import KnownAnswer
 from xlcalc.core.constants import Constant
@@ -26,10 +27,16 @@ def _low(hb_80: Operand, hb_age: Operand) -> Operand:
     return minimum(hb_80 + _WEIGHT_LOWER, hb_age + _AGE_LOWER)
 
 
+# The limits of agreement hold 95% of the errors.
+_SPREAD = (_AGE_UPPER - _AGE_LOWER) / (2 * round(NormalDist().inv_cdf(0.975), 2))
+
 ESTIMATE = Estimate(
     expected=HB_AGE + _BIAS,
     low=_low(HB_80, HB_AGE),
     high=HB_AGE + _AGE_UPPER,
+    sd_below=_SPREAD,
+    sd_above=_SPREAD,
+    chance_equation="From a normal curve with the age formula's bias and limits of agreement",
     low_at=lambda prime: _low(by_weight(prime), by_age(prime)),
     equation="Age formula + its bias",
     source="xlcalc's correction, from the bias in the paper's 577 patients",
@@ -37,8 +44,6 @@ ESTIMATE = Estimate(
     low_equation="The lower of the two formulas' lower 95% limits of agreement",
     high_equation="The age formula's upper 95% limit of agreement",
 )
-
-TO_THE_EXPECTED = "The largest prime and the units bring the expected Hb to the target, not the low limit."
 
 _PATIENT: dict[str, float | str] = {"weight": 65, "hb_pre": 130, "prime": 1200, "age": 70}
 _SMALL: dict[str, float | str] = {"weight": 50, "hb_pre": 95, "prime": 1500, "age": 70}
@@ -54,7 +59,6 @@ CALCULATOR = replace(
         "A model fitted to your own cases replaces it.",
         "The paper left out patients who fell under 70 g/L and those with red cells in the prime, "
         "so the range is least certain where it matters most.",
-        TO_THE_EXPECTED,
     ),
     known_answers=(
         KnownAnswer(
@@ -68,6 +72,15 @@ CALCULATOR = replace(
             tolerance=0.001,
         ),
         KnownAnswer("At 64 years", {**_PATIENT, "age": 64}, {"hb_cpb_age_g_l": 102.9, "status": "ok"}),
+        KnownAnswer(
+            "Expected just above the target",
+            {**_SMALL, "hb_pre": 116},
+            {
+                "hb_cpb_expected_g_l": 70.933, "p_below_target": 0.464, "units_to_target": 0,
+                "cautious_units": 3, "cautious_prime_ml": 880.76, "status": "check",
+            },
+            tolerance=0.01,
+        ),
         KnownAnswer(
             "Small and anaemic",
             _SMALL,

@@ -1,6 +1,5 @@
 """The paper's three kinds of model, with and without PCA, and a correction to the dilution formula."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from xlcalc.fitting.data import Data
