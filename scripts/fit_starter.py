@@ -5,16 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from xlcalc.core.inputs import YES_NO, Blank, Input
-from xlcalc.core.quantities import SEX, WEIGHT
 from xlcalc.core.site import Site
-from xlcalc.core.units import ALBUMIN_G_L, PER_NL
 from xlcalc.fitting.task import Request
 from xlcalc.models import save_model
 from xlcalc.stats.discrimination import auroc
 from xlcalc.tasks.transfusion.calculator import STARTER
-from xlcalc.tasks.transfusion.calculator.inputs import PROCEDURE, PROCEDURE_GROUP, SPECIALTY
+from xlcalc.tasks.transfusion.calculator.inputs import PROCEDURE, PROCEDURE_GROUP
 from xlcalc.tasks.transfusion.calculator.ordering import SENSITIVITY
 from xlcalc.tasks.transfusion.fitting.cohort import read_cohort
 from xlcalc.tasks.transfusion.fitting.developing import Plan, develop
@@ -24,66 +22,19 @@ from xlcalc.tasks.transfusion.report import described
 CREDIT = "VitalDB: Lee et al., Sci Data 9:279 (2022), doi 10.13026/czw8-9p62. Licence CC BY 4.0."
 REPEATS = 5
 
-
-def _grade(number, roman):
-    spellings = (roman, f"{number}.0", f"asa {number}", f"asa {roman}", f"{number}e", f"{roman}e")
-    return str(number), spellings
-
-
-def _planned(name, label, choices):
-    return Input(name, label, blank=Blank.IMPUTE, choices=choices, accepts_other=True, help="As planned.")
-
-
-INPUTS = (
-    _planned(
-        "approach",
-        "Approach",
-        {
-            "Open": ("offen", "laparotomy", "thoracotomy"),
-            "Videoscopic": ("laparoscopic", "laparoscopy", "thoracoscopic", "vats", "laparoskopisch"),
-            "Robotic": ("robot", "robot-assisted", "robotisch"),
-        },
-    ),
-    _planned(
-        "anaesthesia",
-        "Anaesthesia",
-        {"General": ("ga",), "Spinal": (), "Sedation": ("sedationalgesia",)},
-    ),
-    Input(
-        "emergency",
-        "Emergency",
-        blank=Blank.IMPUTE,
-        choices={"no": (*YES_NO["no"], "0.0", "elective"), "yes": (*YES_NO["yes"], "1.0", "emergency")},
-    ),
-    Input(
-        "asa",
-        "ASA class",
-        blank=Blank.IMPUTE,
-        choices=dict(map(_grade, range(1, 7), ("i", "ii", "iii", "iv", "v", "vi"))),
-    ),
-    replace(SEX, blank=Blank.IMPUTE),
-    replace(WEIGHT, blank=Blank.IMPUTE),
-    Input(
-        "platelets", "Platelets", PER_NL, (1, 3000), blank=Blank.IMPUTE, help="The last count before surgery."
-    ),
-    Input("albumin", "Albumin", ALBUMIN_G_L, (6, 70), blank=Blank.IMPUTE, help="The last before surgery."),
-)
 ORDER = (
     "specialty", "procedure_group", "procedure", "approach", "anaesthesia", "emergency", "asa",
     "age", "sex", "weight", "hb_pre", "platelets", "albumin",
 )  # fmt: skip
-SPECIALTIES = {
-    "General surgery": ("general", "visceral surgery", "allgemeinchirurgie", "viszeralchirurgie"),
-    "Gynecology": ("gynaecology", "gynäkologie"),
-    "Thoracic surgery": ("thoracic", "thoraxchirurgie"),
-    "Urology": ("urologie",),
+RENAMED = {
+    "opname": {"Lung sgmentectomy": "Lung segmentectomy", "subtotal colectomy": "Subtotal colectomy"},
+    "ane_type": {"Sedationalgesia": "Sedation"},
 }
 
 # The inputs and these settings were chosen with all of the sample in view.
 PLAN = Plan(
     replace(
         LOGISTIC,
-        numeric=("asa",),
         highest={"platelets": 200},
         fallbacks=(PROCEDURE.name, PROCEDURE_GROUP.name),
     ),
@@ -123,13 +74,10 @@ LIMITS = (
 
 
 def read(source):
-    """The cohort, with inputs that are named for a pre-assessment clinic and not after VitalDB's headers."""
-    cohort, _ = read_cohort(Request(source=source, outcome="intraop_rbc", patient="subjectid"), INPUTS)
-    inputs = {name: cohort.inputs[name] for name in ORDER}
-    for role in (SPECIALTY, PROCEDURE_GROUP, PROCEDURE):
-        choices = {level: SPECIALTIES.get(level, ()) for level in inputs[role.name].choices}
-        inputs[role.name] = replace(role, choices=choices)
-    return replace(cohort, inputs=inputs)
+    """The cohort, with VitalDB's misspelt names put right."""
+    cases = (source if isinstance(source, pd.DataFrame) else pd.read_csv(source)).replace(RENAMED)
+    cohort, _ = read_cohort(Request(source=cases, outcome="intraop_rbc", patient="subjectid", features=ORDER))
+    return replace(cohort, headers={})
 
 
 def fit(source):

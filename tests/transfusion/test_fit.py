@@ -47,7 +47,7 @@ def test_the_report_has_every_method_and_the_later_period(folder):
             "Gaussian-process hybrid", "Random forest", "XGBoost", "Neural network", "Decision tree",
             "Penalised logistic regression", "Procedure alone",
         ]  # fmt: skip
-        assert set(trial["orders"]) == {"personalised", "schedule"}
+        assert set(trial["orders"]) == {"personalised", "with_safety_rules", "schedule"}
     assert figures["later_period"]["cases"] == pytest.approx(300, abs=10)
     assert figures["orders"]["schedule"]["transfused"] == (TABLE["rbc_units"] > 0).sum()
     assert {"case", "patient", "theatre_loss_ml", "crossmatched_units"} <= set(figures["left_out"])
@@ -89,7 +89,7 @@ def test_a_wide_table_of_noise_shows_no_skill():
     table["rbc_units"] = random.choice([0, 0, 0, 2], len(table))
     held_out = developed(table).held_out
     assert roc_auc_score(table["rbc_units"] > 0, held_out["p_any"]) < 0.58
-    assert (held_out["order"] > 1).mean() > 0.9
+    assert (held_out["order_by_model"] > 1).mean() > 0.9
     assert held_out["p_4plus"].max() < 0.02
 
 
@@ -101,7 +101,7 @@ def test_a_blank_beside_a_mark_means_not_present(mark):
     table = pd.DataFrame({"redo": pd.Series([mark] * 600).where(marked), "rbc_units": units})
     found = xlcalc.calc(table, model=developed(table, family="logistic").model)
     assert found["p_any"].groupby(marked).mean().tolist() == pytest.approx([0.1, 0.6], abs=0.07)
-    assert set(found["notes"]) == {""}
+    assert not found["notes"].str.contains("blank").any()
 
 
 def test_the_same_seed_gives_the_same_model():
@@ -118,7 +118,9 @@ def test_the_shipped_starter_is_what_its_script_makes(data):
     for head, values in shipped.predict(cohort.values).items():
         assert values == pytest.approx(expected[head], abs=1e-6)
     assert [wanted.choices for wanted in shipped.inputs] == [wanted.choices for wanted in refitted.inputs]
-    cases = pd.read_csv(data / "vitaldb" / "clinical_data.csv")
+    for key in ("procedure_cases", "procedure_bleeds_pct", "rises_when_blank"):
+        assert shipped.extras[key] == pytest.approx(refitted.extras[key], abs=0.002)
+    cases = pd.read_csv(data / "vitaldb" / "clinical_data.csv").replace(fit_starter.RENAMED)
     patients = cases.groupby(cases["opname"].str.lower().str.split().str.join(" "))["subjectid"].nunique()
     assert min(patients[name.lower()] for name in shipped.inputs[2].choices) >= 5
     assert "CC BY 4.0" in shipped.facts["Data"]

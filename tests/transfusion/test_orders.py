@@ -9,41 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import xlcalc
+from tests.transfusion.theatre import HIGH_RISK, LIST, LOW_RISK, assert_orders
 from tests.workbooks import assert_parity
+from xlcalc.addin import udfs
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.evaluate import evaluate_values
 from xlcalc.tasks.transfusion.calculator import CALCULATOR
 from xlcalc.tasks.transfusion.example import simulate
-
-LOW_RISK = {
-    "specialty": "General surgery", "procedure_group": "Biliary/Pancreas", "procedure": "Cholecystectomy",
-    "approach": "laparoscopic", "anaesthesia": "general", "emergency": "no", "asa": "I",
-    "age": 44, "sex": "M", "weight": 75, "hb_pre": 148, "platelets": 250, "albumin": 44, "antibodies": "no",
-}  # fmt: skip
-HIGH_RISK = LOW_RISK | {
-    "procedure_group": "Transplantation", "procedure": "Liver transplantation", "approach": "open",
-    "asa": 3, "hb_pre": 90, "platelets": 60, "albumin": 28,
-}  # fmt: skip
-RULES = [
-    ({}, "no sample", "ok", ""),
-    ({"procedure": "Splenic artery embolisation"}, "type and screen", "check", "too rarely or never"),
-    ({"procedure": None}, "type and screen", "check", "procedure is blank"),
-    ({"hb_pre": None}, "type and screen", "check", "Hb is missing"),
-    ({"hb_pre": "haemolysed"}, "type and screen", "check", "Hb is missing"),
-    ({"hb_pre": 75, "anaesthesia": "spinal"}, "type and screen", "check", "very low"),
-    ({"albumin": None}, "no sample", "ok", "Albumin is blank, so it was imputed"),
-    ({"antibodies": "yes"}, "crossmatch 2 units", "check", "override"),
-    ({"antibodies": "anti-K"}, "crossmatch 2 units", "check", "override"),
-    ({"antibodies": None}, "no sample", "ok", ""),
-    ({"antibodies": "not done"}, "no sample", "ok", ""),
-    ({"antibodies": "#N/A"}, None, "refused", "error value"),
-    ({"specialty": "Cardiac surgery"}, None, "refused", "not seen this specialty"),
-    ({"procedure_group": "Orthopaedic"}, None, "refused", "not seen this procedure group"),
-    ({"specialty": None}, None, "refused", "blank"),
-    ({"age": 17}, None, "refused", "adults"),
-    ({"hb_pre": 14.8}, None, "refused", "outside"),
-    ({"albumin": 4.4}, None, "refused", "outside"),
-]
 
 
 def result(case, **settings):
@@ -57,12 +30,49 @@ def cases():
     return {w.name: table[w.column].to_numpy(object, na_value=None) for w in CALCULATOR.inputs}
 
 
-@pytest.mark.parametrize(("change", "order", "status", "note"), RULES)
-def test_rules(change, order, status, note):
-    found = result(LOW_RISK | change)
-    assert (found["order"], found["status"]) == (order, status)
-    assert note in found["notes"]
-    assert np.isnan(found["p_any"]) == (order is None)
+def test_rules():
+    found = [result(case) for case in LIST]
+    assert_orders((row["order"], row["status"], row["notes"]) for row in found)
+    assert all(np.isnan(row["p_any"]) == (row["order"] is None) for row in found)
+
+
+def test_rules_through_python_and_the_command(command, tmp_path):
+    table = pd.DataFrame(LIST).rename(columns=lambda name: CALCULATOR.input(name).column)
+    assert_orders(xlcalc.calc(table, calculator="transfusion")[["order", "status", "notes"]].to_numpy())
+    table.to_csv(source := tmp_path / "list.csv", index=False)
+    assert command("calc", source, "--calculator", "transfusion", "-o", tmp_path / "out.csv").status == 0
+    assert_orders(pd.read_csv(tmp_path / "out.csv")[["order", "status", "notes"]].to_numpy())
+
+
+def test_rules_through_the_excel_function():
+    headers, *rows = udfs.XC_TRANSFUSION_ALL(*([[case[name]] for case in LIST] for name in LOW_RISK))
+    assert_orders(pd.DataFrame(rows, columns=headers)[["order", "status", "notes"]].to_numpy())
+
+
+def test_the_papers_answer_is_four_plus_or_whole_units():
+    assert [result(case)["predicted_units"] for case in (LOW_RISK, HIGH_RISK)] == ["0", "4+"]
+    below = result(HIGH_RISK, four_plus_from_pct=100)
+    assert below["predicted_units"] == str(round(below["units_below_4"])) != "0"
+
+
+@pytest.mark.parametrize(
+    ("change", "settings"),
+    [
+        ({"emergency": None}, {"screen_emergencies": "no"}),
+        ({"platelets": None}, {"screen_platelets_up_to_per_nl": 0}),
+        ({"procedure": "Lung wedge resection"}, {"screen_major_surgery": "no"}),
+        ({"procedure": "Myomectomy"}, {"screen_below_cases": 5}),
+        ({"procedure": "Distal gastrectomy"}, {"screen_above_major_bleeds_pct": 1}),
+    ],
+)
+def test_each_floor_is_a_site_setting(change, settings):
+    assert result(LOW_RISK | change, sensitivity=0.8)["order"] == "type and screen"
+    assert result(LOW_RISK | change, sensitivity=0.8, **settings)["order"] == "no sample"
+
+
+def test_blank_results_do_not_take_a_transplants_crossmatch_away():
+    found = result(HIGH_RISK | dict.fromkeys(["hb_pre", "platelets", "albumin"]))
+    assert (found["order"].split()[0], found["status"]) == ("crossmatch", "check")
 
 
 def test_a_high_risk_gets_its_expected_units_crossmatched_up_to_the_sites_most():
@@ -125,7 +135,7 @@ def test_the_starter_reads_vitaldb_and_recalibrates(command, data, tmp_path, rat
 
 @pytest.mark.parametrize("engine", ["ironcalc", "libreoffice"])
 def test_the_workbook_follows_every_rule(engine, tmp_path):
-    rows = [HIGH_RISK, *(LOW_RISK | change for change, *_ in RULES)]
+    rows = [HIGH_RISK, *LIST]
     assert_parity(engine, CALCULATOR, {name: [row[name] for row in rows] for name in LOW_RISK}, tmp_path)
 
 

@@ -3,18 +3,20 @@
 import numpy as np
 import pytest
 
-from xlcalc.fitting.data import Data
+from xlcalc.fitting.data import Data, Feature
 from xlcalc.tasks.transfusion.calculator import CALCULATOR
-from xlcalc.tasks.transfusion.calculator.ordering import ORDERS
-from xlcalc.tasks.transfusion.fitting.cohort import Cohort
+from xlcalc.tasks.transfusion.calculator.inputs import PROCEDURE
+from xlcalc.tasks.transfusion.calculator.orders import ORDERS
+from xlcalc.tasks.transfusion.fitting.cohort import Operations
 from xlcalc.tasks.transfusion.fitting.schedule import Workload, held_out_orders, history, schedule, workload
 
 
 def cohort_of(units, loss_ml, code=1):
     rows = len(units)
-    blank = np.full(rows, np.nan)
-    data = Data(np.empty((rows, 0)), (), np.array(units, float), np.arange(rows))
-    return Cohort(data, {}, ("A",), np.full(rows, code), blank, np.full(rows, loss_ml), blank, False)
+    data = Data(np.full((rows, 1), code), (Feature("procedure"),), np.array(units, float), np.arange(rows))
+    recorded = {"antibodies": np.nan, "theatre_loss": loss_ml, "crossmatched_units": np.nan}
+    recorded = {name: np.full(rows, value) for name, value in recorded.items()}
+    return Operations(data, {"procedure": PROCEDURE}, {}, recorded, False)
 
 
 def test_the_worked_row():

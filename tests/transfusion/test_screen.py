@@ -44,8 +44,12 @@ def test_vitaldb_gives_only_what_is_known_before(data):
     cohort, account = read(data / "vitaldb" / "clinical_data.csv", outcome="intraop_rbc", patient="subjectid")
     headers = pd.read_csv(data / "vitaldb" / "clinical_data.csv", nrows=0).columns.tolist()
     assert [h for h in headers if h not in account.left_out] == headers[
-        headers.index("age") : headers.index("cormack")
+        headers.index("age") : headers.index("preop_ph")
     ]
+    assert (
+        account.by_reason["blank in most cases"]
+        == headers[headers.index("preop_ph") : headers.index("cormack")]
+    )
     units = cohort.data.y
     assert (len(units), (units > 0).sum(), (units >= 4).sum()) == (4750, 264, 97)
     assert sum("800" in why for _, why in account.refused) == 1
@@ -118,7 +122,7 @@ def test_unusable_tables(table, change, message):
 def test_a_count_beyond_the_analysers_range_is_its_limit(table):
     counts = table["platelets_per_nl"].astype("string").mask(table.index < 30, "<5")
     cohort, _ = read(table.assign(platelets_per_nl=counts))
-    assert (cohort.values["platelets_per_nl"][:30] == 5).all()
+    assert (cohort.values["platelets"][:30] == 5).all()
 
 
 def test_features_follow_the_stated_decimal_mark(table):

@@ -14,7 +14,7 @@ from xlcalc.tasks.transfusion import report_sections as sections
 from xlcalc.tasks.transfusion.calculator.declaration import CITATION, LIMITS
 from xlcalc.tasks.transfusion.calculator.estimates import LARGE_UNITS
 from xlcalc.tasks.transfusion.calculator.inputs import HB, PROCEDURE, SPECIALTY
-from xlcalc.tasks.transfusion.fitting.cohort import Account, Cohort
+from xlcalc.tasks.transfusion.fitting.cohort import Account, Operations
 from xlcalc.tasks.transfusion.fitting.developing import FOLDS, Developed, Plan
 from xlcalc.tasks.transfusion.fitting.scoring import EVENTS, Trial
 
@@ -69,7 +69,7 @@ def provenance(trial: Trial) -> dict[str, Any]:
     }
 
 
-def described(cohort: Cohort) -> str:
+def described(cohort: Operations) -> str:
     data = cohort.data
     return (
         f"{len(data):,} operations on {data.patient_count:,} patients; {(data.y > 0).sum():,} with red cells "

@@ -11,9 +11,10 @@ from xlcalc.reports.document import Column, Item, Plot, Section, Table
 from xlcalc.stats.discrimination import auroc
 from xlcalc.tasks.transfusion.calculator.estimates import LARGE_UNITS
 from xlcalc.tasks.transfusion.calculator.inputs import SPECIALTY
-from xlcalc.tasks.transfusion.calculator.ordering import NO_SAMPLE, ORDERS, SENSITIVITIES
+from xlcalc.tasks.transfusion.calculator.ordering import SENSITIVITIES
+from xlcalc.tasks.transfusion.calculator.orders import NO_SAMPLE, ORDERS
 from xlcalc.tasks.transfusion.fitting import schedule
-from xlcalc.tasks.transfusion.fitting.cohort import Account, Cohort
+from xlcalc.tasks.transfusion.fitting.cohort import Account, Operations
 from xlcalc.tasks.transfusion.fitting.comparing import SCHEDULE
 from xlcalc.tasks.transfusion.fitting.developing import FEWEST_EVENTS, Developed
 from xlcalc.tasks.transfusion.fitting.scoring import EVENTS, Trial
@@ -152,7 +153,7 @@ def orders(trial: Trial, later: Trial | None, developed: Developed) -> Section:
     return Section("Orders", "What the personalised order saves, and whom it misses", items)
 
 
-def schedule_section(cohort: Cohort, developed: Developed) -> Section:
+def schedule_section(cohort: Operations, developed: Developed) -> Section:
     table = schedule.schedule(cohort, developed.calculator, np.arange(len(cohort.data)))
     if not enough(cohort.data.patients[cohort.procedure_codes == 0]):
         table = table[table.index > 0]
@@ -186,7 +187,7 @@ def schedule_section(cohort: Cohort, developed: Developed) -> Section:
     )
 
 
-def features(cohort: Cohort, developed: Developed) -> Section:
+def features(cohort: Operations, developed: Developed) -> Section:
     names = list(developed.relevance)
     titles, shares = [cohort.inputs[name].label for name in names], np.array([*developed.relevance.values()])
     steady = [sum(name in chosen for chosen in developed.fold_features) for name in names]

@@ -11,7 +11,13 @@ from xlcalc.fitting.task import Fit, Request
 from xlcalc.intake.columns.finding import listed
 from xlcalc.tasks.transfusion import report
 from xlcalc.tasks.transfusion.calculator.ordering import SENSITIVITY
-from xlcalc.tasks.transfusion.fitting.cohort import FEWEST_TRANSFUSED, ROLES, Account, Cohort, read_cohort
+from xlcalc.tasks.transfusion.fitting.cohort import (
+    ALWAYS_KEPT,
+    FEWEST_TRANSFUSED,
+    Account,
+    Operations,
+    read_cohort,
+)
 from xlcalc.tasks.transfusion.fitting.comparing import compare
 from xlcalc.tasks.transfusion.fitting.developing import FEWEST_EVENTS, Plan, develop, predict_later
 from xlcalc.tasks.transfusion.fitting.hybrid import HYBRID, LOGISTIC
@@ -50,20 +56,18 @@ def plan_for(request: Request) -> Plan:
     sensitivity = request.sensitivity
     if sensitivity is None:
         sensitivity = site.section("transfusion").get(SENSITIVITY.name, SENSITIVITY.value)
-    choose = partial(
-        select, seed=request.seed, always=[role.name for role in ROLES], keep_all=bool(request.features)
-    )
+    choose = partial(select, seed=request.seed, always=ALWAYS_KEPT, keep_all=bool(request.features))
     return Plan(_DESIGNS[family], choose, request.seed, float(SENSITIVITY.checked(sensitivity)), site)
 
 
-def _log_columns(cohort: Cohort, account: Account) -> None:
+def _log_columns(cohort: Operations, account: Account) -> None:
     for why, headers in account.by_reason.items():
         _log.info("No feature (%s): %s.", why, listed(headers))
     titles = listed((feature.title for feature in cohort.data.features), 50)
     _log.info("Taken as known before surgery: %s.", titles)
 
 
-def _later_trial(cohort: Cohort, plan: Plan) -> Trial | None:
+def _later_trial(cohort: Operations, plan: Plan) -> Trial | None:
     """None without dates, or with too few transfused in either period."""
     split = later_period(cohort.data)
     if split is None:

@@ -8,10 +8,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from xlcalc.core.constants import Constant
-from xlcalc.core.operands import Operand, logistic, maximum, minimum, sqrt
+from xlcalc.core.operands import Operand, logistic, maximum, minimum, rounded, sqrt, where
 from xlcalc.core.steps import Output, Step
 from xlcalc.models import Curve, Model
 from xlcalc.models.running import operands
+from xlcalc.tasks.transfusion.calculator.orders import setting
 
 LARGE_UNITS = 4
 RATE_LIMITS_PCT = (0.1, 90)
@@ -23,18 +24,23 @@ HEADS = {
     "units_large": f"Mean units, given {LARGE_UNITS} or more",
 }
 
+LARGE_FROM = setting(
+    "four_plus_from_pct", 10, f"Predict {LARGE_UNITS}+ units from this chance of so many", "%", (0, 100)
+)
+
 _HYBRID = "After Wang et al. 2022; the three stages are xlcalc's"
 
 
 @dataclass(frozen=True)
 class Estimates:
+    log_odds: Step
     shift: Step  # of the log odds, to the site's transfusion rate
-    p_unshifted: Step
     p_any: Output
     p_4plus: Output
     expected_units: Output
     units_below_4: Output
     units_below_4_sd: Output
+    predicted_units: Output
 
 
 def estimates(model: Model, values: Mapping[str, Operand]) -> Estimates:
@@ -90,8 +96,16 @@ def estimates(model: Model, values: Mapping[str, Operand]) -> Estimates:
         decimals=2,
         equation=f"The mean for such patients, over fewer than {LARGE_UNITS} units and {LARGE_UNITS} or more",
     )
-    unshifted = Step("p_unshifted", logistic(log_odds), "Chance of any red cells, before recalibration")
-    return Estimates(shift, unshifted, p_any, p_4plus, expected, below, below_sd)
+    predicted = Output(
+        "predicted_units",
+        1 + where(100 * p_4plus >= LARGE_FROM, LARGE_UNITS, rounded(below, 0)),
+        "Predicted units, as in the paper",
+        choices=(*map(str, range(LARGE_UNITS)), f"{LARGE_UNITS}+"),
+        equation=f"{LARGE_UNITS}+ where that chance reaches its setting; otherwise the units if fewer than "
+        f"{LARGE_UNITS}, rounded to a whole number",
+        source="Wang et al. 2022; the cut-off is xlcalc's",
+    )
+    return Estimates(log_odds, shift, p_any, p_4plus, expected, below, below_sd, predicted)
 
 
 def _local_shift(model: Model) -> Step:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from xlcalc.core.cells import Cells, Floats
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import Blank, Input
-from xlcalc.core.quantities import ADULT_AGE, RBC_UNITS, VOLUME_LIMITS
-from xlcalc.core.screening import cell_notes, impossible
+from xlcalc.core.plurals import counted
+from xlcalc.core.quantities import RBC_UNITS, VOLUME_LIMITS
+from xlcalc.core.screening import cell_notes, impossible, refusing
 from xlcalc.core.units import ML, RED_CELL_UNITS
 from xlcalc.fitting.cohort import header_of, repeated_rows, with_columns
 from xlcalc.fitting.data import Data, Feature, Rows, patient_codes
@@ -28,7 +29,12 @@ from xlcalc.intake.columns.values import read_dates
 from xlcalc.tasks.transfusion.calculator.inputs import (
     AGE,
     ANTIBODIES,
+    ASA,
+    ASA_GRADES,
+    CATEGORIES,
     HB,
+    KNOWN,
+    MEASURES,
     PROCEDURE,
     PROCEDURE_GROUP,
     SPECIALTY,
@@ -37,18 +43,17 @@ from xlcalc.tasks.transfusion.fitting import columns, screen
 from xlcalc.tasks.transfusion.fitting.screen import Reason
 from xlcalc.tasks.transfusion.fitting.selection import group_of
 
-CATEGORY_ROLES = (SPECIALTY, PROCEDURE_GROUP, PROCEDURE)
-ROLES = (*CATEGORY_ROLES, HB, AGE)
+ALWAYS_KEPT = tuple(role.name for role in (SPECIALTY, PROCEDURE_GROUP, PROCEDURE, HB, AGE))
 FEWEST_TRANSFUSED = 50  # at 96% sensitivity, the threshold is then the second lowest of them
 
 _UNITS = replace(RBC_UNITS, label="Red-cell units given in theatre", if_absent="")
-_LOSS = Input("theatre_loss", "Blood lost in theatre", ML, VOLUME_LIMITS, blank=Blank.OPTIONAL)
-_CROSSMATCHED = Input(
+LOSS = Input("theatre_loss", "Blood lost in theatre", ML, VOLUME_LIMITS, blank=Blank.OPTIONAL)
+CROSSMATCHED = Input(
     "crossmatched_units", "Units crossmatched", RED_CELL_UNITS, RBC_UNITS.limits, blank=Blank.OPTIONAL
 )
 _RESERVED = {
-    _LOSS.name: Reason.AFTERWARDS,
-    _CROSSMATCHED.name: Reason.ORDER,
+    LOSS.name: Reason.AFTERWARDS,
+    CROSSMATCHED.name: Reason.ORDER,
     ANTIBODIES.name: Reason.RULE,
     _UNITS.name: Reason.OUTCOME,
 }
@@ -59,21 +64,16 @@ _log = logging.getLogger("xlcalc")
 
 
 @dataclass(frozen=True, eq=False)
-class Cohort:
+class Operations:
     data: Data  # y is the units given
     inputs: Mapping[str, Input]  # for each feature
-    procedures: Sequence[str]  # by code from 1; none without a procedure column
-    procedure_codes: NDArray[np.intp]  # 0 for one that is blank or rare
-    antibodies: Floats
-    loss_ml: Floats
-    crossmatched: Floats
+    headers: Mapping[str, str]  # those that the known quantities had, by name
+    recorded: Mapping[str, Floats]  # as entered, whether features or not: measures, antibodies, loss, order
     simulated: bool
 
-    def take(self, rows: Rows) -> Cohort:
-        by_row = ("procedure_codes", "antibodies", "loss_ml", "crossmatched")
-        return replace(
-            self, data=self.data.take(rows), **{name: getattr(self, name)[rows] for name in by_row}
-        )
+    def take(self, rows: Rows) -> Operations:
+        recorded = {name: values[rows] for name, values in self.recorded.items()}
+        return replace(self, data=self.data.take(rows), recorded=recorded)
 
     @property
     def by_group(self) -> Data:
@@ -84,11 +84,15 @@ class Cohort:
     def values(self) -> dict[str, Floats]:
         return dict(zip(self.data.places, self.data.x.T, strict=True))
 
+    @property
+    def procedures(self) -> tuple[str, ...]:
+        """By code from 1; none without a procedure column."""
+        return tuple(self.inputs[PROCEDURE.name].choices or ()) if PROCEDURE.name in self.inputs else ()
+
     @cached_property
-    def rules(self) -> dict[str, Floats]:
-        """The values that the order rules read."""
-        roles = {role.name: self.values[role.name] for role in ROLES if role.name in self.inputs}
-        return {**roles, ANTIBODIES.name: self.antibodies}
+    def procedure_codes(self) -> NDArray[np.intp]:
+        """0 for one that is blank or rare."""
+        return np.nan_to_num(self.values.get(PROCEDURE.name, np.zeros(len(self.data)))).astype(np.intp)
 
 
 @dataclass(frozen=True)
@@ -106,22 +110,20 @@ class Account:
         return {why: headers for why, headers in grouped.items() if headers}
 
 
-def read_cohort(request: Request, fixed: Sequence[Input] = ()) -> tuple[Cohort, Account]:
-    """`fixed` are inputs to read as declared. With them, they and the roles are the only features."""
-    cases = _read(request, fixed)
+def read_cohort(request: Request) -> tuple[Operations, Account]:
+    cases = _read(request)
     table = cases.table
     headers = {name: cells.origin for name, cells in cases.cells.items() if cells.origin in table}
     patient = header_of(table, "patient", request.patient, request.reading)
     date = header_of(table, "surgery_date", request.date, request.reading)
     reserved = {headers.get(name): reason for name, reason in _RESERVED.items()}
     reserved |= {patient: Reason.IDENTIFIER, date: Reason.TIME}
-    roles = {headers[wanted.name]: wanted for wanted in (*ROLES, *fixed) if wanted.name in headers}
+    known = {headers[name]: wanted for name, wanted in KNOWN.items() if name in headers}
     asked = [headers.get(name) or find_column(table, name) for name in request.features]
-    chosen, left_out = screen.choose_columns(list(roles if fixed else table), asked, reserved, roles)
-    scales = {h: wanted for h, wanted in roles.items() if h in chosen and wanted not in CATEGORY_ROLES}
+    chosen, left_out = screen.choose_columns(list(table), asked, reserved, known)
 
     units, notes = _units(cases.cells[_UNITS.name])
-    rows, flow, refused = _usable_rows(cases, units, list(scales.values()))
+    rows, flow, refused = _usable_rows(cases, units, [w for w in (HB, AGE) if headers.get(w.name) in chosen])
     patients = (patient_codes(table[patient], len(table)) if patient else _unnamed_patients(table))[rows]
     _require_enough(units[rows], patients)
     if not patient:
@@ -129,26 +131,43 @@ def read_cohort(request: Request, fixed: Sequence[Input] = ()) -> tuple[Cohort, 
             "No patient column was found, so each different row counts as a patient. Name it with --patient."
         )
 
-    categories = {header: role for header, role in roles.items() if role in CATEGORY_ROLES}
-    found = columns.declare(
-        table.iloc[rows], [h for h in chosen if h not in scales], categories, patients, request.reading
-    )
-    inputs = {**found.inputs, **scales}
-    values = {**found.values, **{h: cases.cells[wanted.name].values[rows] for h, wanted in scales.items()}}
-    chosen = [header for header in chosen if header in inputs]
-    data = _data([inputs[h] for h in chosen], [values[h] for h in chosen], units[rows], patients)
-    procedure = headers.get(PROCEDURE.name, "")
-    cohort = Cohort(
-        data=replace(data, dates=_dates(table, date, request, rows)),
-        inputs={inputs[header].name: inputs[header] for header in chosen},
-        procedures=tuple(inputs[procedure].choices or ()) if procedure in inputs else (),
-        procedure_codes=np.nan_to_num(values.get(procedure, np.zeros(len(rows)))).astype(np.intp),
-        antibodies=_optional(cases, ANTIBODIES)[rows],
-        loss_ml=_optional(cases, _LOSS)[rows],
-        crossmatched=_optional(cases, _CROSSMATCHED)[rows],
+    recorded = {w.name: _possible(cases, w)[rows] for w in (*MEASURES, ANTIBODIES, LOSS, CROSSMATCHED)}
+    notes += _unusable_cells(cases, rows)
+    measures = {h: (w, recorded[w.name]) for h, w in known.items() if h in chosen and w in MEASURES}
+    if (header := headers.get(ASA.name)) in measures:
+        measures[header] = replace(ASA, choices=ASA_GRADES), (recorded[ASA.name] - 1) % len(ASA_GRADES) + 1
+    others = [header for header in chosen if header not in measures]
+    categories = {header: wanted for header, wanted in known.items() if wanted in CATEGORIES}
+    found, unusable = columns.declare(table.iloc[rows], others, categories, patients, request.reading)
+    found |= measures
+    data = _data([found[header] for header in chosen if header in found], units[rows], patients)
+    if not asked:
+        unusable |= {h: Reason.SELDOM for h, column in found.items() if _seldom_recorded(*column)}
+    inputs = {found[header][0].name: found[header][0] for header in chosen if header not in unusable}
+    if not inputs:
+        raise XlcalcError(
+            "No column is left to fit on. Add what is known before surgery, such as the procedure and Hb."
+        )
+    operations = Operations(
+        data=replace(data.only(inputs), dates=_dates(table, date, request, rows)),
+        inputs=inputs,
+        headers={wanted.name: header for header, wanted in known.items()},
+        recorded=recorded,
         simulated=cases.simulated,
     )
-    return cohort, Account(flow, refused, left_out | found.left_out, notes)
+    return operations, Account(flow, refused, left_out | unusable, notes)
+
+
+def _seldom_recorded(wanted: Input, values: Floats) -> bool:
+    """As a feature it would be blank for most patients, and each blank counts against them."""
+    return wanted.blank is Blank.IMPUTE and wanted.name not in ALWAYS_KEPT and np.isnan(values).mean() > 0.5
+
+
+def _unusable_cells(cases: Cases, rows: Rows) -> Iterator[str]:
+    for wanted in MEASURES:
+        cells = cases.cells.get(wanted.name)
+        if cells and (count := np.broadcast_to(refusing(wanted, cells), len(cases.table))[rows].sum()):
+            yield f"Taken as blank in {cells.origin}: {counted(count, 'value')} not {wanted.range_text}."
 
 
 def _unnamed_patients(table: pd.DataFrame) -> NDArray[np.intp]:
@@ -159,23 +178,17 @@ def _unnamed_patients(table: pd.DataFrame) -> NDArray[np.intp]:
     return repeated_rows(compared)
 
 
-def _data(
-    inputs: Sequence[Input], values: Sequence[Floats], units: Floats, patients: NDArray[np.intp]
-) -> Data:
-    if not inputs:
-        raise XlcalcError(
-            "No column is left to fit on. Add what is known before surgery, such as the procedure and Hb."
-        )
-    features = tuple(Feature(wanted.name, wanted.label, tuple(wanted.choices or ())) for wanted in inputs)
-    data = Data(np.array(values).T, features, units, patients)
-    screen.stop_on_leaks(data, [role.name for role in CATEGORY_ROLES])
+def _data(found: Sequence[tuple[Input, Floats]], units: Floats, patients: NDArray[np.intp]) -> Data:
+    features = tuple(Feature(wanted.name, wanted.label, tuple(wanted.choices or ())) for wanted, _ in found)
+    data = Data(np.array([values for _, values in found]).T, features, units, patients)
+    screen.stop_on_leaks(data, ALWAYS_KEPT[:3])
     return data
 
 
-def _read(request: Request, fixed: Sequence[Input]) -> Cases:
+def _read(request: Request) -> Cases:
     reading = with_columns(request.reading, {_UNITS.name: request.outcome or None})
-    optional = [replace(role, blank=Blank.OPTIONAL) for role in ROLES]
-    wanted = [_UNITS, *optional, replace(ANTIBODIES, if_absent=""), _LOSS, _CROSSMATCHED, *fixed]
+    optional = [replace(wanted, blank=Blank.IMPUTE, cohort_only=True) for wanted in KNOWN.values()]
+    wanted = [_UNITS, *optional, replace(ANTIBODIES, if_absent=""), LOSS, CROSSMATCHED]
     cases = read_cases(request.source, wanted, **reading)
     if _UNITS.name not in cases.cells:
         raise XlcalcError(
@@ -200,9 +213,6 @@ def _usable_rows(
     cases: Cases, units: Floats, scales: Sequence[Input]
 ) -> tuple[Rows, list[tuple[str, int]], list[tuple[int, str]]]:
     faults: dict[int, tuple[str, str]] = {}
-    if AGE in scales:
-        children = np.flatnonzero(cases.cells[AGE.name].values < ADULT_AGE).tolist()
-        faults = dict.fromkeys(children, (f"under {ADULT_AGE}", f"The patient is under {ADULT_AGE}."))
     outcome = replace(cases.cells[_UNITS.name], values=units)
     checked = [(replace(_UNITS, blank=Blank.REFUSE), outcome), *((w, cases.cells[w.name]) for w in scales)]
     for wanted, cells in checked:
@@ -235,7 +245,7 @@ def _require_enough(units: Floats, patients: NDArray[np.intp]) -> None:
         )
 
 
-def _optional(cases: Cases, wanted: Input) -> Floats:
+def _possible(cases: Cases, wanted: Input) -> Floats:
     cells = cases.cells.get(wanted.name)
     values = np.broadcast_to(cells.values if cells else np.nan, len(cases.table))
     return np.where(impossible(wanted, values), np.nan, values)

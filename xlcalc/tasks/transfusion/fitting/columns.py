@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -24,24 +24,15 @@ _CODES = re.compile(r"\b(code|id|cpt|icd|ops|opcs)( \d+)?$")  # digits, but no q
 _TEXT_AMONG_NUMBERS = 0.2  # as "haemolysed" is
 
 
-@dataclass(frozen=True)
-class Columns:
-    """Each by header."""
-
-    inputs: dict[str, Input]
-    values: dict[str, Floats]
-    left_out: dict[str, Reason]
-
-
 def declare(
     table: pd.DataFrame,
     headers: Sequence[str],
     roles: Mapping[str, Input],
     patients: NDArray[np.intp],
     reading: Reading,
-) -> Columns:
-    """`roles` are the categories that the order rules know, by header. Their names and rules are kept."""
-    typed = {header: read_labels(table[header]) for header in roles}
+) -> tuple[dict[str, tuple[Input, Floats]], dict[str, Reason]]:
+    """Each header's input and values, and why the others have none. `roles` are the known categories."""
+    typed = {header: read_labels(table[header]) for header in roles if header in headers}
     left_out = {}
     for header in headers:
         if header not in roles:
@@ -57,18 +48,23 @@ def declare(
     )
     declared = declare_inputs(frame, patients)
     by_title = {wanted.label: wanted for wanted in declared.inputs}
-    inputs, values = {}, {}
+    found = {}
     for header, title in titles.items():
         wanted = by_title.pop(title, None)
         if wanted is None or (header not in roles and _constant(declared.values[wanted.name])):
             left_out[header] = Reason.UNINFORMATIVE
             continue
         if (role := roles.get(header)) is not None:
-            wanted = replace(role, label=_title(header), choices=wanted.choices)
-        elif sole_value(declared.values[wanted.name]) is not None:
+            wanted = replace(role, choices=wanted.choices)
+        elif _blank_means_none(wanted, declared.values[wanted.name]):
             wanted = replace(wanted, blank=Blank.NONE_GIVEN)
-        inputs[header], values[header] = wanted, declared.values[wanted.name]
-    return Columns(inputs, values, left_out)
+        found[header] = wanted, declared.values[wanted.name]
+    return found, left_out
+
+
+def _blank_means_none(wanted: Input, values: Floats) -> bool:
+    """As in the paper: beside a single mark, or in a category that few patients have, such as a drug."""
+    return sole_value(values) is not None or bool(wanted.choices and np.isnan(values).mean() > 0.5)
 
 
 def _constant(values: Floats) -> bool:

@@ -16,7 +16,7 @@ from xlcalc.fitting.folds import Split
 from xlcalc.fitting.tuning import log_loss, squared_error
 from xlcalc.fitting.workers import in_threads
 from xlcalc.tasks.transfusion.calculator.estimates import LARGE_UNITS
-from xlcalc.tasks.transfusion.fitting.cohort import Cohort
+from xlcalc.tasks.transfusion.fitting.cohort import Operations
 from xlcalc.tasks.transfusion.fitting.developing import FEWEST_EVENTS
 from xlcalc.tasks.transfusion.fitting.schedule import held_out_means
 
@@ -46,7 +46,9 @@ def tested_rows(splits: Sequence[Split]) -> Rows:
     return np.sort(np.concatenate([test for _, test in splits]))
 
 
-def compare(cohort: Cohort, splits: Sequence[Split], features: Sequence[Sequence[str]], seed: int) -> Rivals:
+def compare(
+    cohort: Operations, splits: Sequence[Split], features: Sequence[Sequence[str]], seed: int
+) -> Rivals:
     """`features` are those selected within each split."""
     units, tested, rivals = cohort.data.y, tested_rows(splits), Rivals()
     selected = [cohort.data.only(names) for names in features]

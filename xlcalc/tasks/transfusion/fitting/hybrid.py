@@ -17,6 +17,7 @@ from xlcalc.fitting.family import Form
 from xlcalc.fitting.gaussian_process import Posterior, fit_posterior
 from xlcalc.models import Part, coefficient, formula, predict, ref
 from xlcalc.tasks.transfusion.calculator.estimates import HEADS, LARGE_UNITS
+from xlcalc.tasks.transfusion.calculator.inputs import ASA
 from xlcalc.tasks.transfusion.fitting import basis
 from xlcalc.tasks.transfusion.fitting.basis import Levels, Numbers
 
@@ -38,9 +39,14 @@ class Design:
     label: str
     waves: int = 0
     deviations: int = 0  # draws that give the regression's own uncertainty for each patient
-    numeric: tuple[str, ...] = ()  # categories whose codes are a scale
+    numeric: tuple[str, ...] = (ASA.name,)  # categories whose codes are a scale
     highest: Mapping[str, float] = field(default_factory=dict)  # beyond which a number has no more effect
     fallbacks: tuple[str, ...] = ()  # categories to do without, in turn, where they are blank or unknown
+
+    @property
+    def fullest(self) -> str:
+        """The name of the log odds of any red cells, for a patient who needs no fallback."""
+        return f"{ANY}, with {self.fallbacks[0]}" if self.fallbacks else ANY
 
     def is_number(self, feature: Feature) -> bool:
         return len(feature.levels) < 2 or feature.name in self.numeric

@@ -15,14 +15,9 @@ from xlcalc.core.program import compute
 from xlcalc.fitting.data import Rows
 from xlcalc.fitting.folds import Split
 from xlcalc.tasks.transfusion.calculator.inputs import ANTIBODIES
-from xlcalc.tasks.transfusion.calculator.ordering import (
-    NO_SAMPLE,
-    SCREEN,
-    crossmatch_units,
-    order_code,
-    with_antibodies,
-)
-from xlcalc.tasks.transfusion.fitting.cohort import Cohort
+from xlcalc.tasks.transfusion.calculator.ordering import crossmatch_units, with_antibodies
+from xlcalc.tasks.transfusion.calculator.orders import NO_SAMPLE, SCREEN, order_code
+from xlcalc.tasks.transfusion.fitting.cohort import CROSSMATCHED, LOSS, Operations
 
 # No sample is needed under all three of Frank's limits, given Dexter's number of cases.
 FRANK_SHARE = 0.05
@@ -86,13 +81,15 @@ def history(
     )
 
 
-def schedule(cohort: Cohort, calculator: Calculator, rows: Rows) -> pd.DataFrame:
+def schedule(cohort: Operations, calculator: Calculator, rows: Rows) -> pd.DataFrame:
     """The history of those cases, with each procedure's order under the calculator's settings.
 
     Code 0 stands for all procedures that are blank or rare.
     """
     table = history(
-        cohort.procedure_codes[rows], cohort.data.y[rows], cohort.loss_ml[rows], cohort.crossmatched[rows]
+        cohort.procedure_codes[rows],
+        cohort.data.y[rows],
+        *(cohort.recorded[w.name][rows] for w in (LOSS, CROSSMATCHED)),
     )
     enough = (table["cases"] >= FEWEST_CASES) & (table.index > 0)
     frank = (table["share"] < FRANK_SHARE) & (table["index"] < FRANK_INDEX)
@@ -110,18 +107,18 @@ def schedule(cohort: Cohort, calculator: Calculator, rows: Rows) -> pd.DataFrame
     )
 
 
-def held_out_orders(cohort: Cohort, calculator: Calculator, splits: Sequence[Split]) -> Floats:
+def held_out_orders(cohort: Operations, calculator: Calculator, splits: Sequence[Split]) -> Floats:
     """Each case's order by a schedule made without it. Known antibodies override it as they do the model."""
     orders = np.full(len(cohort.data), np.nan)
     for train, test in splits:
         by_procedure = schedule(cohort, calculator, train)["order"]
         orders[test] = by_procedure.reindex(cohort.procedure_codes[test], fill_value=SCREEN)
     scheduled = Input("scheduled", "scheduled")
-    known: dict[Operand, Floats] = {scheduled: orders, ANTIBODIES: cohort.rules[ANTIBODIES.name]}
+    known: dict[Operand, Floats] = {scheduled: orders, ANTIBODIES: cohort.recorded[ANTIBODIES.name]}
     return compute(calculator, [with_antibodies(scheduled)], known, len(orders))[0]
 
 
-def held_out_means(cohort: Cohort, outcome: Floats, splits: Sequence[Split]) -> Floats:
+def held_out_means(cohort: Operations, outcome: Floats, splits: Sequence[Split]) -> Floats:
     """The outcome's mean for each case's procedure, among the training cases."""
     codes, size = cohort.procedure_codes, len(cohort.procedures) + 1
     means = np.full(len(outcome), np.nan)

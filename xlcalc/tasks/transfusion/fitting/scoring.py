@@ -13,8 +13,9 @@ from xlcalc.stats.discrimination import auroc, balanced_threshold, confusion
 from xlcalc.stats.intervals import Figure
 from xlcalc.stats.scores import root_mean_squared_error, share_with_interval, with_interval
 from xlcalc.tasks.transfusion.calculator.estimates import LARGE_UNITS
-from xlcalc.tasks.transfusion.calculator.ordering import NO_SAMPLE
-from xlcalc.tasks.transfusion.fitting.cohort import Cohort
+from xlcalc.tasks.transfusion.calculator.ordering import BY_MODEL
+from xlcalc.tasks.transfusion.calculator.orders import NO_SAMPLE
+from xlcalc.tasks.transfusion.fitting.cohort import Operations
 from xlcalc.tasks.transfusion.fitting.comparing import Rivals
 from xlcalc.tasks.transfusion.fitting.developing import FEWEST_EVENTS, Predictions
 from xlcalc.tasks.transfusion.fitting.schedule import Workload, workload
@@ -28,7 +29,7 @@ class Trial:
     """One validation: by folds, or on a later period."""
 
     label: str
-    cohort: Cohort  # the cases tested
+    cohort: Operations  # the cases tested
     predictions: Predictions
     rivals: Rivals
     scheduled: Floats  # each case's order by the schedule
@@ -99,7 +100,7 @@ class Trial:
 
     @cached_property
     def screening(self) -> dict[str, Figure]:
-        sampled = self.predictions["order"] > NO_SAMPLE
+        sampled = self.predictions[BY_MODEL] > NO_SAMPLE
         patients, transfused = self.cohort.data.patients, self.units > 0
         return {
             "sensitivity": share_with_interval(sampled[transfused], patients[transfused]),
@@ -108,7 +109,8 @@ class Trial:
 
     @cached_property
     def workloads(self) -> dict[str, Workload]:
-        found = {"personalised": workload(self.predictions["order"], self.units)}
+        orders = {"personalised": BY_MODEL, "with_safety_rules": "order"}
+        found = {policy: workload(self.predictions[name], self.units) for policy, name in orders.items()}
         if self.cohort.procedures:
             found["schedule"] = workload(self.scheduled, self.units)
         return found

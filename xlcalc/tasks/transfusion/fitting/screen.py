@@ -24,6 +24,7 @@ class Reason(Enum):
     ORDER = "the blood order, or written by xlcalc"
     OUTCOME = "the outcome"
     RULE = "overrides the model instead"
+    SELDOM = "blank in most cases"
     UNINFORMATIVE = "too few patients differ"
 
 
