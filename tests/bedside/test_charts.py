@@ -78,7 +78,7 @@ def test_each_row_is_read_in_its_own_unit():
 
 def test_a_unit_is_never_guessed():
     table = chart(("A", 0, "T", 8.8), ("A", 0, "S", 1.1)).drop(columns="unit")
-    with pytest.raises(XlcalcError, match="--unit"):
+    with pytest.raises(XlcalcError, match="units="):
         checks(table)
     stated = checks(table, units={"total_ca": "mg/dL", "systemic_ica": "mmol/L"})
     assert stated["calcium_ratio"].tolist() == pytest.approx([8.8 * 0.2495 / 1.1])
@@ -124,7 +124,7 @@ def test_the_real_chart(data):
 
 
 def test_an_ionised_calcium_is_not_assumed_to_be_systemic(data):
-    with pytest.raises(XlcalcError, match="--lab-code systemic_ica"):
+    with pytest.raises(XlcalcError, match="No test is clearly systemic_ica"):
         xlcalc.calc(data / "mimic-iv-demo" / "crrt_chart_long.csv", calculator="citrate")
 
 

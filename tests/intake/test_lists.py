@@ -144,11 +144,11 @@ def test_units_that_were_not_given_do_not_count(picked, text_file):
     rows = (
         f"007,2024-03-10 09:00,RBC,1,{status}" for status in ("Transfused", "Returned", "zurückgegeben", "")
     )
-    done = picked(
-        "--transfusions", text_file("\n".join(["MRN,Time,Product,Quantity,Status", *rows]), "given.csv")
-    )
+    given = text_file("\n".join(["MRN,Time,Product,Quantity,Status", *rows]), "given.csv")
+    assert "--lab-code given=blank" in picked("--transfusions", given).err
+    done = picked("--transfusions", given, "--lab-code", "given=blank")
     assert done.rows[0]["rbc_units"] == "2"
-    assert "2 rows are left out" in done.err
+    assert "4 rows read = 2 used + 2 left out" in done.err
 
 
 @pytest.mark.parametrize(("comment", "losses"), [('"clotted', []), ('"two,\nlines"', [134.8])])

@@ -1,5 +1,7 @@
 """Events sorted by patient and time, so that every case's window is found at once."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -21,12 +23,13 @@ def midnight(times: Seconds) -> Seconds:
 
 
 class Timeline:
-    """The `events` (patient, time and anything else) of the cases' `patients`. Ties keep the list's order."""
+    """The `events` (patient, time and anything else) of the cases' `patients`. Ties keep the list's order.
 
-    def __init__(self, events: pd.DataFrame, patients: pd.Series) -> None:
-        own, theirs = _comparable(patients, events["patient"])
-        self._patients, known = pd.factorize(own)
-        owners = pd.Index(known).get_indexer(theirs)
+    A patient is a number from zero, and -1 is nobody.
+    """
+
+    def __init__(self, events: pd.DataFrame, patients: Any) -> None:
+        self._patients, owners = np.asarray(patients, np.int64), events["patient"].to_numpy(np.int64)
         usable = (owners >= 0) & events["time"].notna().to_numpy()
         keys = self._keys(owners[usable], seconds(events["time"][usable]))
         order = np.argsort(keys, kind="stable")
@@ -35,8 +38,8 @@ class Timeline:
         self.has_events = np.isin(self._patients, owners[owners >= 0])
 
     @staticmethod
-    def _keys(patients: NDArray[np.intp], times: Seconds) -> Seconds:
-        return (patients.astype(np.int64) << _TIME_BITS) + times + _EARLIEST
+    def _keys(patients: NDArray[np.int64], times: Seconds) -> Seconds:
+        return (patients << _TIME_BITS) + times + _EARLIEST
 
     def first_from(self, times: Seconds) -> NDArray[np.intp]:
         """For each case, where its patient's first event at or after the time stands, or would stand."""
@@ -50,10 +53,3 @@ class Timeline:
         running = np.concatenate([[0], np.cumsum(amounts)])
         first = self.first_from(start)
         return np.round(running[np.maximum(first, self.first_from(stop))] - running[first], 6)
-
-
-def _comparable(own: pd.Series, theirs: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """Without leading zeros, which one list may have lost, unless they tell patients apart."""
-    bare = own.str.lstrip("0"), theirs.str.lstrip("0")
-    same = all(a.nunique() == b.nunique() for a, b in zip(bare, (own, theirs), strict=True))
-    return bare if same else (own, theirs)

@@ -1,140 +1,276 @@
-"""The red cells that a timed list shows between an operation's two samples."""
+"""The red cells that a blood bank's list shows as given."""
 
 import logging
-from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from xlcalc.core.cells import Floats, Problem
-from xlcalc.core.errors import XlcalcError
-from xlcalc.core.inputs import Input
-from xlcalc.core.units import ML, RED_CELL_UNITS
-from xlcalc.intake.columns.finding import listed
-from xlcalc.intake.columns.headers import words
-from xlcalc.intake.columns.numerals import read_numerals
-from xlcalc.intake.lists.long_lists import LongList
-from xlcalc.intake.lists.timeline import DAY, Timeline, midnight, seconds
+from xlcalc.core.cells import DASHES
+from xlcalc.core.red_cells import UNIT_VOLUME
+from xlcalc.intake.columns.finding import listed, option
+from xlcalc.intake.columns.values import read_identifiers
+from xlcalc.intake.lists import bag_states
+from xlcalc.intake.lists.bag_columns import AmountColumn, BagColumns, unit_is_ml
+from xlcalc.intake.lists.reader import TimedList, candidates, for_each_text, texts_of
+from xlcalc.intake.lists.results import Owners
+from xlcalc.intake.lists.value_words import BagState, BloodProduct, count_in, product_of
 
-logger = logging.getLogger("xlcalc")
-
-_RED_CELLS = {"rbc", "prbc", "ec"}
-_OTHER_PRODUCTS = {
-    "ffp",
-    "plasma",
-    "platelet",
-    "platelets",
-    "plt",
-    "cryo",
-    "cryoprecipitate",
-    "albumin",
-    "fibrinogen",
-}
-_OTHER_PRODUCTS |= {"tk", "gfp", "frischplasma", "thrombozyten", "thrombozytenkonzentrat", "pcc", "ppsb"}
-_MOST_UNITS_IN_A_ROW, _LEAST_ML = 20, 50
+_MOST_UNITS_IN_A_ROW, _LEAST_ML = 40, 50
+_MISSING_ML = (999, 9999, 99999)
+_BAG_ML = (200, 400)  # a list's usual volume, if it is that of one bag
+_MOST_WITH_NO_PATIENT = 0.05
+_PRODUCT_KEYS = (BloodProduct.RED_CELLS, BloodProduct.SALVAGED, BloodProduct.OTHER)
+_EVENT = ["patient", "time", "timed"]
 
 
 @dataclass(frozen=True)
-class Given:
-    amounts: Floats
-    problems: dict[int, Problem]
-    uncertain: NDArray[np.bool_]  # something was given on a sample's day, before or after it
+class Transfusions:
+    """Each table has patient, time and timed. An amount that cannot be read is NaN, and such a time NaT."""
+
+    given: pd.DataFrame  # with `amount`, and the same in whole bags as `units`
+    in_ml: bool
+    salvaged: pd.DataFrame | None  # with `amount` in mL
+    crossmatched: pd.DataFrame | None  # with `units`
+    of_nobody: pd.Series  # the times of red cells given with no patient
+    everyone: pd.DataFrame  # identifier, patient and time, whatever the product and state
 
 
-def red_cells(long_list: LongList, inputs: Mapping[str, Input], identifier: str) -> dict[str, pd.DataFrame]:
-    """The events, with their `amount`, by the input that they supply."""
-    codes = {"rbc": long_list.settings.lab_codes("rbc") or _red_cell_codes(long_list)}
-    codes["salvaged"] = long_list.settings.lab_codes("salvaged")
-    rows = long_list.rows(codes, identifier)
-    donor = rows[rows["kind"] == "rbc"]
-    if donor.empty:
-        raise long_list.which_test(
-            "rbc", long_list.tests, f"No row has the code {listed(codes['rbc'])} given for"
+class TransfusionList:
+    def __init__(self, source: TimedList, identifier: str) -> None:
+        source.require(identifier)
+        self.source, self.columns, self._identifier = source, BagColumns(source), identifier
+        self._said = {
+            code.strip().casefold(): product
+            for product in _PRODUCT_KEYS
+            for code in source.settings.lab_codes(product.value)
+        }
+        self._product_named = cache(self._product)
+        self._used = 0
+
+    def read(self, owners: Owners) -> Transfusions:
+        source, columns, tally = self.source, self.columns, self.source.tally
+        rows = self._rows()
+        bags = self._bags(rows, owners)
+        everyone = bags[["identifier", "patient", "time"]]
+        bags = tally.without(bags, bags["kind"] == BloodProduct.OTHER, "another product, " + bags["product"])
+        in_ml = self._measure(bags, rows.loc[bags.index])
+        every_state = set(bags["state"].tolist())
+        if columns.bag:
+            bags = bag_states.last_states(source, bags, in_ml)
+        else:
+            bags = bags.assign(held=True, passed_on=False)
+        bags = tally.without(bags, bags["patient"] == -1, "a patient who is not among the cases")
+        crossmatched = self._crossmatched(bags, rows, every_state)
+        bags = tally.without(bags, bags["amount"] == 0, "no red cells")
+        given = bag_states.were_given(source, columns, bags, every_state, in_ml)
+        reasons = ("not given (" + bags["word"] + ")").mask(
+            bags["passed_on"], "the bag went to another patient"
         )
-    if "value" not in rows:
-        logger.info("%s has no amounts, so each row counts as one unit.", long_list.name)
-        return {"rbc_units": donor.assign(amount=1.0)}
-    supplied = {"donor_red_cells" if _in_millilitres(long_list, donor) else "rbc_units": donor}
-    if codes["salvaged"]:
-        supplied["salvaged"] = rows[rows["kind"] == "salvaged"]
-    return {
-        name: own.assign(amount=long_list.measured(own, name, inputs[name])) for name, own in supplied.items()
-    }
-
-
-def _red_cell_codes(long_list: LongList) -> list[str]:
-    if not long_list.names_tests:
-        logger.info("%s names no products, so every row counts as red cells.", long_list.name)
-        return []
-    products = long_list.tests
-    named = [words(f"{code} {label}") for code, label in products[["code", "label"]].to_numpy()]
-    red = np.array([bool(name & _RED_CELLS) and "salvaged" not in name for name in named])
-    other = np.array([bool(name & _OTHER_PRODUCTS) for name in named])
-    salvaged = products[["code", "label"]].isin(long_list.settings.lab_codes("salvaged")).any(axis=1)
-    if not red.any() or not ((red != other) | salvaged).all():
-        raise long_list.which_test(
-            "rbc", products[red | ~other] if red.any() else products, "It is unclear which products are"
+        bags = tally.without(bags, ~given, reasons)
+        self._check_products(bags)
+        bag_states.ask_about_comments(source, columns, rows.loc[bags.index])
+        nobody = self._of_nobody(bags)
+        bags = tally.without(bags, bags["patient"].isna(), "no patient")
+        source.settle()
+        self._used = len(bags)
+        bags["amount"] = bags["amount"].mask(bags["state"] == BagState.CONTRADICTORY)
+        red, salvaged = (bags[bags["kind"] == kind] for kind in _PRODUCT_KEYS[:2])
+        red = red.assign(units=_whole_bags(red["amount"]) if in_ml else red["amount"])
+        return Transfusions(
+            red[[*_EVENT, "amount", "units"]],
+            in_ml,
+            salvaged[[*_EVENT, "amount"]] if source.settings.lab_codes("salvaged") else None,
+            crossmatched,
+            nobody,
+            everyone,
         )
-    names = products["code"].mask(products["code"] == "", products["label"])
-    logger.info(
-        "Counted as red cells: %s. Not counted: %s.",
-        listed(names[red].unique()),
-        listed(names[~red].unique()) or "none",
-    )
-    return list(names[red])
 
+    def report(self) -> None:
+        source, columns = self.source, self.columns
+        understood = {
+            self._identifier: [source.roles[self._identifier]],
+            "time": source.timing[0].headers,
+            "product": columns.products,
+            "amount": [column.header for column in columns.amounts],
+            "less": [column.header for column in columns.returned],
+            "state": [*columns.states, *columns.flags],
+            "bag": columns.bag,
+        }
+        source.report(understood, self._used)
+        logger = logging.getLogger("xlcalc")
+        if not columns.amounts:
+            logger.info("%s has no amounts, so each bag or row counts as one unit.", source.name)
+        if not (columns.products or any(column.of_red_cells for column in columns.amounts)):
+            logger.info("%s names no products, so every row counts as red cells.", source.name)
 
-def _in_millilitres(long_list: LongList, rows: pd.DataFrame) -> bool:
-    stated = {
-        bool(ML.find(unit)) for unit in rows["unit"].unique() if ML.find(unit) or RED_CELL_UNITS.find(unit)
-    }
-    if len(stated) > 1:
-        raise XlcalcError(f"{long_list.name} gives some red cells in units and some in mL. Make them alike.")
-    header, said = long_list.roles["value"], long_list.settings.entries("units")
-    if stated or ML.named_in(header) or "units" in words(header):
-        return stated.pop() if stated else bool(ML.named_in(header))
-    if len(named := {"rbc_units", "donor_red_cells"} & said.keys()) == 1:
-        return "donor_red_cells" in named
-    read = read_numerals(rows["value"])
-    amounts = read.values[read.values > 0]
-    if (amounts <= _MOST_UNITS_IN_A_ROW).all() or (amounts >= _LEAST_ML).all():
-        return bool((amounts >= _LEAST_ML).any())
-    raise XlcalcError(
-        f"“{header}” of {long_list.name} could be units or mL. "
-        "Give --unit rbc_units=units or --unit donor_red_cells=mL."
-    )
+    def _rows(self) -> pd.DataFrame:
+        """Of other products, only as much as shows which patients and days the list covers."""
+        source, parts = self.source, []
+        patient = source.roles[self._identifier]
+        times = [header for moment in source.moments for header in moment.headers]
+        for batch in source.batches([patient, *times, *self.columns.headers]):
+            names = self._products_in(batch)
+            other = for_each_text(names, self._product_named) == BloodProduct.OTHER
+            spare = other & batch[patient].where(other).duplicated()
+            parts.append(source.tally.without(batch, spare, "another product, " + self._shown(names)))
+        return pd.concat(parts)
 
+    def _products_in(self, rows: pd.DataFrame) -> pd.Series:
+        """What all the product columns say, with a tab between them."""
+        texts = [texts_of(rows[header]) for header in self.columns.products]
+        return sum(("\t" + text for text in texts), pd.Series("", rows.index, "str")).str.strip()
 
-def between(events: pd.DataFrame, patients: pd.Series, first: pd.Series, last: pd.Series) -> Given:
-    """What was given from the first sample until just before the second. Midnight means a date alone."""
-    start, stop = seconds(first), seconds(last)
-    timed, dated = (Timeline(events[events["timed"] == has_time], patients) for has_time in (True, False))
-    undated = Timeline(events[events["time"].isna()].assign(time=pd.Timestamp(0)), patients)
-    if not (timed.has_events | dated.has_events).any():
-        logger.warning(
-            "No case's patient is in the transfusion list. Check that both use the same identifiers."
+    @staticmethod
+    def _shown(names: pd.Series) -> pd.Series:
+        return names.str.replace("\t", " ")
+
+    def _product(self, names: str) -> BloodProduct:
+        columns, parts = self.columns, names.split("\t")
+        if said := next(
+            (self._said[part.casefold()] for part in parts if part.casefold() in self._said), None
+        ):
+            return said
+        if not names and (not columns.products or "blank" in self._said):
+            return self._said.get("blank", BloodProduct.RED_CELLS)
+        product = product_of(" / ".join(parts))
+        if product is BloodProduct.UNKNOWN and names and BloodProduct.RED_CELLS in self._said.values():
+            return BloodProduct.OTHER  # the user has named the red cells among codes that say nothing
+        return BloodProduct.PERHAPS_BLOOD if product is BloodProduct.SALVAGED else product
+
+    def _bags(self, rows: pd.DataFrame, owners: Owners) -> pd.DataFrame:
+        source, columns = self.source, self.columns
+        identifiers = rows[source.roles[self._identifier]]
+        bags = bag_states.row_states(source, columns, rows).assign(
+            identifier=texts_of(identifiers),
+            patient=owners(pd.DataFrame({"identifier": identifiers})),
+            time=source.best_times(rows)[0],
+            bag=read_identifiers(rows[columns.bag[0]]).fillna("").str.upper().str.replace(" ", "")
+            if columns.bag
+            else "",
+            product=self._products_in(rows),
         )
-    next_day, last_day = midnight(start) + DAY, midnight(stop)
-    windows = (
-        (timed, np.where(start == midnight(start), next_day, start), stop),
-        (dated, next_day, last_day),
-    )
-    amounts, unread, unplaced = np.zeros(len(start)), undated.has_events, np.zeros(len(start), bool)
-    for line, begin, end in windows:
-        given = line.events["amount"].to_numpy()
-        amounts += line.total(np.where(given >= 0, given, 0), begin, end)
-        unread = unread | (line.total(1.0 * ~(given >= 0), begin, end) > 0)
-        unsure_first = (line is dated) | (start == midnight(start))
-        unsure_last = (line is dated) | (stop == last_day)
-        unplaced |= unsure_first & (line.count(midnight(start), next_day) > 0)
-        unplaced |= unsure_last & (line.count(last_day, last_day + DAY) > 0)
-    known = first.notna().to_numpy() & last.notna().to_numpy()
-    faults = {
-        Problem("?", "has an amount or time in the transfusion list that cannot be read"): known & unread,
-        Problem("?", "cannot be counted without the times of both samples"): ~known
-        & (timed.has_events | dated.has_events),
-    }
-    problems = {row: fault for fault, rows in faults.items() for row in np.flatnonzero(rows).tolist()}
-    return Given(np.where(known & ~unread, amounts, np.nan), problems, known & unplaced)
+        # A row that records a return may name the bag alone.
+        named = (
+            bags["product"]
+            .mask(bags["product"] == "")
+            .groupby(bags["bag"].mask(bags["bag"] == ""))
+            .transform("first")
+        )
+        bags["product"] = bags["product"].mask(bags["product"] == "", named).fillna("")
+        kinds = for_each_text(bags["product"], self._product_named)
+        return bags.assign(
+            kind=kinds,
+            product=self._shown(bags["product"]),
+            timed=bags["time"] != bags["time"].dt.normalize(),
+        )
+
+    def _check_products(self, bags: pd.DataFrame) -> None:
+        source, unclear = self.source, ~bags["kind"].isin(_PRODUCT_KEYS)
+        if unclear.any():
+            counts = bags["product"][unclear].replace("", "blank").value_counts()
+            first = texts_of(self.source.columns[self.columns.products[0]].cells)
+            example = next(
+                (text for text in first.unique() if text and text in counts.index[0]), counts.index[0]
+            )
+            question = (
+                f"It is unclear which products of {source.name} are red cells. Say so for each, as in "
+                f"{option('--lab-code', 'rbc', example)}, or with salvaged= or other=:"
+            )
+            source.ask("\n".join([question, *candidates(counts.to_dict())]))
+
+    def _measure(self, bags: pd.DataFrame, rows: pd.DataFrame) -> bool:
+        """Adds each row's `amount`, and says whether the red cells are in mL."""
+        columns, salvaged = self.columns, (bags["kind"] == BloodProduct.SALVAGED).to_numpy()
+        if not columns.amounts:
+            counts = for_each_text(bags["product"], count_in, float)
+            bags["amount"] = np.where(salvaged, np.nan, np.where(bags["bag"] == "", counts, 1))
+            bags["amount"] -= sum(self._amounts(column, rows, salvaged)[0] for column in columns.returned)
+            return False
+        read = [self._amounts(column, rows, salvaged) for column in (*columns.amounts, *columns.returned)]
+        forms = {bool(form) for values, ml in read for form in np.unique(ml[(values > 0) & ~salvaged])}
+        in_ml = forms == {True}
+        signs = [1] * len(columns.amounts) + [-1] * len(columns.returned)
+        total = np.zeros(len(rows))
+        for sign, (values, ml) in zip(signs, read, strict=True):
+            converted = ml & ~salvaged & (not in_ml)
+            values[converted] = _whole_bags(pd.Series(values[converted]))
+            total += sign * np.where(salvaged & ~ml, np.nan, values)
+        blank = np.all([texts_of(rows[column.header]) == "" for column in columns.amounts], axis=0)
+        if not (columns.is_wide or columns.crossmatched or columns.amounts[0].state is BagState.GIVEN):
+            total[blank] = np.where((bags["bag"][blank] != "") & (not in_ml), 1, np.nan)
+        bags["amount"] = np.where(total >= 0, total, np.nan)
+        return in_ml
+
+    def _amounts(
+        self, column: AmountColumn, rows: pd.DataFrame, salvaged: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's number, 0 for a blank, and whether it is in mL."""
+        source, cells = self.source, rows[column.header]
+        read = source.numerals(cells)
+        read.values[read.doubtful] = np.round(read.values[read.doubtful] * 1000) if column.in_ml else np.nan
+        values = read.values[read.places]
+        values[texts_of(cells).isin(["", *DASHES])] = 0
+        typed = np.full(len(read.values), "", object)
+        typed[list(read.units)] = list(read.units.values())
+        units = pd.Series(typed[read.places], rows.index, "str")
+        for header in self.columns.unit:
+            units = units.mask(units == "", texts_of(rows[header]))
+        ml, stated = for_each_text(units, unit_is_ml, float), (units != "").to_numpy()
+        values[stated & np.isnan(ml) & (values != 0)] = np.nan
+        ml = np.where(stated, ml == 1, salvaged | self._column_in_ml(column, values[~stated & ~salvaged]))
+        possible = np.where(ml, ~np.isin(values, _MISSING_ML), values <= _MOST_UNITS_IN_A_ROW)
+        return np.where(possible & (values >= 0), values, np.nan), ml
+
+    def _column_in_ml(self, column: AmountColumn, values: np.ndarray) -> bool:
+        said = self.source.settings.entries("units").keys() & {"rbc_units", "donor_red_cells"}
+        words = self.source.columns[column.header]
+        if words.says(r"\bmls?\b|\bcc\b") or words.says(r"units|bags|packs|anzahl|einheiten|stueck"):
+            return column.in_ml
+        if len(said) == 1:
+            return "donor_red_cells" in said
+        values = values[(values > 0) & (values != 99) & ~np.isin(values, _MISSING_ML)]
+        if (values <= _MOST_UNITS_IN_A_ROW / 2).all() and not (column.in_ml and len(values)):
+            return False
+        if not (values >= _LEAST_ML).all() and not (column.in_ml and np.median(values) >= _LEAST_ML):
+            self.source.ask(
+                f"“{column.header}” of {self.source.name} could be units or mL. "
+                "Give --unit rbc_units=units or --unit donor_red_cells=mL."
+            )
+        return True
+
+    def _crossmatched(
+        self, bags: pd.DataFrame, rows: pd.DataFrame, every_state: set[int]
+    ) -> pd.DataFrame | None:
+        """With no bag numbers, a crossmatched row and a transfused row may be one bag or two."""
+        red = bags[(bags["kind"] == BloodProduct.RED_CELLS) & bags["patient"].notna()]
+        rows, columns = rows.loc[red.index], self.columns
+        moments = [moment for moment in self.source.moments if moment.event == "crossmatched"]
+        if columns.crossmatched:
+            units = sum(
+                self._amounts(column, rows, np.zeros(len(rows), bool))[0] for column in columns.crossmatched
+            )
+        elif moments or (columns.bag and BagState.CROSSMATCHED in every_state):
+            units = red["held"] * (1.0 if columns.bag or not columns.amounts else red["amount"])
+        else:
+            return None
+        time = red["time"].fillna(self.source.times(rows, moments[0])) if moments else red["time"]
+        return red[_EVENT].assign(time=time, units=units).query("units != 0")
+
+    def _of_nobody(self, bags: pd.DataFrame) -> pd.Series:
+        nobody = bags["patient"].isna()
+        if nobody.sum() > _MOST_WITH_NO_PATIENT * self.source.tally.read:
+            places = listed(bags.index[nobody] + 1, 5).replace("“", "").replace("”", "")
+            self.source.ask(
+                f"{self.source.name} has red cells given with no patient (data rows {places}). "
+                "Fill in the patient on every row, or remove those rows."
+            )
+        return bags["time"][nobody]
+
+
+def _whole_bags(millilitres: pd.Series) -> pd.Series:
+    """Part of a bag is a bag."""
+    usual = millilitres[millilitres > 0].median()
+    bag = usual if _BAG_ML[0] <= usual <= _BAG_ML[1] else float(UNIT_VOLUME.value)
+    return (millilitres / bag).round().clip(lower=1).mask(millilitres == 0, 0)

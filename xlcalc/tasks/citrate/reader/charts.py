@@ -14,11 +14,14 @@ from xlcalc.core.inputs import Input
 from xlcalc.intake.cases import is_simulated, read_cases
 from xlcalc.intake.columns.finding import columns_called, find_column, listed
 from xlcalc.intake.columns.header_index import Headers
-from xlcalc.intake.columns.values import read_labels
+from xlcalc.intake.columns.values import read_identifiers
 from xlcalc.intake.files.tables import Source
-from xlcalc.intake.lists.long_lists import Kind, LongList, is_long_list, read_times, roles_in
+from xlcalc.intake.lists.layout import ListColumn, moments_in, roles_in
+from xlcalc.intake.lists.reader import RESULTS, TimedList, read_times, texts_of
+from xlcalc.intake.lists.results import LabTest, ResultList
 from xlcalc.intake.options import Reading
 from xlcalc.intake.settings import BY_INPUT, Settings
+from xlcalc.tasks.citrate.calculator.samples import POST_FILTER, SYSTEMIC
 
 logger = logging.getLogger("xlcalc")
 
@@ -44,9 +47,10 @@ class Chart:
         return found.assign(time=found["charted"]).set_axis(timed.index).reindex(anchors.index)
 
 
-def long_list_in(source: Source, reading: Reading) -> LongList | None:
-    long_list = LongList(source, reading)
-    return long_list if is_long_list(pd.DataFrame(columns=long_list.headers), **reading) else None
+def long_list_in(source: Source, reading: Reading) -> TimedList | None:
+    found = TimedList(source, reading)
+    roles = found.roles.keys()
+    return found if "value" in roles and roles & {"patient", "case"} and roles & {"code", "label"} else None
 
 
 def read_chart(
@@ -79,27 +83,36 @@ def read_chart(
 
 def patient_and_time(table: pd.DataFrame, reading: Reading, named: Mapping[str, str]) -> pd.DataFrame:
     """Of each row of a flow sheet, where it has such columns. Each one's header is in `attrs`."""
-    roles = roles_in(list(table.columns)) | {role: find_column(table, name) for role, name in named.items()}
+    roles = roles_in(table.columns) | {role: find_column(table, name) for role, name in named.items()}
     when = pd.DataFrame(index=pd.RangeIndex(len(table)))
     if header := roles.get("patient") or roles.get("case"):
-        when["patient"] = read_labels(table[header]).array
+        when["patient"] = read_identifiers(table[header]).array
         when.attrs["patient"] = header
-    if header := roles.get("time"):
-        clock = table[roles["clock"]] if roles.get("clock", header) != header else None
-        when["time"] = read_times(table[header], clock, settings := Settings(reading)).array
-        settings.clock.check(header)
-        when.attrs["time"] = header
+    columns = [ListColumn(str(header), cells) for header, cells in table.items()]
+    moments = moments_in(columns, RESULTS.events, RESULTS.times, roles.get("time"))
+    if moments and ("time" in roles or moments[0].event in RESULTS.times):
+        date, clock, settings = moments[0].date, moments[0].clock, Settings(reading)
+        when["time"] = read_times(table[date], table[clock] if clock else None, settings).array
+        settings.clock.check(date)
+        when.attrs["time"] = date
     return when
 
 
-def long_chart(long_list: LongList, source: Source, inputs: Sequence[Input], reading: Reading) -> Chart:
+def long_chart(long_list: TimedList, source: Source, inputs: Sequence[Input], reading: Reading) -> Chart:
     """An input that is no item of the list may be a further column of it, or one value for all rows."""
     settings = long_list.settings
     settings.check_names(inputs)
     identifier = "patient" if "patient" in long_list.roles else "case"
-    rows = long_list.read({wanted.name: _kind(wanted, reading) for wanted in inputs}, identifier)
-    rows = rows.loc[_placed(rows[_WHEN]).index]
-    events = {wanted.name: _from_items(rows[rows["kind"] == wanted.name], wanted) for wanted in inputs}
+    results = ResultList(long_list, {wanted.name: _test(wanted, reading) for wanted in inputs})
+    rows = results.read(
+        identifier, lambda own: read_identifiers(own["identifier"].rename(long_list.roles[identifier]))
+    )
+    rows = _placed(long_list.tally.without(rows, rows["time"].isna(), "no readable time"))
+    if not rows["test"].isin([SYSTEMIC.name, POST_FILTER.name]).any():
+        results.ask_which(SYSTEMIC.name, "No test is clearly")
+        long_list.settle()
+    results.report(identifier, len(rows))
+    events = {wanted.name: _from_items(rows[rows["test"] == wanted.name], wanted) for wanted in inputs}
     spare = [header for header in long_list.headers if header not in long_list.roles.values()]
     said = {*settings.by_input("columns", inputs), *settings.by_input("values", inputs)}
     others = [
@@ -111,14 +124,14 @@ def long_chart(long_list: LongList, source: Source, inputs: Sequence[Input], rea
         cases = read_cases(source, others, **_only_about(others, reading))
         events |= {wanted.name: _from_cells(rows[_WHEN], cases.cells.get(wanted.name)) for wanted in others}
     marks = columns_called(spare, "simulated")
-    simulated = bool(marks) and any(map(is_simulated, long_list.columns(marks)))
-    return Chart(events, long_list.row_count, simulated)
+    simulated = bool(marks) and any(map(is_simulated, long_list.batches(marks)))
+    return Chart(events, long_list.tally.read, simulated)
 
 
-def _kind(wanted: Input, reading: Reading) -> Kind:
+def _test(wanted: Input, reading: Reading) -> LabTest:
     """A rate goes by its full label: "citrate" alone could be a bolus or a blood level."""
     names = () if wanted.unit_must_be_stated else (wanted.label, wanted.column)
-    return Kind(wanted, names, required=wanted.name in reading.get("lab_codes", {}))
+    return LabTest(wanted, names, required=wanted.name in reading.get("lab_codes", {}))
 
 
 def _only_about(inputs: Sequence[Input], reading: Reading) -> Any:
@@ -136,7 +149,7 @@ def _only_about(inputs: Sequence[Input], reading: Reading) -> Any:
 
 def _placed(when: pd.DataFrame) -> pd.DataFrame:
     """The rows that have a patient and a time."""
-    placed = when.dropna()
+    placed = when.dropna(subset=_WHEN)
     if len(placed) > 1 and (placed["time"] == placed["time"].dt.normalize()).all():
         raise XlcalcError(
             "The chart's times are dates alone, and pairing needs the time of day. Export that too."
@@ -159,8 +172,8 @@ def _from_cells(when: pd.DataFrame, cells: Cells | None) -> pd.DataFrame:
 
 def _from_items(rows: pd.DataFrame, wanted: Input) -> pd.DataFrame:
     if wanted.choices:
-        return _from_cells(rows[_WHEN].reset_index(drop=True), read_cells(rows["typed"].fillna(""), wanted))
-    unread = rows["typed"][rows["value"].isna()].dropna()
+        return _from_cells(rows[_WHEN].reset_index(drop=True), read_cells(texts_of(rows["typed"]), wanted))
+    unread = texts_of(rows["typed"][rows["value"].isna()])
     problems = unread.map({typed: _problem(typed, wanted) for typed in unread.unique()})
     return _events(rows[_WHEN], rows["value"].to_numpy(), problems.astype(object).reindex(rows.index))
 

@@ -28,8 +28,6 @@ def read_checks(source: Source, inputs: Sequence[Input], **reading: Unpack[Readi
     if long_list is None:
         return read_cases(source, inputs, **reading)
     chart = long_chart(long_list, source, inputs, reading)
-    if chart.of(SYSTEMIC).empty and chart.of(POST_FILTER).empty:
-        raise long_list.which_test(SYSTEMIC.name, long_list.tests, "No test is clearly")
     checks = _checks(chart)
     table, cells = checks[["patient", "time"]].copy(), {}
     for wanted in inputs:

@@ -1,0 +1,157 @@
+"""Whether each bag was given: by its last state, and only if that is known to mean given."""
+
+import logging
+import re
+
+import numpy as np
+import pandas as pd
+
+from xlcalc.intake.columns.finding import listed, option
+from xlcalc.intake.lists.bag_columns import BagColumns
+from xlcalc.intake.lists.reader import TimedList, candidates, for_each_text, texts_of
+from xlcalc.intake.lists.value_words import BagState as State
+from xlcalc.intake.lists.value_words import answer_of, may_deny, state_of
+
+_BLANK = "blank"  # stands for an empty cell in --lab-code
+_DATED_STATES = {
+    "ordered": State.ORDERED,
+    "crossmatched": State.CROSSMATCHED,
+    "issued": State.ISSUED,
+    **dict.fromkeys(("started", "given", "ended"), State.GIVEN),
+    "returned": State.RETURNED,
+}
+_DENIED = {State.GIVEN: State.RETURNED, State.COMPLETED: State.RETURNED, State.ISSUED: State.CANCELLED}
+_SEQUENCE_DIGITS = 2
+
+
+def row_states(source: TimedList, columns: BagColumns, rows: pd.DataFrame) -> pd.DataFrame:
+    """Each row's `state`, from all the columns that bear on it, and the `word` that decided it."""
+    states, words = np.full(len(rows), State.BLANK), np.full(len(rows), _BLANK, object)
+    given = np.zeros(len(rows), bool)
+
+    def add(found: np.ndarray, texts: object) -> None:
+        np.copyto(words, texts, where=found > states)  # type: ignore[arg-type]
+        np.maximum(states, found, out=states)
+        np.logical_or(given, found == State.GIVEN, out=given)
+
+    said = _answers(source)
+    for header in columns.states:
+        own = for_each_text(rows[header], lambda text: said.get(text.casefold(), state_of(text)), int)
+        add(own, texts_of(rows[header]).to_numpy(object))
+    for header, state in columns.flags.items():
+        texts = texts_of(rows[header]).to_numpy(object)
+        own = for_each_text(rows[header], lambda text, h=header, s=state: _flag(text, h, s, said), int)
+        add(own, np.where(own == State.UNKNOWN, texts, f"{header}: " + texts))
+    dated = {m.date: _DATED_STATES[m.event] for m in source.moments if m.event in _DATED_STATES}
+    # One column of times is merely when. Several tell how far each bag got.
+    stages = set(dated.values()) - {State.RETURNED}
+    tells = len(stages) > 1 and "time" not in source.roles and bool(stages & {State.ISSUED, State.GIVEN})
+    open_rows = states == State.BLANK
+    for header, state in dated.items():
+        filled = for_each_text(rows[header], lambda text: any(map(str.isdigit, text)), bool)
+        if state is State.RETURNED:
+            add(filled * state, "returned")
+        elif tells and (source.timing[0].event != "plain"):
+            confirms = (states == State.ISSUED) & (state is State.GIVEN)
+            add((filled & (open_rows | confirms)) * state, state.name.lower())
+    states[given & (states >= State.CANCELLED)] = State.CONTRADICTORY
+    return pd.DataFrame({"state": states, "word": words}, rows.index)
+
+
+def _answers(source: TimedList) -> dict[str, State]:
+    return {
+        code.strip().casefold(): state
+        for key, state in (("given", State.GIVEN), ("not_given", State.RETURNED))
+        for code in source.settings.lab_codes(key)
+    }
+
+
+def _flag(text: str, header: str, state: State, said: dict[str, State]) -> State:
+    legend = {code: answer_of(word) for code, word in re.findall(r"(\d) ?[=:] ?(\w+)", header)}
+    answer = legend.get(text) if legend else answer_of(text)
+    if answer is None:
+        return said.get(text.casefold(), state_of(text))
+    return state if answer else _DENIED.get(state, State.BLANK)
+
+
+def last_states(source: TimedList, bags: pd.DataFrame, in_ml: bool) -> pd.DataFrame:
+    """One row for each bag and patient: its last state, at the time when that began.
+
+    `bags` has bag, product, identifier, time, state and amount. `held` is added: it was ever crossmatched.
+    """
+    bags = bags.assign(held=(bags["state"] > State.ORDERED) & (bags["state"] != State.CANCELLED))
+    numbered = bags["bag"] != ""
+    own = bags[numbered].sort_values(["time", "state"], kind="stable")
+    # "Unit 1" and "Unit 2" start again with each patient and day.
+    if own["bag"].str.len().max() <= _SEQUENCE_DIGITS:
+        own["bag"] = own["bag"] + " " + own["identifier"] + " " + own["time"].dt.date.astype("str").fillna("")
+    # The halves of a double donation share a number, and differ in their product.
+    bag = own.groupby(["bag", "product"]).ngroup()
+    holder = own["identifier"].mask(own["identifier"] == "").groupby(bag).ffill().groupby(bag).bfill()
+    spell = own.groupby([bag, holder.fillna("")]).ngroup()
+    place = pd.Series(np.arange(len(own)), own.index)
+    last = place.groupby(spell).transform("max")
+    running = own["state"].isin([State.GIVEN, State.INTERRUPTED, State.COMPLETED, State.BLANK])
+    ends_given = running.groupby(spell).transform("last")
+    began = own["time"].where(running & (place > place.where(~running, -1).groupby(spell).transform("max")))
+    tied = (own["state"] == State.GIVEN) & (own["time"] == own["time"].groupby(spell).transform("last"))
+    unclear = tied.groupby(spell).transform("any") & (own["state"] >= State.CANCELLED)
+    amounts = own["amount"].where(running & (own["amount"] > 0)).groupby(spell)
+    one_amount = amounts.transform("max").where(amounts.transform("nunique") == 1)
+    latest = own.assign(
+        time=own["time"].mask(ends_given, began.groupby(spell).transform("min")),
+        state=own["state"].mask(unclear, State.CONTRADICTORY),
+        held=own["held"].groupby(spell).transform("any"),
+        patient=own["patient"].groupby(spell).transform("first"),
+        amount=own["amount"].mask(ends_given & (amounts.transform("count") > 0) & in_ml, one_amount),
+        passed_on=last < place.groupby(bag).transform("max"),
+    )
+    latest = source.tally.without(latest, place < last, "an earlier row of the same bag")
+    return pd.concat([latest, bags[~numbered].assign(passed_on=False)]).sort_index()
+
+
+def were_given(
+    source: TimedList, columns: BagColumns, bags: pd.DataFrame, every_state: set[int], in_ml: bool
+) -> pd.Series:
+    """Asks about each state that leaves it open. `every_state` holds those of the whole list."""
+    state, said = bags["state"], _answers(source)
+    answered = bags["word"].str.casefold().map(said)
+    given = state.isin([State.GIVEN, State.COMPLETED, State.CONTRADICTORY, *[State.INTERRUPTED] * in_ml])
+    # A list that never says "transfused" records returns, so what was issued and stayed out was given.
+    presumed = pd.Series(False, bags.index)
+    if not every_state & {State.GIVEN, State.COMPLETED}:
+        presumed = (state == State.ISSUED) & ~_may_have_come_back(columns, bags)
+    if not (columns.states or every_state & {State.GIVEN, State.COMPLETED, State.ISSUED}):
+        presumed |= (state == State.BLANK) & (not set(columns.flags.values()) & _DENIED.keys())
+    if (presumed & (state == State.ISSUED)).any():
+        logging.getLogger("xlcalc").info(
+            "%s records no transfusions as such, so a bag that was issued and not returned counts as given.",
+            source.name,
+        )
+    uncertain = state.isin([State.BLANK, State.ISSUED, State.INTERRUPTED, State.UNKNOWN]) & ~given
+    passed_on = uncertain & bags["passed_on"]
+    if (asked := uncertain & ~presumed & ~passed_on & answered.isna()).any():
+        counts = bags["word"][asked].value_counts()
+        offers = " or ".join(option("--lab-code", key, counts.index[0]) for key in ("given", "not_given"))
+        question = (
+            f"In {source.name}, it is unclear whether these bags were given. Say so for each, as in {offers}:"
+        )
+        source.ask("\n".join([question, *candidates(counts.to_dict())]))
+    return given | (uncertain & ~passed_on & answered.fillna(presumed * State.GIVEN).eq(State.GIVEN))
+
+
+def _may_have_come_back(columns: BagColumns, bags: pd.DataFrame) -> pd.Series:
+    """With no bag number, a later return may be this very bag, or another one."""
+    back = (bags["state"] >= State.CANCELLED) & (bags["bag"] == "") & bool(columns.states)
+    latest = bags["time"].where(back).groupby(bags["identifier"]).transform("max")
+    return (latest >= bags["time"]) & (bags["bag"] == "")
+
+
+def ask_about_comments(source: TimedList, columns: BagColumns, rows: pd.DataFrame) -> None:
+    """`rows` are those that would count."""
+    for header in columns.comments:
+        if len(denying := texts_of(rows[header])[for_each_text(rows[header], may_deny, bool)].unique()):
+            source.ask(
+                f"In {source.name}, “{header}” says {listed(denying, 3)} of bags that would count. Give "
+                f'{source.offer("status", header)} if it tells their fate, or --ignore "{header}".'
+            )

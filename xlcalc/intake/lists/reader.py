@@ -1,0 +1,203 @@
+"""The one reader of timed lists: lab results, transfusions, intensive-care charts and platelet events."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from xlcalc.core.errors import XlcalcError, unknown_name
+from xlcalc.intake.columns.dates import at_time_of_day, parse_dates
+from xlcalc.intake.columns.finding import columns_called, find_column, listed, option
+from xlcalc.intake.columns.numerals import Numerals, distinct_cells, read_numerals
+from xlcalc.intake.files import limits
+from xlcalc.intake.files.tables import Source, name_of, pieces_of
+from xlcalc.intake.lists import header_words as words
+from xlcalc.intake.lists.layout import ListColumn, Moment, moments_in, roles_in
+from xlcalc.intake.lists.tally import RowTally
+from xlcalc.intake.options import Reading
+from xlcalc.intake.settings import Settings
+
+_MOST_NAMES_LISTED = 12
+_NAMEABLE = (*words.ROLES, "time", "clock", "bag", "crossmatched", "kind")
+
+
+@dataclass(frozen=True)
+class ListForm:
+    """What a kind of list calls its columns, and the option that names them."""
+
+    keyword: str
+    flag: str
+    roles: Mapping[str, Sequence[str]]
+    events: Mapping[str, str]
+    times: Sequence[str]  # the events that may time a row, the best first
+
+
+RESULTS = ListForm("lab_columns", "--lab-column", words.ROLES, words.RESULT_EVENTS, words.RESULT_TIMES)
+BAGS = ListForm(
+    "transfusion_columns", "--transfusion-column", words.BAG_ROLES, words.BAG_EVENTS, words.BAG_TIMES
+)
+
+
+class TimedList:
+    """Doubts are gathered with `ask`, so that `settle` can put them all in one message."""
+
+    def __init__(self, source: Source, reading: Reading, form: ListForm = RESULTS) -> None:
+        self.name, self.settings, self.form = name_of(source), Settings(reading), form
+        self._pieces = pieces_of(source, reading, lambda headers: len(roles_in(headers)))
+        self.decimal = self._pieces.decimal
+        names = chain(*self.settings.ignored())
+        ignored = {header for name in names for header in columns_called(self._pieces.headers, name)}
+        self.headers = [header for header in self._pieces.headers if header not in ignored]
+        self.tally, self._doubts = RowTally(), list[str]()
+        self.named = self._named()  # by role; empty where the user says that there is no such column
+        taken = {header for headers in self.named.values() for header in headers}
+        found = roles_in(
+            (header for header in self.headers if header not in taken),
+            {role: patterns for role, patterns in form.roles.items() if role not in self.named},
+        )
+        self.roles = found | {role: headers[0] for role, headers in self.named.items() if headers}
+
+    def _named(self) -> dict[str, list[str]]:
+        named = {}
+        for role, entry in self.settings.entries(self.form.keyword).items():
+            if role not in _NAMEABLE:
+                raise unknown_name("column of a list", role, _NAMEABLE)
+            if not entry.from_site or set(entry.texts) <= set(self.headers):
+                named[role] = [find_column(pd.DataFrame(columns=self.headers), name) for name in entry.texts]
+        return named
+
+    @cached_property
+    def columns(self) -> dict[str, ListColumn]:
+        first = next(self._pieces.batches(self.headers), pd.DataFrame(columns=self.headers))
+        return {header: ListColumn(header, first[header]) for header in self.headers}
+
+    @cached_property
+    def moments(self) -> list[Moment]:
+        others = {header for role, header in self.roles.items() if role not in ("time", "clock")}
+        columns = [column for header, column in self.columns.items() if header not in others]
+        moments = moments_in(columns, self.form.events, self.form.times, self.roles.get("time"))
+        if moments and "clock" in self.named:
+            moments[0] = replace(moments[0], clock=self.roles.get("clock"))
+        return moments
+
+    @property
+    def timing(self) -> list[Moment]:
+        """The moments that may time a row, the best first."""
+        return (
+            self.moments[:1]
+            if "time" in self.roles
+            else [m for m in self.moments if m.event in self.form.times]
+        )
+
+    def ask(self, doubt: str) -> None:
+        self._doubts.append(doubt)
+
+    def settle(self) -> None:
+        if self._doubts:
+            raise XlcalcError("\n".join(dict.fromkeys(self._doubts)))
+
+    def offer(self, role: str, header: str = "HEADER") -> str:
+        return (
+            f'{self.form.flag} {role}="{header}"'
+            if header == "HEADER"
+            else option(self.form.flag, role, header)
+        )
+
+    def require(self, *roles: str) -> None:
+        """Stops unless the list has these columns, and one column that is clearly its time."""
+        missing = [role for role in roles if role not in self.roles] + ["time"] * (not self.timing)
+        if missing:
+            self.ask(
+                f"{self.name} has no column that is clearly its {' or '.join(missing)}. "
+                f"Give {' and '.join(map(self.offer, missing))}. Its columns are {listed(self.headers)}."
+            )
+            self.settle()
+        best = self.timing[0]
+        second_best = (
+            self.form.times.index(best.event) > self.form.times.index("plain")
+            if "time" not in self.roles
+            else False
+        )
+        rivals = [
+            moment.date
+            for moment in self.moments[1:]
+            if "time" not in self.roles
+            and (
+                (moment.event, moment.timed) == (best.event, best.timed)
+                or (second_best and moment.event == "unknown")
+            )
+            and self.columns[moment.date].texts != self.columns[best.date].texts
+        ]
+        if rivals:
+            offers = " or ".join(self.offer("time", header) for header in (best.date, *rivals))
+            self.ask(f"Several columns of {self.name} could be each row's time. Give {offers}.")
+
+    def batches(self, headers: Iterable[str]) -> Iterator[pd.DataFrame]:
+        """Some columns, a piece at a time, indexed by each row's place in the list."""
+        count = 0
+        for batch in self._pieces.batches(list(dict.fromkeys(headers))):
+            yield batch.set_axis(pd.RangeIndex(count, count + len(batch)))
+            count += len(batch)
+            limits.check(Path(self.name), count, limits.LIST_ROWS, "rows")
+        self.tally.read = count
+
+    def times(self, rows: pd.DataFrame, moment: Moment) -> pd.Series:
+        times = read_times(rows[moment.date], rows[moment.clock] if moment.clock else None, self.settings)
+        self.settings.clock.check(self.name)
+        return times
+
+    def best_times(self, rows: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+        """Each row's best time that is filled, and whether that is a stand-in for the best column's."""
+        best, *others = self.timing
+        times = self.times(rows, best)
+        stand_in = times.isna()
+        blank = stand_in & (texts_of(rows[best.date]) == "") if stand_in.any() else stand_in
+        for moment in others:
+            if (blank & times.isna()).any():
+                times = times.mask(blank & times.isna(), self.times(rows, moment))
+        return times, stand_in
+
+    def numerals(self, column: pd.Series) -> Numerals:
+        return read_numerals(column, self.settings.decimal, self.decimal)
+
+    def report(self, understood: Mapping[str, Sequence[str]], used: int) -> None:
+        shown = "; ".join(f"{role} {listed(headers)}" for role, headers in understood.items() if headers)
+        logger = logging.getLogger("xlcalc")
+        logger.info("Columns of %s: %s.", self.name, shown)
+        logger.info("%s", self.tally.account(self.name, used))
+
+
+def read_times(dates: pd.Series, clock: pd.Series | None, settings: Settings) -> pd.Series:
+    """With the time of day from a column of its own, where a date has none."""
+    times = parse_dates(dates, settings.date_order, settings.clock)
+    if clock is None:
+        return times
+    joined = at_time_of_day(times, clock, settings.clock).fillna(times)
+    # A full timestamp there stands by itself. Spreadsheets put a time alone on their day zero.
+    stamps = parse_dates(clock, settings.date_order, settings.clock)
+    joined = joined.mask(stamps.dt.year > 1904, stamps)
+    return times.mask(times.isna() | (times == times.dt.normalize()), joined)
+
+
+def for_each_text(column: pd.Series, meaning: Callable[[str], Any], kind: Any = object) -> np.ndarray:
+    """Each row's meaning, worked out once for each different cell. A blank is ""."""
+    cells, places = distinct_cells(column)
+    return np.array([meaning(text.strip()) for text in cells.fillna("").tolist()], kind)[places]
+
+
+def texts_of(column: pd.Series) -> pd.Series:
+    cells, places = distinct_cells(column)
+    return cells.fillna("").str.strip().take(places).set_axis(column.index)
+
+
+def candidates(rows_by_name: Mapping[Any, int]) -> list[str]:
+    """A line for each name that the user may choose, with its number of rows."""
+    lines = [f"    {name}  (rows: {rows:,})" for name, rows in rows_by_name.items()]
+    more = len(lines) - _MOST_NAMES_LISTED
+    return lines[:_MOST_NAMES_LISTED] + [f"    and {more:,} more"] * (more > 0)

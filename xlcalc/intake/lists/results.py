@@ -1,0 +1,276 @@
+"""The results of a few tests from a list: a row for each result, or a column for each test."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from xlcalc.core.cells import Problem, read_cell
+from xlcalc.core.errors import XlcalcError
+from xlcalc.core.inputs import Input
+from xlcalc.intake.columns.finding import listed, option
+from xlcalc.intake.columns.headers import meaning, phrases, spelling, words
+from xlcalc.intake.columns.numerals import at_limits, distinct_cells
+from xlcalc.intake.columns.quantities import Quantity, infer_units
+from xlcalc.intake.columns.vocabulary import INPUT_WORDS, OTHER_THINGS
+from xlcalc.intake.lists import value_words
+from xlcalc.intake.lists.reader import TimedList, candidates, for_each_text, texts_of
+
+Owners = Callable[[pd.DataFrame], pd.Series]  # each row's patient: missing for none, and -1 for a stranger
+
+_TEST = ("code", "label", "unit")
+_MORE_TESTS = """ret retic retikulozyten stool stuhl faecal fecal occult okkultes a1 a c e f ag variant mean
+    mittlere index receptor rezeptor glycosylated distribution"""
+_OTHER_TESTS = OTHER_THINGS | set(_MORE_TESTS.split())
+_PLAIN = {"blood", "blut", "whole", "vollblut", "serum", "total", "edta", "b", "p", "mass", "volume", "lab"}
+_OTHER_UNITS = r"%|percent|pg|fmol|fl|mg/(dl|l)|mmol/mol|.*/[uµμ]l|.*/hpf"
+_FLAGS = r"^[*!↑↓]+ ?|(?<=\d) ?\(?(?:HH?|LL?|[*!↑↓+-]+)\)?$"
+
+
+@dataclass(frozen=True)
+class LabTest:
+    """A test to take from a list, by `--lab-code NAME=CODE` or else by its name there."""
+
+    input: Input
+    names: tuple[str, ...] = ()  # in place of the input's own and the vocabulary's
+    required: bool = True
+    censored: bool = False  # "<5" is read as 5
+
+    def further_words(self, label: str) -> frozenset[str] | None:
+        """Those beside its name, as in "Hemoglobin, blood gas". None where the label names another test."""
+        names = self.names or (self.input.name, *phrases(INPUT_WORDS.get(self.input.name, "")))
+        own = [meaning(name) for name in names if meaning(name) <= words(label)]
+        return meaning(label).difference(_PLAIN, *own) if own and not words(label) & _OTHER_TESTS else None
+
+    def is_named(self, code: str, label: str, unit: str) -> bool:
+        measures_another = re.fullmatch(_OTHER_UNITS, unit.lower()) and not self.has_unit(unit)
+        return self.further_words(f"{code} {label}") is not None and not measures_another
+
+    def is_plainly(self, label: str) -> bool:
+        bare = self.input.unit.split(label)[0] if self.input.unit else label
+        return self.further_words(bare) == frozenset()
+
+    def has_unit(self, unit: str) -> bool:
+        return self.input.unit is None or self.input.unit.find(unit) is not None
+
+
+class ResultList:
+    def __init__(self, source: TimedList, tests: Mapping[str, LabTest]) -> None:
+        self.source, self.tests = source, tests
+        self._codes = {name: source.settings.lab_codes(name) for name in tests}
+        self._seen: Counter[tuple[str, str, str]] = Counter()  # the rows of each code, label and unit
+        self._name_of = cache(self._test_named)
+        # In a wide list the header names the test.
+        self._wide = [
+            header
+            for header in source.headers
+            if not source.roles.keys() & {"code", "label"}
+            and header not in source.roles.values()
+            and self._name_of("", header, "")
+            and source.columns[header].is_numeric
+        ]
+        self._roles = {
+            role: source.roles[role]
+            for role in (*_TEST, "value", "status", "specimen", "comment")
+            if role in source.roles and not (self._wide and role == "value")
+        }
+
+    def read(self, identifier: str, owners: Owners) -> pd.DataFrame:
+        """patient, time, timed, test, value, typed and doubt, for each result that counts.
+
+        The value is NaN where it cannot be read, and so may the time be.
+        """
+        source, tally = self.source, self.source.tally
+        source.require(identifier, *["value"] * (not self._wide))
+        rows = pd.concat(map(self._of_tests, self._batches(identifier)))
+        if self._wide:
+            tally.read, tally.noun, rows = tally.read * len(self._wide), "result", rows.reset_index(drop=True)
+        self._check_tests()
+        rows["patient"] = owners(rows)
+        rows = tally.without(rows, rows["patient"].isna(), "no patient")
+        rows = tally.without(rows, rows["patient"] == -1, "a patient who is not among the cases")
+        rows = self._measured(self._valid(rows))
+        rows["time"], stand_in = source.best_times(rows)
+        source.settle()
+        rows["timed"] = rows["time"] != rows["time"].dt.normalize()
+        rows["doubt"] = np.where(stand_in, "has no time of collection, so another of its times was used", "")
+        if "comment" in rows:
+            doubtful = _saying(rows["comment"], value_words.DOUBTFUL_SAMPLE)
+            rows.loc[doubtful, "doubt"] = "has a comment from the laboratory that casts doubt on it"
+        return self._current(rows)[["patient", "time", "timed", "test", "value", "typed", "doubt"]]
+
+    def report(self, identifier: str, used: int) -> None:
+        time = self.source.timing[0]
+        roles = {role: [header] for role, header in self._roles.items()}
+        understood = {identifier: [self.source.roles[identifier]], "time": time.headers, "tests": self._wide}
+        self.source.report(understood | roles, used)
+        if time.event in ("received", "resulted", "ordered") and "time" not in self.source.roles:
+            logging.getLogger("xlcalc").warning(
+                "%s has no time of collection, so “%s” stands in for it.", self.source.name, time.date
+            )
+
+    def _batches(self, identifier: str) -> Iterator[pd.DataFrame]:
+        """With the roles' names for their columns, but the times under their headers."""
+        roles = {**self._roles, "identifier": self.source.roles[identifier]}
+        times = {header: header for moment in self.source.timing for header in moment.headers}
+        for batch in self.source.batches([*roles.values(), *times.values(), *self._wide]):
+            rows = pd.DataFrame({name: batch[header] for name, header in (times | roles).items()})
+            yield from [rows.assign(label=header, value=batch[header]) for header in self._wide] or [rows]
+
+    def _test_named(self, code: str, label: str, unit: str) -> str:
+        for name, codes in self._codes.items():
+            if {code.casefold(), label.casefold()} & {given.strip().casefold() for given in codes}:
+                return name
+        named = (
+            name
+            for name, test in self.tests.items()
+            if not self._codes[name] and test.is_named(code, label, unit)
+        )
+        return next(named, "")
+
+    def _of_tests(self, rows: pd.DataFrame) -> pd.DataFrame:
+        combined, texts = np.zeros(len(rows), np.int64), []
+        for role in _TEST:
+            cells, places = distinct_cells(rows[role]) if role in rows else (pd.Series([""]), 0)
+            combined = combined * len(cells) + places
+            texts.append(cells.fillna("").str.strip().tolist())
+        places, found = pd.factorize(combined)
+        parts = np.unravel_index(found, [len(own) for own in texts])
+        keys = list(
+            zip(
+                *([own[place] for place in part] for own, part in zip(texts, parts, strict=True)), strict=True
+            )
+        )
+        for key, count in zip(keys, np.bincount(places).tolist(), strict=True):
+            self._seen[key] += count
+        only = "" if rows.columns.isin(["code", "label"]).any() else next(iter(self.tests))
+        names = np.array([only or self._name_of(*key) for key in keys], object)
+        wanted = (names != "")[places]
+        kept, places = self.source.tally.without(rows, ~wanted, "another test"), places[wanted]
+        shown = {
+            "test": names,
+            "code": [code or label for code, label, _ in keys],
+            "unit": [key[2] for key in keys],
+        }
+        return kept.assign(**{role: pd.array(own, "str").take(places) for role, own in shown.items()})
+
+    def _check_tests(self) -> None:
+        if not any(code or label for code, label, _ in self._seen):
+            return
+        for name, test in self.tests.items():
+            found = [key for key in self._seen if self._name_of(*key) == name]
+            labels = {(label or code).casefold(): label or code for code, label, _ in found}
+            several = len(labels) > 1 and not all(map(test.is_plainly, labels.values()))
+            one_label = len(labels) == 1 < len({code.casefold() for code, _, _ in found})
+            if self._codes[name] and not found and test.required:
+                self.ask_which(name, f"No row has the code {listed(self._codes[name])} given for")
+            elif not found and test.required:
+                self.ask_which(
+                    name, "No test is named as", [key for key in self._seen if test.has_unit(key[2])]
+                )
+            elif (several or one_label) and not self._codes[name]:
+                self.ask_which(name, "Several tests could be", found)
+            elif found and not self._codes[name]:
+                logging.getLogger("xlcalc").info(
+                    "In %s, taking %s as %s.", self.source.name, listed(labels.values()), name
+                )
+
+    def ask_which(self, name: str, cause: str, among: list[tuple[str, str, str]] | None = None) -> None:
+        keys = sorted(among or self._seen, key=lambda key: ("mol" in key[2], -self._seen[key]))
+        lines = candidates({"  ".join(filter(None, key)): self._seen[key] for key in keys})
+        ask = f"Give {option('--lab-code', name, 'CODE')} with a code or name; repeat it for several."
+        self.source.ask("\n".join([f"{cause} {name} in {self.source.name}. {ask} The candidates:", *lines]))
+
+    def _valid(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """With the `rank` of each row's status."""
+        source = self.source
+        if "specimen" in rows:
+            rows = source.tally.without(
+                rows, _saying(rows["specimen"], value_words.NOT_BLOOD), "not a blood sample"
+            )
+        if "status" not in rows:
+            return rows.assign(rank=0)
+        said = {
+            code.casefold(): rank
+            for key, rank in (("valid", 1), ("void", value_words.VOID))
+            for code in source.settings.lab_codes(key)
+        }
+        ranks = for_each_text(
+            rows["status"], lambda text: said.get(text.casefold(), value_words.result_rank(text)), float
+        )
+        if unknown := list(texts_of(rows["status"])[np.isnan(ranks)].unique()):
+            offers = " or ".join(option("--lab-code", key, unknown[0]) for key in ("valid", "void"))
+            source.ask(
+                f"In {source.name}, it is unclear whether results with the status "
+                f"{listed(unknown, 12)} count. "
+                f"Say so for each, as in {offers}."
+            )
+        return rows.assign(rank=ranks)
+
+    def _measured(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """With each `value` in its input's unit, and without the rows that say that there is none."""
+        values, absent = np.full(len(rows), np.nan), np.zeros(len(rows), bool)
+        for (name, code, unit), places in rows.groupby(["test", "code", "unit"]).indices.items():
+            try:
+                values[places], absent[places] = self._in_unit(rows["value"].iloc[places], name, code, unit)
+            except XlcalcError as error:
+                self.source.ask(f"In {self.source.name}: {error.for_command}")
+        return self.source.tally.without(rows.assign(typed=rows["value"], value=values), absent, "no result")
+
+    def _in_unit(self, typed: pd.Series, name: str, code: str, unit: str) -> tuple[np.ndarray, np.ndarray]:
+        test, units = self.tests[name], self.source.settings.entries("units")
+        said = units.get(name) or units.get(test.input.name)
+        numerals = self.source.numerals(typed)
+        if numerals.others or numerals.units:
+            bare = typed.astype(object).replace(_FLAGS, "", regex=True)
+            numerals = self.source.numerals(at_limits(bare) if test.censored else bare)
+        known = bool(unit) and test.has_unit(unit)
+        foreign = re.fullmatch(_OTHER_UNITS, unit.lower())
+        header = f"{code} ({unit})" if known else code or self._roles["value"]
+        quantity = Quantity(test.input, header, numerals, option_name=name)
+        quantity.take_stated_unit(None if known else said)
+        values = np.full(len(typed), np.nan)
+        if known or not (foreign or test.input.choices):
+            if unit and not (known or said) and np.isfinite(numerals.values).any():
+                raise XlcalcError(
+                    f"“{unit}” is no unit that xlcalc knows for {name}. Give --unit {name}=UNIT."
+                )
+            quantity.settle_thousands()
+            for question in infer_units([quantity]).values():
+                raise question
+            values = quantity.cells({}).values
+        absent, unread = np.zeros(len(typed), bool), np.isnan(values)
+        absent[unread] = for_each_text(typed[unread], lambda text: _says_none(text, test.input), bool)
+        return values, absent
+
+    def _current(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Without results that are void or replaced, and with each of the others once."""
+        tally, sample = self.source.tally, ["patient", "time", "test"]
+        if "status" in rows:
+            void = rows["rank"] == value_words.VOID
+            withdrawn = void.groupby([rows[key] for key in (*sample, "value")], dropna=False).transform("any")
+            rows = tally.without(
+                rows, withdrawn, "the status “" + texts_of(rows["status"]).where(void, "withdrawn") + "”"
+            )
+            best = rows.groupby([*sample, "code"], dropna=False)["rank"].transform("max")
+            # With a date alone, two rows may be two samples.
+            rows = tally.without(
+                rows, (rows["rank"] < best) & rows["timed"], "replaced by a final or corrected result"
+            )
+        return tally.without(rows, rows.duplicated([*sample, "value"]), "the same result twice")
+
+
+def _saying(column: pd.Series, pattern: str) -> np.ndarray:
+    return for_each_text(column, lambda text: re.search(pattern, spelling(text)) is not None, bool)
+
+
+def _says_none(typed: str, wanted: Input) -> bool:
+    reading = read_cell(typed, wanted)
+    if isinstance(reading, Problem):
+        return reading.missing or re.fullmatch(value_words.NO_RESULT, spelling(typed)) is not None
+    return bool(np.isnan(reading))
