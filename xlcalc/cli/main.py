@@ -27,7 +27,7 @@ COMMANDS = {
     "example": "Write simulated data to try the other commands on.",
     "addin": "Build, install or check the Excel add-in.",
 }
-UNUSABLE, INTERRUPTED = 2, 130
+UNUSABLE, _BY_SIGNAL = 2, 128
 FORCE = "--force"  # taken here, so that every command has it
 
 
@@ -67,12 +67,16 @@ def run(arguments: Sequence[str]) -> int:
         logger.error("Error: %s%s.", f"{error.filename}: " if error.filename else "", error.strerror or error)
     except MemoryError:
         logger.error("Error: this computer ran out of memory. Split the file, or close other programs.")
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         logger.error("Stopped. No file was left half written.")
-        return INTERRUPTED
+        return _BY_SIGNAL + (stop.args[0] if stop.args else signal.SIGINT)
     finally:
         logger.removeHandler(handler)
     return UNUSABLE
+
+
+def _interrupt(number: int, _: object) -> None:
+    raise KeyboardInterrupt(number)
 
 
 def main() -> None:
@@ -82,7 +86,7 @@ def main() -> None:
     for ending in ("SIGTERM", "SIGHUP", "SIGBREAK"):
         # Like Ctrl+C, these unwind, which removes partial files. One that nohup ignores stays ignored.
         if hasattr(signal, ending) and signal.getsignal(getattr(signal, ending)) == signal.SIG_DFL:
-            signal.signal(getattr(signal, ending), signal.default_int_handler)
+            signal.signal(getattr(signal, ending), _interrupt)
     # Searching the libraries' many lasting objects for garbage, as they load and again at exit, takes a
     # fifth of a short command's time.
     gc.set_threshold(200_000)

@@ -110,6 +110,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
         with temporary.open("rb+") as stream:
             os.fsync(stream.fileno())
         written.remember(temporary, _KIND.get())
+        _refuse_to_lose(target)  # the work may have taken hours
         temporary.replace(target)
     except PermissionError as error:
         raise _locked(path) from error

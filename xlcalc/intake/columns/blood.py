@@ -17,8 +17,11 @@ from xlcalc.intake.columns.numerals import distinct_cells, read_numerals
 from xlcalc.intake.columns.periods import IN_THEATRE
 from xlcalc.intake.columns.vocabulary import (
     BESIDE_BLOOD,
+    BLOOD_ABBREVIATIONS,
     BLOOD_WORDS,
+    LOOSE_BLOOD_WORDS,
     NOT_GIVEN,
+    OTHER_MEANINGS,
     OTHER_PRODUCTS,
     RED_CELL_INPUTS,
 )
@@ -45,9 +48,10 @@ def may_record_blood(text: str) -> bool:
         return False
     if found & {"rbc", "prbc", "salvaged"} or re.search(BLOOD_WORDS, spelt):
         return True
-    # "Units given" says no more than that, while "Heparin units given" names something else.
-    plain = {word for word in found if not word.isdigit()} <= BESIDE_BLOOD
-    return plain and bool(found & {"blood", "blut", "units"}) and spelt not in ("unit", "bags")
+    if found & BLOOD_ABBREVIATIONS:
+        return {word for word in found if not word.isdigit()} <= BLOOD_ABBREVIATIONS | BESIDE_BLOOD
+    own_volume = "volume" in found and found <= {"blood", "volume", "total", "pre", "ml", "l", "patient"}
+    return bool(re.search(LOOSE_BLOOD_WORDS, spelt)) and not (own_volume or found & OTHER_MEANINGS)
 
 
 @dataclass

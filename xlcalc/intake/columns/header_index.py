@@ -13,6 +13,7 @@ from xlcalc.intake.columns.vocabulary import (
     INPUT_WORDS,
     OTHER_THINGS,
     RED_CELL_INPUTS,
+    SECOND_CHOICE_WORDS,
     STORED_LABELS,
     WORDS_WITH_PRIME,
     WORDS_WITHOUT_HB_POST,
@@ -51,7 +52,7 @@ class Headers:
 
     def fitting(self, wanted: Input) -> list[str]:
         """The headers that name this input, in the table's order."""
-        also_called = getattr(wanted, "also_called", ())
+        also_called = wanted.also_called
         if exact := [header for header in also_called if header in self._places]:
             return exact
         own = [wanted.name, *map(wanted.column_in, wanted.unit.convertible if wanted.unit else ())]
@@ -65,29 +66,32 @@ class Headers:
             if known or wanted.unit:
                 names = [wanted.label, wanted.name, *also_called, *self._phrases(wanted.name)]
                 index = self._index(wanted.unit)
-                found.update(header for name in names for header in index.get(meaning(name), ()))
+                for choice in (names, phrases(SECOND_CHOICE_WORDS.get(wanted.name, ""))):
+                    found.update(header for name in choice for header in index.get(meaning(name), ()))
+                    if found:
+                        break
         return sorted(found, key=self._places.__getitem__)
 
     def _red_cells(self, wanted: Input, own: list[str]) -> set[str]:
         """Our own name or label to the letter, or red cells and a period. "RBC units" names no period."""
-        assert wanted.unit is not None
+        own_unit = wanted.unit or RED_CELL_UNITS
         exact = {
             name.casefold() for name in (*own, wanted.label, STORED_LABELS.get(wanted.name, wanted.label))
         }
         period = Period.STAY if wanted.name == RED_CELL_INPUTS[-1] else Period.BETWEEN
-        in_units = wanted.unit == RED_CELL_UNITS
+        in_units = own_unit == RED_CELL_UNITS
         names = f"rbc, {INPUT_WORDS['rbc_units']}" if in_units else INPUT_WORDS[wanted.name]
         meanings = set(map(meaning, phrases(names)))
         found = set()
         for header, text in self._texts():
             if not words(text) & _RED_CELL_WORDS:
                 continue
-            stated, rest = period_of(_without_legend(text))
-            if BRACKETED.sub("", unnumbered(text)).strip().casefold() in exact:
-                bare = BRACKETED.findall(text) == [] or wanted.unit.named_in(text)
-                if bare and period_of(self.described(header))[0] in (None, period):
-                    found.add(header)
-            if stated is period and {meaning(rest), meaning(wanted.unit.split(rest)[0])} & meanings:
+            bare = _without_legend(unnumbered(text))
+            stated, rest = period_of(bare)
+            name = BRACKETED.sub(lambda unit: "" if own_unit.find(unit[1]) else unit[0], bare)
+            if name.strip().casefold() in exact and period_of(self.described(header))[0] in (None, period):
+                found.add(header)
+            if stated is period and {meaning(rest), meaning(own_unit.split(rest)[0])} & meanings:
                 found.add(header)
         return found
 

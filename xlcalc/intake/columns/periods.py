@@ -7,11 +7,11 @@ from xlcalc.intake.columns.headers import spelling
 
 IN_THEATRE = re.compile(
     r"\b(intra ?op(erativ\w*)?|(in )?theat(re|er)"
-    r"|during (the )?(surgery|operation|op)|(im|waehrend( der)?) op)\b"
+    r"|during (the )?(surgery|operation|op)|(im|waehrend( der)?) op|in (the )?or)\b"
 )
 _BETWEEN = re.compile(
     r"\b(between( the)?( two)?( hb)?( samples)?|zwischen( den)?( hb)?( proben| abnahmen| messungen)?"
-    r"|((with)?in (the )?(first )?|first |0 |up to |bis |innerhalb |erste )24 (h|hrs?|hours|std))\b"
+    r"|((with)?in (the )?(first )?|first |0 |up to |bis |innerhalb |erste )?24 (h|hrs?|hours|std))\b"
 )
 _STAY = re.compile(
     r"\b((during|in|over|per|for|im|waehrend|pro) )?((the|this|dem|des) )?"
@@ -21,7 +21,8 @@ _STAY = re.compile(
     r"|(gesamt)?aufenthalt(e?s)?|(until|to) discharge|bis( zur)? entlassung)( total| gesamt)?\b"
 )
 _DAY = re.compile(
-    r"\b(?:(?:post|po)?(?:op)?day|pod|tag|d) (?P<after>(?:minus )?\d\d?(?: (?:to |bis )?\d\d?\b(?! h))?)\b"
+    r"\b(?:(?:post|po)?(?:op)?day|pod?|tag|d) "
+    r"(?P<after>(?:minus )?\d\d?(?: (?:to |or |bis |oder )?\d\b(?! h))?)\b"
     r"|\b(?P<before>\d\d?) (?:st |nd |rd |th )?(?:post ?op\w* )?(?:pod|days?|tage?n?|d)\b"
 )
 _HOURS = re.compile(r"\b(\d{1,3}) (?:h|hrs?|hours?|std|stunden)\b")
@@ -32,6 +33,7 @@ _OCCASIONS = {
     r"nadir|lowest|\bmin(imum|imal)?\b|tiefst|niedrigst": "the lowest value",
     r"recovery|pacu|aufwach|\bawr\b|immediate|end of (surgery|op)|op ende|intra ?op|op tag|day of surgery"
     r"|(icu|itu) (admission|arrival)": "the day of surgery",
+    r"\b(pre ?op\w*|prae ?op\w*|before surgery|baseline)\b": "before surgery",
     r"\b(weeks?|wks?|wochen?|months?|monate?)\b|follow up": "a later visit",
 }
 
@@ -46,7 +48,7 @@ def period_of(header: str) -> tuple[Period | None, str]:
     rest, in_theatre = IN_THEATRE.subn(" ", spelling(header))
     rest, between = _BETWEEN.subn(" ", rest)
     rest, stay = _STAY.subn(" ", rest)
-    if bool(in_theatre or between) == bool(stay):
+    if bool(in_theatre or between) == bool(stay) or re.search("[>≥+]", header):
         return None, header
     return Period.STAY if stay else Period.BETWEEN, rest
 

@@ -237,6 +237,10 @@ class Quantity:
         if self.wanted.blank is Blank.NONE_GIVEN and code_key(text) in NONE_WORDS:
             return 0
         reading = read_cell(text, self.wanted)
+        if text.startswith("="):
+            return Problem(
+                text, "is a formula that was never calculated (open the file in Excel and save it)"
+            )
         if isinstance(reading, Problem) and not reading.missing and says_missing(text):
             return Problem(text, "is missing", missing=True)
         return reading if isinstance(reading, Problem) else reading * self._factor(self.unit)

@@ -11,8 +11,9 @@ SYNONYMS = {
     "pre": r"(pre|prae|pra)( ?(op|operativ(e[rsnm]?|ely)?|surgery|surgical|partal|partum))?"
     r"|(before|prior to|vor)( (the|der|dem))?( (surgery|operation|op|eingriff))?|vorher|baseline|ausgangs?"
     r"|(pod|day|tag|d) minus 1",
-    "post": r"(post ?op(erative)? )?(pod|day|tag|d) 0?1( post ?op(erativ(e)?)?)?"
-    r"|1 (pod|post ?op(erativer)? tag)"
+    "post": r"(post ?op(erative)? )?(pod|day|tag|d) (0?1|one)( post ?op(erativ(e)?)?)?"
+    r"|(1|1 st|first|erste[rn]) (pod|(post ?op(erativ(e[rn]?)?)? )?(tag|day))( post ?op(erativ(e)?)?)?"
+    r"|(morning|day) after( surgery)?"
     r"|24 (h|hr|hrs|hours|std)|next day|folgetag|nachher"
     r"|post( ?(op|operativ(e[rsnm]?|ely)?|surgery|surgical|partal|partum))?"
     r"|(after|nach)( (the|der|dem))?( (surgery|operation|op|eingriff))?",
@@ -27,8 +28,9 @@ SYNONYMS = {
     "units": r"unit|einheiten|bags|anzahl|number of|no of",
     "given": r"transfused|transfusions?|transfusionen|transfundiert(e)?|gegeben(e)?|administered",
     "salvaged": r"(cell ?)?salvage[d]?|cell ?saver|ics|iocs|mat|eigenblut|retransfundiert"
-    r"|auto ?transfusion|autologous|re ?transfusion",
+    r"|auto ?transfus(ion|at|ed)|autologous|re ?transfus(ion|ed)|re ?infus(ion|ed)|washed (red )?cells",
     "loss": r"lost|verlust",
+    "estimated": r"est|geschaetzte?r?",
     "bloodloss": r"blood ?loss|blutverlust",
     "drain": r"drains|drainage[n]?|redon",
     "prime": r"priming|primingvolumen",
@@ -67,8 +69,9 @@ INPUT_WORDS = {
     "salvaged": "salvaged, salvaged blood, salvaged volume, salvaged returned, salvaged given, salvaged rbc, "
     "salvaged intraop, salvaged reinfused, salvaged volume returned, salvaged blood given",
     "visible_loss": "ebl, ebl intraop, estimated bloodloss, bloodloss intraop, visible bloodloss, "
-    "estimated bloodloss intraop, geschaetzter bloodloss",
-    "drain": "drain loss, drain output, drain volume, drainageverlust, drainagemenge, drain post",
+    "estimated bloodloss intraop",
+    "drain": "drain loss, drain output, drain output post, drain total, drain loss post, "
+    "drain volume, drainageverlust, drainagemenge, drain post",
     "measured_loss": "mbl, qbl, measured bloodloss, quantified bloodloss, gemessener bloodloss",
     "measured_hb_loss": "gemessener hb loss",
     "hb_lowest": "lowest acceptable hb, given trigger, given threshold, transfusionstrigger",
@@ -102,11 +105,18 @@ INPUT_WORDS = {
     "crossmatched_units": "units crossmatched, crossmatched, gekreuzte prbc",
     "txa": "txa given, txa used, txa intraop",
     "iron_given": "iron, iron pre, iron given pre, iv iron, iv iron pre, iv iron given, iron therapy, "
-    "iron treatment, iron infusion, eisengabe, eisengabe pre, eisentherapie, eisen iv, eisen given",
+    "iron treatment, iron infusion, eisengabe, eisengabe pre, eisentherapie, eisen iv, "
+    "eisen i v, eisen given",
     "ferritin": "ferritin pre, serum ferritin, serum ferritin pre",
     "hb_discharge": "hb discharge, hb on discharge, hb bei discharge, last hb pre discharge",
     "stay": "los, length of stay, hospital stay, hospital length of stay, hospital los, days in hospital, "
     "verweildauer, vwd, liegedauer, aufenthaltsdauer",
+}
+
+# These are taken only where no header has the words above.
+SECOND_CHOICE_WORDS = {
+    "hb_pre": "hb admission, hb on admission, hb aufnahme, hb bei aufnahme, "
+    "hb pre assessment, hb pre admission",
 }
 
 # What these name is clear only where a calculator asks for no second sample.
@@ -159,15 +169,20 @@ RED_CELL_INPUTS = ("rbc_units", "donor_red_cells", "rbc_units_stay")
 STORED_LABELS = {"rbc_units": "Red-cell units given", "donor_red_cells": "Donor red cells given"}
 # In a header's spelling, these may mean donor blood.
 BLOOD_WORDS = (
-    r"transfus|transfund|fremdblut|vollblut|blutprodukt|blutgabe|konserve|erykonz|ekgabe|allogen|homolog"
-    r"|whole blood|blood (products?|components?)|packed"
-    r"|\b(ecs?|wb|ltowb|abt|mtp|trf|sag ?m|lprc|crc|ery|erys)\b"
+    r"transfus|transfund|fremdblut|vollblut|blut(produkt|gabe|ersatz)|konserve|erykonz|ekgabe|allogen|homolog"
+    r"|ha?emotherap|\bpacked\b|\b(ltowb|sag ?m|lprc|lrbcs?|rbc[tu]|erys?)\b"
     r"|\b(p?rbc|ek)(units?|intra|post|total|ges|tx|op)|\b(intraop|postop|n|num|total)(p?rbc|ek)"
 )
-_BESIDE_BLOOD = """blood blut units given tx received used issued total count n num amount quantity qty volume
-    ml u pre post intraop periop perioperative perioperativ surgery ward station icu itu hdu recovery pacu pod
-    day tag h hrs hours first within during in on of the to im auf stay admission hospital between samples
-    donor packs any y yes no"""
+# So may these, unless a word of OTHER_MEANINGS stands beside them.
+LOOSE_BLOOD_WORDS = r"\b(blood|blut|units|einheiten)\b"
+_OTHER_MEANINGS = """type pressure glucose sugar gas gases culture cultures test tests sample samples white
+    flow urea ph lactate thinner thinners disorder film cord patch alcohol heparin insulin oxytocin syntocinon
+    protamine vasopressin botox height weight hounsfield estimated calculated circulating nadler result"""
+OTHER_MEANINGS = frozenset(_OTHER_MEANINGS.split())
+# These have many meanings, so they count only with nothing but words of BESIDE_BLOOD.
+BLOOD_ABBREVIATIONS = frozenset({"ec", "ecs", "wb", "bt", "abt", "mtp", "trf", "crc", "cgr", "pcs"})
+_BESIDE_BLOOD = """units given tx received used activated total count n volume ml u pre post intraop periop
+    surgery ward station icu recovery pod day tag h in stay any y yes no"""
 BESIDE_BLOOD = frozenset(_BESIDE_BLOOD.split())
 _OTHER_PRODUCTS = """ffp plasma octaplas platelet platelets plt plts tk tks thrombozyten
     thrombozytenkonzentrate cryo cryoprecipitate fibrinogen pcc ppsb albumin txa iron eisen"""
