@@ -145,7 +145,7 @@ def test_columns_that_disagree_stop_the_run(calc, men, columns):
     [{"Transfused?": ["yes", "no"]}, {"Comments": ["2 units of blood on the ward", "no transfusion"]}],
 )
 def test_blood_that_is_mentioned_with_no_amount_is_not_ok(calc, men, beside):
-    assert [row["status"] for row in calc(men({"rbc_units": ["", ""], **beside})).rows] == ["check", "ok"]
+    assert [row["status"] for row in calc(men({"rbc_units": [0, 0], **beside})).rows] == ["check", "ok"]
 
 
 @pytest.mark.parametrize(

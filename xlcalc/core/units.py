@@ -96,11 +96,17 @@ PERCENT = Unit("share", "%", "pct", spellings=("percent", "vol%"))
 FRACTION = Unit("share", "L/L", "fraction", 100, ("ratio",))
 CA_MMOL_L = Unit("calcium", "mmol/L", "mmol_l", spellings=("mmol",))
 CA_MG_DL = Unit("calcium", "mg/dL", "mg_dl", 0.2495, ("mg%",))
-_THOUSANDS_PER_UL = ("10^3/uL", "x10^3/uL", "10e3/uL", "10^3/mm3", "x10^3/mm3", "x1000/uL", "K/uL", "Tsd/uL")
-PER_NL = Unit(
-    "platelets", "10^9/L", "per_nl", 1, ("/nL", "x10^9/L", "10e9/L", "Gpt/L", "G/L", *_THOUSANDS_PER_UL)
+_THOUSANDS_PER_UL = tuple(
+    f"{thousands}/{microlitre}"
+    for thousands in ("10^3", "x10^3", "10e3", "x10e3", "x1000", "K", "Thou", "Tsd")
+    for microlitre in ("uL", "mcL", "mm3")
 )
-PER_UL = Unit("platelets", "/µL", "per_ul", 0.001, ("/uL", "/mm3"))
+_PER_NL = ("/nL", "1/nL", "x10^9/L", "10e9/L", "x10e9/L", "Gpt/L", "G/L")
+PER_NL = Unit("platelets", "10^9/L", "per_nl", 1, (*_PER_NL, *_THOUSANDS_PER_UL))
+_PER_UL = tuple(
+    f"{count}/{microlitre}" for count in ("", "1", "cells") for microlitre in ("uL", "mcL", "mm3")
+)
+PER_UL = Unit("platelets", "/µL", "per_ul", 0.001, _PER_UL)
 ALBUMIN_G_L = Unit("albumin", "g/L", "g_l")
 ALBUMIN_G_DL = Unit("albumin", "g/dL", "g_dl", 10)
 GRAM = Unit("mass", "g", "g")

@@ -21,7 +21,7 @@ from xlcalc.intake.columns.locating import adds_up
 from xlcalc.intake.columns.values import read_labels
 from xlcalc.intake.files.records import one_row_a_record
 from xlcalc.intake.files.tables import Source, name_of, table_of
-from xlcalc.intake.lists.labs import Joining, supplied_by_lists
+from xlcalc.intake.lists.joining import Joining
 from xlcalc.intake.options import Reading
 from xlcalc.intake.settings import Settings
 
@@ -68,11 +68,11 @@ def read_cases(source: Source, inputs: Sequence[Input], **reading: Unpack[Readin
     """Logs how each column was understood. Raises one error with everything that is missing or unclear."""
     settings = Settings(reading)
     settings.check_names(inputs)
-    from_lists = supplied_by_lists(inputs, reading)
     table = table_of(source, settings, lambda headers: _fitness(headers, inputs, settings))
     table = one_row_a_record(table, lambda headers: _holds_cases(headers, inputs))
-    understanding = Understanding(table, inputs, settings, from_lists)
     joining = Joining(table, inputs, reading)
+    from_lists = joining.supplies
+    understanding = Understanding(table, inputs, settings, from_lists)
     if from_lists:
         understanding.questions |= joining.questions()
     understanding.report(name_of(source))

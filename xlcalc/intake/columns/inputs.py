@@ -298,4 +298,6 @@ def _unit_text(quantity: Quantity) -> str:
 
 def _aligned(lines: dict[str, str]) -> list[str]:
     width = max(map(len, lines), default=0)
-    return [f"  {name:<{width}}  {line}" for name, line in lines.items()]
+    return [
+        f"  {name:<{width}}  {line}".replace("\n", "\n" + " " * (width + 4)) for name, line in lines.items()
+    ]

@@ -174,12 +174,10 @@ class Quantity:
             return
         rows = values[self.numerals.places]
         unnamed = not words(text) & _SAYS_HOW_MANY and not self.typed_units
-        ones_only = (
-            2 not in seen and 0 in seen and ("given" in words(text) or (rows == 1).sum() >= _MANY_ONES)
-        )
-        never_none = seen == {1, 2} and np.isfinite(rows).all()
+        telling = "given" in words(text) or (rows == 1).sum() >= _MANY_ONES
+        two_answers = seen == {0, 1} or (seen == {1, 2} and np.isfinite(rows).all())
         asks = _YES_OR_NO.search(re.sub(r"(pod|day|tag|d) 0 1", "", spelling(text))) or "?" in text
-        if (asks and len(seen) < 3) or (unnamed and (ones_only or never_none)):
+        if (asks and len(seen) < 3) or (unnamed and telling and two_answers):
             codes_seen = [f"{code:g}" for code in sorted(seen)]
             self._ask_about_codes(
                 f"holds only {' and '.join(codes_seen)}, which may mean yes and no", codes_seen

@@ -215,6 +215,8 @@ ROLE_WORDS = {
     "surgery_time": "surgery time, surgery start, surgery start time, start time, incision, incision time, "
     "surgery beginn, surgery zeit, schnitt, schnittzeit, uhrzeit, time",
     "surgery_end": "surgery end, surgery end time, end time, surgery ende, closure, naht, nahtzeit",
+    "admission_date": "admission datetime, admission date time, admission date, admittime, admit date, "
+    "admitted, aufnahmedatum, aufnahme datum, aufnahmetag",
     "discharge_date": "discharge datetime, discharge date time, discharge date, discharge datum, dischtime, "
     "entlassdatum, entlassungsdatum, entlassungstag, discharge am, discharge time, discharge",
     "hb_pre_time": "hb pre time, hb pre date, hb pre zeit, hb pre datum",
@@ -223,35 +225,6 @@ ROLE_WORDS = {
 
 # Keys of `[columns]` that name no input. One site file serves every command, so each lets them all pass.
 COLUMN_KEYS = (*ROLE_WORDS, "date", "used", "wasted", "unit_id", "state", "product")
-
-LIST_WORDS = {
-    "patient": ROLE_WORDS["patient"],
-    "case": ROLE_WORDS["case"],
-    "time": "charttime, chart time, collected, collection datetime, collection date time, collection date, "
-    "sample datetime, sample date, specimen date, drawn, taken, abnahme, abnahmedatum, abnahmezeitpunkt, "
-    "entnahme, entnahmedatum, given date, transfusionsdatum, datetime, date time, timestamp, zeitpunkt, "
-    "date, datum, lab date, test date, collection time, sample time, specimen time, abnahmezeit, "
-    "entnahmezeit, starttime, start time, start, given, given time, result date, time, lab time, "
-    "result time, zeit",
-    "clock": "collection time, sample time, specimen time, abnahmezeit, entnahmezeit, given time, "
-    "start time, lab time, result time, time, uhrzeit, zeit",
-    "code": "itemid, item id, code, test code, lab code, loinc, loinc code, test id, product code, kuerzel",
-    "label": "label, test, test name, lab test, analyte, analyt, parameter, component, component name, "
-    "untersuchung, bezeichnung, item, lab, lab name, product, blood product, produkt, "
-    "praeparat, blutprodukt",
-    "value": "valuenum, value, result, result value, wert, messwert, ergebnis, resultat, amount, volume, "
-    "quantity, units given, rbc units, prbc units",
-    "unit": "valueuom, amountuom, uom, einheit, result units, units",
-    "status": "status, result status, product status, unit status, order status, statusdescription, "
-    "disposition, verbleib",
-}
-
-# In a list's status, these say that a result does not count or that a product was not given.
-VOID_STATUS = (
-    r"\b(?:cancel+ed|returned|discarded|wasted|expired|rejected|deleted|rewritten|error|reserved|crossmatched"
-    r"|not (?:given|done|transfused|used|administered)|unused|storniert|zurueck\w*|retour\w*|verworfen"
-    r"|verfallen|reserviert|gekreuzt|nicht (?:transfundiert|gegeben))\b"
-)
 
 # The names in `--lab-code NAME=CODE`.
 LIST_KINDS = (

@@ -115,7 +115,8 @@ def _completes(lower: list[str], upper: list[str]) -> bool:
     interlocked = all(
         any(a and not b for a, b in zip(*pair, strict=True)) for pair in ((upper, lower), (lower, upper))
     )
-    return repeated or interlocked or _names_timing(filled)
+    under_heading = any(a and _is_vague(b) for a, b in zip(upper, lower, strict=True)) and not all(upper)
+    return repeated or interlocked or under_heading or _names_timing(filled)
 
 
 def _is_vague(text: str) -> bool:

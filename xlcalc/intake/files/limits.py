@@ -31,5 +31,9 @@ def damaged(path: Path, cause: object) -> XlcalcError:
     return XlcalcError(f"{path} is damaged or incomplete ({str(cause)[:200]}). Export or copy it again.")
 
 
+def protected(path: Path) -> XlcalcError:
+    return XlcalcError(f"{path} is password-protected. Open it and save a copy without the password.")
+
+
 def empty(name: object) -> XlcalcError:
     return XlcalcError(f"{name} is empty. Check the export that made it.")

@@ -1,12 +1,14 @@
 """The details of a sheet in ods and in the older xls."""
 
 import io
+import logging
 import re
 import zipfile
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from xlcalc.intake.files import limits
 from xlcalc.intake.files.details import Details, says_more
 
 ODS_CONTENT = "content.xml"
@@ -71,6 +73,10 @@ def xls_details(path: Path, sheet: Any) -> Details:
                 for row, cells in enumerate(book.sheet_by_name(sheet.name).get_rows()):
                     styles = ((place, cell.xf_index) for place, cell in enumerate(cells))
                     details.formats |= {(row, place): formats[key] for place, key in styles if key in formats}
-    except (xlrd.XLRDError, xlrd.compdoc.CompDocError):
-        pass  # hospital systems write files that xlrd finds irregular, and that Excel and calamine read
+    except Exception as error:  # xlrd fails in many ways on irregular files that Excel and calamine read
+        if "encrypted" in str(error):
+            raise limits.protected(path) from error
+        logging.getLogger("xlcalc").warning(
+            "The cell formats of %s cannot be read. If they show units, save it as xlsx.", path
+        )
     return details

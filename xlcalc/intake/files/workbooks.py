@@ -50,7 +50,7 @@ def read_workbook(
                 table.attrs[HELD] = read_held(str(path), lambda name: _rows_of(book, name))
             return table
     except calamine.PasswordError as error:
-        raise _protected(path) from error
+        raise limits.protected(path) from error
     except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, ParseError) as error:
         raise _unusable(path, error) from error
 
@@ -66,7 +66,7 @@ class _OpenWorkbook:
             size = sum(part.file_size for part in self._package.infolist())
             limits.check(path, size, limits.UNPACKED_BYTES, "MB unpacked")
             if _ODS_MANIFEST in self._parts and b"encryption-data" in self._package.read(_ODS_MANIFEST):
-                raise _protected(path)
+                raise limits.protected(path)
         self._book = files.enter_context(self._opened(files.enter_context(path.open("rb"))))
         self.names, self.about = self._book.sheet_names, self._book.sheets_metadata
 
@@ -97,10 +97,6 @@ class _OpenWorkbook:
         return Details(merged=sheet.merged_cell_ranges)
 
 
-def _protected(path: Path) -> XlcalcError:
-    return XlcalcError(f"{path} is password-protected. Open it and save a copy without the password.")
-
-
 def _unusable(path: Path, error: Exception) -> XlcalcError:
     if "Cell limit" in str(error):
         return XlcalcError(
@@ -108,7 +104,7 @@ def _unusable(path: Path, error: Exception) -> XlcalcError:
             "Delete any stray cell far from the table (Ctrl+End finds it), or split the sheet."
         )
     if not zipfile.is_zipfile(path) and _ENCRYPTED in path.read_bytes():
-        return _protected(path)
+        return limits.protected(path)
     return limits.damaged(path, f"not a readable workbook: {error}")
 
 
