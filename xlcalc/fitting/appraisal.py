@@ -238,7 +238,7 @@ class Appraisal:
         )
         axis = f"Mean absolute error ({self.unit})"
         return [
-            self._errors("Each family on the test parts, tuned and as exported", tested),
+            self._errors("Each family on the test parts, after tuning", tested),
             f"Chosen in the {len(self.study.splits)} training sets: {choices}.",
             common.comparison_table(self.study.developed.tuning, self.loss_label, 2),
             common.importance_plot(list(errors), list(errors.values()), axis, "Error on the test parts"),

@@ -9,7 +9,6 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from scipy.special import expit, softmax
-from sklearn import config_context
 
 from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError, unknown_name
@@ -65,6 +64,7 @@ class Family:
     label: str
     fit: Callable[[Data, Settings, int], Fitted]  # from training cases, settings and a seed
     grid: Sequence[Settings] = ({},)
+    keeps_rows: bool = False  # so that what is exported only resembles it
 
     def fit_grid(self, data: Data, seed: int) -> list[Fitted]:
         return [self.fit(data, settings, seed) for settings in self.grid]
@@ -150,10 +150,13 @@ def from_estimator(
     prepare: Recipe | None = None,
     *,
     most_rows: int | None = None,
+    keeps_rows: bool = False,
 ) -> Family:
     """`make` builds the estimator from settings and a seed. With more than `most_rows`, it sees a sample."""
 
     def fit(data: Data, settings: Settings, seed: int) -> Fitted:
+        from sklearn import config_context
+
         data = sample(data, most_rows, seed)
         if data.classes and len(np.unique(data.y)) < data.classes:
             raise XlcalcError(
@@ -164,7 +167,7 @@ def from_estimator(
         with config_context(assume_finite=True, skip_parameter_validation=True):
             return FittedEstimator(make(settings, seed).fit(x, y), prepared, data, seed)
 
-    return Family(name, label, fit, grid)
+    return Family(name, label, fit, grid, keeps_rows)
 
 
 def sample(data: Data, most_rows: int | None, seed: int) -> Data:

@@ -43,7 +43,7 @@ class Validation:
     predictions: Floats
     low: Floats  # NaN for a classifier
     high: Floats
-    by_family: Mapping[str, Floats]  # each family's tuned and exported model, by its name
+    by_family: Mapping[str, Floats]  # each family's tuned model, by its name
     chosen: Sequence[str]  # the family's name, for each split
 
 
@@ -74,12 +74,14 @@ def finish(tuning: Tuning, seed: int, groups: Sequence[str] = ()) -> Developed:
     trial, data = tuning.chosen, tuning.data
     predictions = held_out([fitted.export() for fitted in trial.fitted], data, tuning.splits)
     fitted = trial.family.fit(data, trial.settings, seed)
-    margins = None
+    form, margins = fitted.export(), None
     if data.classes:
-        form, predictions = _calibrated(fitted.export(), predictions, data)
+        calibrator, heads = calibrate(predictions, data.y, data.classes), class_heads(data.classes, "p")
+        form = form.then(*calibrator.parts(form.heads, heads), heads=heads)
+        predictions = calibrator.apply(predictions)
     else:
         margins = fit_limits(data, predictions, tuning.splits, groups)
-        form = fitted.export().then(*margins.parts())
+        form = form.then(*margins.parts())
     return Developed(tuning, trial.family, trial.settings, fitted, form, predictions, margins)
 
 
@@ -103,7 +105,7 @@ def study_families(
         by_family = {
             trial.family.name: predictions
             if trial.family is developed.family
-            else _runner_up(trial, tuning, seed).predict(x)
+            else _runner_up(trial, tuning, seed, x)
             for trial in tuning.trials
         }
         return Validation(split[1], predictions, low, high, by_family, [developed.family.name])
@@ -127,14 +129,12 @@ def _joined(parts: Sequence[Validation]) -> Validation:
     return Validation(rows, predictions, low, high, by_family, [name for p in parts for name in p.chosen])
 
 
-def _runner_up(trial: Candidate, tuning: Tuning, seed: int) -> Form:
+def _runner_up(trial: Candidate, tuning: Tuning, seed: int, x: Floats) -> Floats:
     data, splits = tuning.data, tuning.splits[: len(trial.fitted)]
-    form, rows = trial.family.fit(data, trial.settings, seed).export(), tested_rows(splits)
+    fitted, rows = trial.family.fit(data, trial.settings, seed), tested_rows(splits)
+    predictions = (fitted.export() if trial.family.keeps_rows else fitted).predict(x)
     if not data.classes:
-        return form
-    return _calibrated(form, held_out(trial.fitted, data, splits)[rows], data.take(rows))[0]
-
-
-def _calibrated(form: Form, predictions: Floats, data: Data) -> tuple[Form, Floats]:
-    calibrator, heads = calibrate(predictions, data.y, data.classes), class_heads(data.classes, "p")
-    return form.then(*calibrator.parts(form.heads, heads), heads=heads), calibrator.apply(predictions)
+        return predictions
+    return calibrate(held_out(trial.fitted, data, splits)[rows], data.y[rows], data.classes).apply(
+        predictions
+    )

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from statsmodels.regression.linear_model import OLS, RegressionResults
 
 from xlcalc.core.cells import Floats
 
 _DEPENDENT = 1e-7
 
 
-def least_squares(x: Floats, y: Floats, patients: NDArray[Any] | None = None) -> RegressionResults:
-    """With an intercept first, and robust errors: HC3, or clustered where patients repeat."""
+def least_squares(x: Floats, y: Floats, patients: NDArray[Any] | None = None) -> Any:
+    """statsmodels' results, with an intercept first. The errors are HC3, or clustered if patients repeat."""
+    from statsmodels.regression.linear_model import OLS
+
     model = OLS(y, with_intercept(x), hasconst=True)
     if patients is not None and len(np.unique(patients)) < len(y):
         return model.fit(cov_type="cluster", cov_kwds={"groups": patients}, use_t=True)

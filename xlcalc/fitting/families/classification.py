@@ -1,15 +1,10 @@
-"""Families that give the probability of each of two or more classes."""
+"""Families that give the probability of each of two or more classes.
+
+The libraries load with the first fit, so that a helper process can load them at the same time.
+"""
 
 from collections.abc import Sequence
 from typing import Any
-
-from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
-from sklearn.kernel_approximation import RBFSampler
-from sklearn.linear_model import LogisticRegression
-from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
-from sklearn.tree import DecisionTreeClassifier
 
 from xlcalc.fitting.data import FEWEST_PATIENTS
 from xlcalc.fitting.family import Family, Settings, every, from_estimator
@@ -19,15 +14,21 @@ _UNSCALED = Recipe(scale=None)
 _FOURIER_FEATURES = 150
 
 
-def logistic(prepare: Recipe | None = None, grid: Sequence[Settings] = every(C=(0.01, 0.1, 1))) -> Family:
+def logistic(
+    prepare: Recipe | None = None, grid: Sequence[Settings] = every(C=(0.01, 0.1, 1)), solver: str = "lbfgs"
+) -> Family:
     def make(settings: Settings, seed: int) -> Any:
-        return LogisticRegression(max_iter=500, random_state=seed).set_params(**settings)
+        from sklearn.linear_model import LogisticRegression
+
+        return LogisticRegression(solver=solver, max_iter=500, random_state=seed).set_params(**settings)
 
     return from_estimator("logistic", "Penalised logistic regression", make, grid, prepare)
 
 
 def tree(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(3, 5))) -> Family:
     def make(settings: Settings, seed: int) -> Any:
+        from sklearn.tree import DecisionTreeClassifier
+
         return DecisionTreeClassifier(min_samples_leaf=20, random_state=seed).set_params(**settings)
 
     return from_estimator("tree", "Decision tree", make, grid, prepare)
@@ -35,13 +36,20 @@ def tree(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(max_depth
 
 def forest(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(8,))) -> Family:
     def make(settings: Settings, seed: int) -> Any:
-        return RandomForestClassifier(min_samples_leaf=FEWEST_PATIENTS, random_state=seed).set_params(**settings)
+        from sklearn.ensemble import RandomForestClassifier
+
+        return RandomForestClassifier(min_samples_leaf=FEWEST_PATIENTS, random_state=seed).set_params(
+            **settings
+        )
 
     return from_estimator("forest", "Random forest", make, grid, prepare)
 
 
 def adaboost(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(n_estimators=(50,))) -> Family:
     def make(settings: Settings, seed: int) -> Any:
+        from sklearn.ensemble import AdaBoostClassifier
+        from sklearn.tree import DecisionTreeClassifier
+
         learner = DecisionTreeClassifier(max_depth=2, min_samples_leaf=FEWEST_PATIENTS)
         return AdaBoostClassifier(learner, learning_rate=0.5, random_state=seed).set_params(**settings)
 
@@ -64,6 +72,10 @@ def svm(
     """With the RBF kernel as random Fourier features, so that it holds no patient's row."""
 
     def make(settings: Settings, seed: int) -> Any:
+        from sklearn.kernel_approximation import RBFSampler
+        from sklearn.pipeline import make_pipeline
+        from sklearn.svm import LinearSVC
+
         kernel = RBFSampler(
             gamma=settings.get("gamma", "scale"), n_components=_FOURIER_FEATURES, random_state=seed
         )
@@ -77,6 +89,10 @@ def network(
     grid: Sequence[Settings] = every(hidden_layer_sizes=((36, 24),), alpha=(1,)),
 ) -> Family:
     def make(settings: Settings, seed: int) -> Any:
-        return MLPClassifier(learning_rate_init=0.005, max_iter=60, random_state=seed).set_params(**settings)
+        from sklearn.neural_network import MLPClassifier
+
+        return MLPClassifier(learning_rate_init=0.005, max_iter=60, tol=1e-3, random_state=seed).set_params(
+            **settings
+        )
 
     return from_estimator("network", "Neural network", make, grid, prepare)

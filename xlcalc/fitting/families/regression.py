@@ -24,7 +24,9 @@ MOST_ROWS = 20_000
 _UNSCALED = Recipe(scale=None)
 
 
-def adaboost(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(n_estimators=(25, 50, 100))) -> Family:
+def adaboost(
+    prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(n_estimators=(25, 50, 100))
+) -> Family:
     def make(settings: Settings, seed: int) -> Any:
         tree = DecisionTreeRegressor(max_depth=3, min_samples_leaf=FEWEST_PATIENTS)
         return AdaBoostRegressor(tree, random_state=seed, **settings)
@@ -44,14 +46,18 @@ def svr(
     grid: Sequence[Settings] = every(C=(9, 90), epsilon=(0.9,), gamma=(0.02, "scale")),
 ) -> Family:
     label = "Support vector regression"
-    return from_estimator("svr", label, lambda one, _: SVR(**one), grid, prepare, most_rows=KERNEL_ROWS)
+    return from_estimator(
+        "svr", label, lambda one, _: SVR(**one), grid, prepare, most_rows=KERNEL_ROWS, keeps_rows=True
+    )
 
 
 def knn(prepare: Recipe | None = None, grid: Sequence[Settings] = every(n_neighbors=(10, 20, 40))) -> Family:
     def make(settings: Settings, seed: int) -> Any:
         return KNeighborsRegressor(**settings)
 
-    return from_estimator("knn", "Nearest neighbours", make, grid, prepare, most_rows=KERNEL_ROWS)
+    return from_estimator(
+        "knn", "Nearest neighbours", make, grid, prepare, most_rows=KERNEL_ROWS, keeps_rows=True
+    )
 
 
 def network(

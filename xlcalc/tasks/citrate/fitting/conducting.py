@@ -22,7 +22,7 @@ _LATER_SHARE = 431 / (1503 + 431)  # as in the paper
 def all_families() -> list[Family]:
     """The paper's four, after a plain regression that they must beat."""
     return [
-        classification.logistic(RECIPE, every(C=(1, 30))),
+        classification.logistic(RECIPE, every(C=(1, 30)), "newton-cholesky"),
         classification.adaboost(RECIPE, every(n_estimators=(30,))),
         classification.xgboost(RECIPE, every(max_depth=(2, 3), n_estimators=(40,), learning_rate=(0.2,))),
         classification.svm(RECIPE, every(C=(1, 10), gamma=(0.5,))),
