@@ -243,3 +243,13 @@ def test_what_cannot_be_exported_is_refused_by_name(pipeline, words):
     pipeline.fit(PLAIN, LOSS > 110)
     with pytest.raises(XlcalcError, match=words):
         xlcalc.export(pipeline, PLAIN.assign(loss=LOSS > 110), outcome="loss")
+
+
+@pytest.mark.parametrize("twin", ["hip", "Hip ", "HIP"])
+def test_levels_that_differ_only_in_case_are_refused(twin):
+    table = pd.DataFrame({"joint": ["Hip", twin, "Knee"] * 10})
+    pipeline = make_pipeline(preprocessing.OneHotEncoder(), linear_model.LinearRegression()).fit(
+        table, [1, 9, 5] * 10
+    )
+    with pytest.raises(XlcalcError, match=f"(?=.*“Hip”)(?=.*“{twin}”).*Spell each level one way"):
+        xlcalc.export(pipeline, table)

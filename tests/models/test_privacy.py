@@ -112,12 +112,12 @@ def test_a_scaler_does_not_give_away_the_lightest_patient():
 
 
 @given(st.lists(st.floats(1, 1e6), min_size=12, max_size=40, unique=True), st.floats(2, 1e3))
-def test_the_four_most_extreme_patients_do_not_move_a_range(values, factor):
+def test_the_four_most_extreme_patients_do_not_stretch_a_range(values, factor):
     values = np.sort(values)
-    moved = np.r_[values[:4] / factor, values[4:-4], values[-4:] * factor]
-    span = cohort_range("x", values)
-    assert span == cohort_range("x", moved)
-    assert span.low <= values[4] and values[-5] <= span.high
+    far, further = (np.r_[values[:4] - by, values[4:-4], values[-4:] + by] for by in (1e9, 1e9 * factor))
+    span, widest = cohort_range("x", values), cohort_range("x", further)
+    assert widest == cohort_range("x", far)
+    assert widest.low <= span.low <= values[4] and values[-5] <= span.high <= widest.high
 
 
 @pytest.mark.parametrize("patients", [30, 400])
@@ -125,7 +125,11 @@ def test_few_patients_like_the_cohort_fall_outside_its_range(patients):
     cohorts = np.random.default_rng(0).normal(80, 12, (60, 2, patients))
     spans = [cohort_range("x", fitted_on) for fitted_on, _ in cohorts]
     outside = [(new < span.low) | (new > span.high) for span, (_, new) in zip(spans, cohorts, strict=True)]
-    assert np.mean(outside) < 0.02 and np.median([span.high for span in spans]) < 80 + 3.5 * 12
+    # Two new patients in n + 1 lie beyond the n who were fitted on.
+    assert (
+        np.mean(outside) < 2 / (patients + 1) + 0.015
+        and np.median([span.high for span in spans]) < 80 + 3.5 * 12
+    )
 
 
 def test_ranges():
@@ -154,3 +158,9 @@ def test_fewer_than_five_patients_are_refused():
         xlcalc.export(
             LinearRegression().fit(table, LOSS), table.assign(patient=table.index % 4), patient="patient"
         )
+
+
+@pytest.mark.parametrize("count", [30, 80, 2000])
+def test_a_range_stops_just_past_the_cohort(count):
+    span = cohort_range("hb", np.linspace(60, 200, count))
+    assert 45 < span.low < 60 and 200 < span.high < 215

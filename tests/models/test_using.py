@@ -45,7 +45,7 @@ def test_a_fitted_estimate_takes_the_published_one_s_place(tmp_path):
     assert results["hb_loss_low_g"][0] == pytest.approx(LOSS - 30, abs=0.05)
     assert results["hb_loss_high_g"][0] == results["hb_loss_g"][0]  # a limit never crosses the estimate
     assert results["status"].tolist() == ["ok", "check", "check", "check"]
-    assert "Sex differs" in results["notes"][2] and "18 to 35 kg/m²" in results["notes"][3]
+    assert "fitted on male patients" in results["notes"][2] and "18 to 35 kg/m²" in results["notes"][3]
     assert not calculator.caution and LOCAL.fingerprint in calculator.model
 
 

@@ -215,3 +215,43 @@ def test_data_that_allow_no_fit_are_refused():
         folds(replace(cases(), patients=np.arange(300) % 3))
     with pytest.raises(XlcalcError, match="No feature varies"):
         Recipe().fit(replace(cases(), x=np.ones((300, 4))))
+
+
+def counted(family, fits):
+    def fit(data, settings, seed):
+        fits.append(family.name)
+        return family.fit(data, settings, seed)
+
+    return replace(family, fit=fit)
+
+
+def test_a_hopeless_family_is_dropped_but_never_a_simpler_one():
+    fits = []
+    blind, good = regression.ridge(grid=every(alpha=(1e9,))), regression.linear()
+    families = [counted(one, fits) for one in (replace(blind, name="first"), good, blind)]
+    assert compare(families, cases(), absolute_error).chosen.family.name == "linear"
+    assert [fits.count(name) for name in ("first", "linear", "ridge")] == [5, 5, 1]
+    every_one = compare(families, cases(), absolute_error, every_family=True)
+    assert all(np.isfinite(trial.predictions).all() for trial in every_one.trials)
+
+
+def test_a_family_that_is_truly_better_survives_the_early_folds():
+    families = [regression.linear(), regression.median_bend(grid=every(bend_at_quantile=(0.5,)))]
+    early, whole = (
+        [
+            compare(
+                families, cases(seed=seed, bend=0.6), absolute_error, every_family=all_folds
+            ).chosen.family.name
+            for seed in range(30)
+        ]
+        for all_folds in (False, True)
+    )
+    assert whole.count("median-bend") >= 15 and np.mean(np.array(early) == whole) >= 0.9
+
+
+def test_a_later_period_needs_enough_patients_of_each_class():
+    data = replace(
+        cases(100), y=np.arange(100) % 10 == 0, classes=2, dates=np.datetime64("2025-01-01") + np.arange(100)
+    )
+    assert later_period(data, fewest=8, fewest_later=2)
+    assert not later_period(data, fewest=9) and not later_period(data, fewest_later=3)

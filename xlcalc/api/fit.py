@@ -4,9 +4,11 @@ import json
 import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from xlcalc.api.fitted_model import FittedModel
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike, check_output, replacing
 from xlcalc.fitting.task import Fit, Request, run_task
@@ -24,6 +26,8 @@ def fit(
     *,
     report: PathLike | None = None,
     json: PathLike | None = None,
+    title: str = "",
+    population: str = "",
     outcome: str | None = None,
     patient: str | None = None,
     features: str | Sequence[str] = (),
@@ -47,6 +51,8 @@ def fit(
         source=data,
         seed=seed,
         reading=reading,
+        title=title,
+        population=population,
         outcome=outcome,
         patient=patient,
         features=tuple(dict.fromkeys(name.strip() for name in names if name.strip())),
@@ -62,6 +68,7 @@ def fit(
         if path is not None:
             check_output(path, data, *reading.values(), resume, suffixes=(suffix,))
     fitted = run_task(name, request)
+    fitted = replace(fitted, model=fitted.model and FittedModel.of(fitted.model, reading))
     _write(fitted, output, report, json)
     for finding in (fitted.results if report or json else fitted.summary).findings:
         _log.info("%s", finding)

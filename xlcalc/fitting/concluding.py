@@ -43,14 +43,14 @@ def conclude(
             "model of the earlier patients alone."
         )
     inputs = [wanted for wanted in cohort.inputs if wanted.name in features_of(form.parts)]
-    kept_to = {*ranged, *(wanted.name for wanted in inputs)}
+    kept_to = {*ranged, *(wanted.name for wanted in inputs if not wanted.accepts_other)}
     model = Model(
         task=task,
         family=developed.family.label,
         parts=form.parts,
         heads=form.heads if data.classes else (*form.heads, LOW, HIGH),
         inputs=inputs,
-        ranges=feature_ranges(data, [f for f in data.features if f.name in kept_to and not f.levels]),
+        ranges=feature_ranges(data, [f for f in data.features if f.name in kept_to and len(f.levels) <= 2]),
         simulated=cohort.simulated,
         facts=facts | dict(results.about),
         validation={label: value for label, value in validation.items() if np.isfinite(value)},

@@ -1,17 +1,17 @@
 """The cases of a calculator whose estimate can be set against a measured value."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from xlcalc.core.calculator import Calculator
-from xlcalc.core.cells import Floats
+from xlcalc.core.cells import Cells, Floats
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.evaluate import Evaluation, evaluate
 from xlcalc.core.inputs import Input
-from xlcalc.core.operands import Operand
+from xlcalc.core.operands import Operand, walk
 from xlcalc.core.program import compute
 from xlcalc.core.site import load_site
 from xlcalc.fitting.cohort import StudyCohort, dates_of, patients_of, with_columns
@@ -23,7 +23,6 @@ from xlcalc.fitting.task import Request
 from xlcalc.intake.cases import Cases, read_cases
 from xlcalc.intake.columns.finding import find_column
 
-OPTIONS = {"outcome", "patient", "features", "family", "date"}
 MOST_FEATURES = 60
 LEAST_RECORDED = 0.5  # the share of cases that must have a feature
 
@@ -59,24 +58,36 @@ class MeasuredCohort(StudyCohort):
 
 
 def read_measured(
-    request: Request, calculator: Calculator, outcome: Input, features: Mapping[Feature, Operand], fewest: int
+    request: Request,
+    calculator: Calculator,
+    outcome: Input,
+    features: Mapping[Feature, Operand],
+    fewest: int,
+    instead: Operand | None = None,
 ) -> MeasuredCohort:
-    """`outcome` is among the calculator's inputs, and `features` are made from the others."""
+    """`outcome` is among the calculator's inputs, and `features` are made from the others.
+
+    `instead` stands for the outcome where that is blank.
+    """
     calculator = load_site(request.reading.get("site")).applied_to(calculator)
     reading = with_columns(request.reading, {outcome.name: request.outcome or None})
     cases = read_cases(request.source, calculator.inputs, **reading)
-    if outcome.name not in cases.cells:
+    value = outcome if instead is None else outcome.or_else(instead)
+    sources = {
+        w: cases.cells[w.name] for w in walk([value]) if isinstance(w, Input) and w.name in cases.cells
+    }
+    if not sources:
         raise XlcalcError(
             f"A model needs what was measured ({outcome.label}). Add a column {outcome.column}, "
             "or name yours with --outcome."
         )
     found = evaluate(calculator, cases.cells, rows=len(cases.table))
-    measured = np.broadcast_to(cases.cells[outcome.name].values, len(found))
+    (measured,) = compute(calculator, [value], {w: cells.values for w, cells in sources.items()}, len(found))
     cohort = measured_cohort(request, cases, found, measured, fewest)
     computed = compute(calculator, list(features.values()), dict(cohort.entered.items()), len(cohort.rows))
     own = {f: v for f, v in zip(features, computed, strict=True) if np.isfinite(v).mean() >= LEAST_RECORDED}
     taken = {*(feature.name for feature in features), *calculator.steps, *(w.name for w in calculator.inputs)}
-    table = cases.table[_headers(cases, request.features, outcome)].iloc[cohort.rows]
+    table = cases.table[_headers(cases, request.features, sources.values())].iloc[cohort.rows]
     inputs, further = further_features(table, cohort.data.patients, cohort.measured, taken, request.reading)
     return cohort.with_features(own | further, inputs)
 
@@ -117,10 +128,10 @@ def measured_cohort(
     )
 
 
-def _headers(cases: Cases, named: Sequence[str], outcome: Input) -> list[str]:
+def _headers(cases: Cases, named: Sequence[str], outcomes: Iterable[Cells]) -> list[str]:
     """The named columns, less the calculator's own inputs, which are features anyway."""
     headers = dict.fromkeys(find_column(cases.table, name) for name in named)
-    if (origin := cases.cells[outcome.name].origin) in headers:
+    for origin in (cells.origin for cells in outcomes if cells.origin in headers):
         raise XlcalcError(f"{origin} cannot be a feature: it is the outcome. Leave it out of --features.")
     read = {cells.origin for cells in cases.cells.values()}
     return [header for header in headers if header not in read]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from xlcalc.core import catalogue
 from xlcalc.core.errors import XlcalcError
@@ -16,12 +16,13 @@ from xlcalc.fitting.results import Results
 from xlcalc.fitting.workers import working
 from xlcalc.intake.files.tables import Source
 from xlcalc.intake.options import Reading
-
-if TYPE_CHECKING:
-    from xlcalc.models import Model
+from xlcalc.models import Model
+from xlcalc.models.as_calculator import POPULATION, example_extras
 
 LARGEST_SEED = 2**31 - 1
-_ALWAYS = ("source", "seed", "reading")
+_ALWAYS = ("source", "seed", "reading", "title", "population")
+_USUAL_OPTIONS = ("outcome", "patient", "features", "family", "date")  # unless a study has its own OPTIONS
+_LONGEST = {"title": 80, "population": 120}  # characters; each must fit on a line of the workbook
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +32,8 @@ class Request:
     source: Source
     seed: int = 0
     reading: Reading = field(default_factory=Reading)
+    title: str = ""
+    population: str = ""
     outcome: str | None = None
     patient: str | None = None
     features: tuple[str, ...] = ()
@@ -45,6 +48,10 @@ class Request:
     def __post_init__(self) -> None:
         if not isinstance(self.seed, Integral) or not 0 <= self.seed <= LARGEST_SEED:
             raise XlcalcError(f"--seed must be a whole number from 0 to {LARGEST_SEED:,}.")
+        for option, longest in _LONGEST.items():
+            words = getattr(self, option)
+            if not isinstance(words, str) or len(words) > longest or not words.isprintable():
+                raise XlcalcError(f"--{option} must be one line of text, of at most {longest} characters.")
         if self.sensitivity is not None and not 0 < self.sensitivity < 1:
             raise XlcalcError("--sensitivity must lie between 0 and 1, as in 0.96.")
         if self.time_budget is not None and not 0 < self.time_budget < math.inf:
@@ -85,7 +92,20 @@ class Fit:
 def run_task(name: str, request: Request) -> Fit:
     task = catalogue.part_of(name, "study", "model to fit")
     for option in request.given:
-        if option not in task.OPTIONS:
+        if option not in getattr(task, "OPTIONS", _USUAL_OPTIONS):
             raise XlcalcError(f"--{option.replace('_', '-')} does not apply to {name}. Leave it out.")
     with working():
-        return task.run(request)
+        fit = task.run(request)
+    if fit.model is None:
+        return fit
+    about = {POPULATION: request.population} if request.population else {}
+    model = replace(
+        fit.model,
+        name=request.title or fit.model.name,
+        facts={**about, **fit.model.facts},
+        extras={**fit.model.extras, **example_extras(fit.example)},
+    )
+    summary = replace(
+        fit.summary, title=request.title or fit.summary.title, about={**about, **fit.summary.about}
+    )
+    return replace(fit, model=model, summary=summary)

@@ -10,7 +10,7 @@ from xlcalc.core.inputs import Input
 from xlcalc.fitting.export.privacy import enough, patients_by_level
 
 _FEWEST_ALIKE = 20  # patients behind each value
-_NUDGES = (0, 1, -1, 2, -2, 3, -3)
+_NUDGES = (0, 1, -1, 2, -2, 0.5, 0.1, 0.01)  # in steps of rounding
 
 
 def typical_patient(entered: Mapping[Input, Floats], patients: NDArray[np.intp]) -> dict[str, float | str]:

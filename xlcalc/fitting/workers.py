@@ -1,5 +1,6 @@
 """Sharing jobs between the processors."""
 
+import gc
 import signal
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -71,5 +72,6 @@ def _ignore_library_warnings() -> None:
 
 
 def _prepare_helper() -> None:
+    gc.set_threshold(200_000)  # as for the command: loading libraries leaves no garbage to look for
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process, which then ends this one
     _ignore_library_warnings()

@@ -16,6 +16,7 @@ from xlcalc.core.steps import Check, Status
 from xlcalc.models import Model, ModelError, Range, custom
 
 SIMULATED = "Fitted on SIMULATED data: its results say nothing about patients."
+POPULATION = "Population"  # among a model's facts
 
 # Irrational shares of a range, so that a made-up patient is no real one and lies on no tree's cut.
 _SHARES = np.arange(1, 4) * 0.6180339887 % 1
@@ -27,7 +28,42 @@ def calculator_for(model: Model) -> Calculator:
     from_model = catalogue.own(model.task, "calculator", "from_model", generic)
     if from_model is None:
         raise ModelError(f"The model is for {model.task}, which is unknown here. A newer xlcalc may run it.")
-    return described(from_model(model), model)
+    calculator = from_model(model)
+    whom = model.facts.get(POPULATION) or model.facts.get("Fitted on")
+    return described(
+        replace(
+            calculator,
+            title=model.name or calculator.title + ("" if generic else ": local model"),
+            purpose=f"Fitted on {whom.rstrip('.')}. {calculator.purpose}" if whom else calculator.purpose,
+        ),
+        model,
+    )
+
+
+def example_extras(example: Mapping[str, float | str]) -> dict[str, Any]:
+    """A typical patient's inputs, as a model file keeps them."""
+    numbers = {name: value for name, value in example.items() if not isinstance(value, str)}
+    words = {name: value for name, value in example.items() if name not in numbers}
+    return (
+        {
+            "example_inputs": [*numbers, *words],
+            "example_numbers": [*numbers.values()],
+            "example_words": [*words.values()],
+        }
+        if example
+        else {}
+    )
+
+
+def _example(calculator: Calculator, model: Model) -> list[KnownAnswer]:
+    if "example_inputs" not in model.extras:
+        return []
+    values = [*model.numbers("example_numbers").tolist(), *model.texts("example_words")]
+    given, asked = (
+        zip(model.texts("example_inputs"), values, strict=False),
+        {w.name for w in calculator.inputs},
+    )
+    return [KnownAnswer("A typical patient, made up", {name: v for name, v in given if name in asked}, {})]
 
 
 def described(calculator: Calculator, model: Model) -> Calculator:
@@ -49,7 +85,11 @@ def described(calculator: Calculator, model: Model) -> Calculator:
         limits=tuple(dict.fromkeys([*calculator.limits, *model.limits])),
         checks=(*calculator.checks, *overflows),
     )
-    return replace(calculator, known_answers=tuple(_known_answers(calculator, model)))
+    answers = list(_known_answers(calculator, model))
+    if "example_inputs" not in model.extras:
+        # A workbook opens on the first, who should be a patient for whom the model holds.
+        answers.sort(key=lambda answer: answer.outputs["status"] != Status.OK.word)
+    return replace(calculator, known_answers=tuple(answers))
 
 
 def _facts(model: Model) -> dict[str, str]:
@@ -64,8 +104,9 @@ def _facts(model: Model) -> dict[str, str]:
 
 
 def _known_answers(calculator: Calculator, model: Model) -> Iterator[KnownAnswer]:
-    """The task's worked cases, or made-up ones, with what NumPy computes for them."""
+    """A typical patient, then the task's worked cases or made-up ones, with what NumPy computes for them."""
     given = calculator.known_answers or [KnownAnswer(f"Made-up case {n}", {}, {}) for n in (1, 2, 3)]
+    given = [*_example(calculator, model), *given]
     ranges = {span.name: span for span in model.ranges}
     declared = {wanted.name for wanted in model.inputs}
     asked = [w for w in calculator.inputs if w.blank is Blank.REFUSE or w.name in declared]

@@ -86,10 +86,8 @@ def checksum(content: dict[str, Any]) -> str:
 
 
 def document(model: Model) -> dict[str, Any]:
-    content = _entries(model)
-    del content["parts"]
     return {
-        **content,
+        **{key: getattr(model, key) for key in _keys(Model) if key != "parts"},
         "inputs": [_input_entries(declared) for declared in model.inputs],
         "ranges": [_entries(span) for span in model.ranges],
         "parts": [{"kind": type(part).__name__.lower(), **_entries(part)} for part in model.parts],

@@ -37,19 +37,19 @@ class Range:
         settle(self, low=low, high=high)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Model:
     task: str
     family: str
-    parts: Sequence[Part] = field(repr=False)
+    parts: Sequence[Part]
     heads: Sequence[str]  # the values that are its results
-    inputs: Sequence[Input] = field(default=(), repr=False)  # features that its task does not know
-    ranges: Sequence[Range] = field(default=(), repr=False)
+    inputs: Sequence[Input] = ()  # features that its task does not know
+    ranges: Sequence[Range] = ()
     simulated: bool = False
     name: str = ""
     facts: Mapping[str, str] = field(default_factory=dict)  # its provenance
     validation: Mapping[str, float] = field(default_factory=dict)
-    extras: Mapping[str, Any] = field(default_factory=dict, repr=False)  # the task's own numbers and words
+    extras: Mapping[str, Any] = field(default_factory=dict)  # the task's own numbers and words
     limits: Sequence[str] = ()
     made_by: str = f"xlcalc {__version__}"
 
@@ -71,6 +71,10 @@ class Model:
         require(len(self.limits) <= 100, "there are more than 100 limits")
         self._check_inputs()
         self._check_parts()
+
+    def __repr__(self) -> str:
+        words = (self.name, self.family, self.facts.get("Fitted on"), "SIMULATED DATA" * self.simulated)
+        return f"<{self.task} model {self.fingerprint}: {'; '.join(filter(None, words))}>"
 
     def _check_inputs(self) -> None:
         require(len(self.inputs) <= MOST_INPUTS, f"there are more than {MOST_INPUTS:,} inputs")

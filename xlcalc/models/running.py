@@ -56,7 +56,9 @@ def predict(parts: Sequence[Part], values: Any, wanted: Sequence[str]) -> dict[s
     """From arrays by name, or a DataFrame. NaN is a blank, and a category is its 1-based code."""
     features, roots = _built(tuple(parts), tuple(wanted))
     if absent := [name for name in features if name not in values]:
-        raise ModelError(f"The model needs values for {', '.join(absent)}.")
+        raise ModelError(
+            f"The model needs values for {', '.join(absent)}. For a table of cases, use xlcalc.calc."
+        )
     known: dict[Operand, Any] = {
         feature: np.asarray(values[name], float) for name, feature in features.items()
     }

@@ -63,15 +63,21 @@ def _input_checks(declared: Input) -> Iterator[Check]:
         note = f"{declared.label} is blank, so it was imputed."
         yield Check(f"model_imputed_{declared.name}", ~declared.given, note, Status.OK)
     if declared.accepts_other:
-        note = f"{declared.label} is one that the model saw in too few patients, or never."
-        yield Check(f"model_unseen_{declared.name}", declared.equals(0), note)
+        note = f"{declared.label}: the model was fitted on too few patients with this entry, or none."
+        yield Check(f"model_unseen_{declared.name}", declared.equals(0), note, beyond_fit=True)
 
 
 def _range_check(number: int, span: Range, value: Operand) -> Check:
-    label = span.label or span.name
-    if span.low == span.high:
-        note = f"{label} differs from that of the model's cohort, where it hardly varied or not at all."
+    own_unit = getattr(value, "unit", None) or ""
+    unit = span.unit or getattr(own_unit, "symbol", own_unit)
+    label = (span.label or span.name).removesuffix(f", {unit}")
+    low, high = f"{span.low:,.10g}", f"{span.high:,.10g} {unit}".rstrip()
+    if span.low < span.high:
+        note = f"{label}: outside the range that the model was fitted on ({low} to {high})."
+    elif span.name == "male" and span.low in (0, 1):
+        fitted, other = ("male", "female") if span.low else ("female", "male")
+        note = f"The model was fitted on {fitted} patients, and this patient is {other}."
     else:
-        limits = f"{span.low:,.10g} to {span.high:,.10g} {span.unit}".rstrip()
-        note = f"{label} is outside the range of the model's cohort ({limits})."
-    return Check(f"model_range_{number}", value.outside(span.low, span.high), note)
+        usual = dict(enumerate(getattr(value, "choices", None) or (), 1)).get(int(span.low), high)
+        note = f"{label} was {usual} in all or nearly all of the model's patients, but not in this one."
+    return Check(f"model_range_{number}", value.outside(span.low, span.high), note, beyond_fit=True)

@@ -18,6 +18,8 @@ def fit(
     output: OptionalOutputPath = None,
     report: Path | None = None,
     json: Path | None = None,
+    title: str = "",
+    population: str = "",
     outcome: str | None = None,
     patient: str | None = None,
     features: str = "",
@@ -45,6 +47,10 @@ def fit(
         An .xlsx report on the data, the choice of model and its validation.
     json
         A .json file with the report's figures.
+    title
+        A name for the model, which heads its workbook and its report.
+    population
+        Who the patients are, as "women giving birth in our unit". The workbook shows it.
     outcome
         The column with the outcome, if it does not have the usual name.
     patient
@@ -78,6 +84,8 @@ def fit(
         output,
         report=report,
         json=json,
+        title=title,
+        population=population,
         outcome=outcome,
         patient=patient,
         features=features,

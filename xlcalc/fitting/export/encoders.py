@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from xlcalc.core.cells import Floats
+from xlcalc.core.inputs import spelling_key
 from xlcalc.fitting.data import FEWEST_PATIENTS
 from xlcalc.fitting.export.privacy import patients_by_code
-from xlcalc.fitting.export.translation import Category, Column, Columns, Translation
+from xlcalc.fitting.export.translation import Category, Column, Columns, Translation, Unsupported
 from xlcalc.models import Impute
 from xlcalc.models.validity import NAME_CHARACTERS
 
@@ -23,6 +24,7 @@ def encoder(translation: Translation, step: Any, columns: Columns) -> Columns:
     usual = _encoded(step, 0, step.categories_[0][:1])[0]
     result = [Column(None, "constant", offset=value) for value in usual]
     for place, column in enumerate(columns):
+        _refuse_twins(step, column.label, step.categories_[place])
         category, levels, counts = _category(translation, column, step.categories_[place])
         unseen = _unseen(step, place)
         rows = _encoded(step, place, levels) if levels else np.zeros((0, len(usual)))
@@ -33,6 +35,18 @@ def encoder(translation: Translation, step: Any, columns: Columns) -> Columns:
         for output in np.flatnonzero(~np.isclose(rows, usual, rtol=1e-12, atol=0).all(axis=0)):
             result[output] = _column(category, column.label, rows[:, output])
     return result
+
+
+def _refuse_twins(step: Any, label: str, levels: Any) -> None:
+    """A model reads text whatever its case and spacing, so it could give such levels only one effect."""
+    spellings: dict[str, str] = {}
+    for level in (level for level in levels if isinstance(level, str)):
+        if (twin := spellings.setdefault(spelling_key(level), level)) != level:
+            raise Unsupported(
+                step,
+                f"in {label} it takes “{twin}” and “{level}” for different levels, but xlcalc reads them as "
+                "one. Spell each level one way, and fit the pipeline again",
+            )
 
 
 def _column(category: Category, label: str, by_key: Floats) -> Column:

@@ -62,7 +62,10 @@ def feature_ranges(data: Data, features: Iterable[Feature]) -> list[Range]:
 def cohort_range(
     name: str, values: Any, patients: Any = None, label: str = "", unit: str = ""
 ) -> Range | None:
-    """From the fifth lowest patient to the fifth highest, widened and rounded. None with under five."""
+    """From the fifth lowest patient to the fifth highest, widened and rounded. None with under five.
+
+    It never reaches further than the next round number past the cohort's own values.
+    """
     values = np.asarray(values, float)
     known = np.isfinite(values)
     numbers, values = patient_numbers(patients, len(values))[known], values[known]
@@ -77,10 +80,10 @@ def cohort_range(
         margin = width * _margin(len(np.unique(numbers)))
         step = 10.0 ** math.floor(math.log10(width) - 1)
         if not shared[0]:
-            wider = math.floor((low - margin) / step) * step
+            wider = max(math.floor((low - margin) / step), math.ceil(values.min() / step) - 1) * step
             low = max(wider, 0) if values.min() >= 0 else wider
         if not shared[1]:
-            high = math.ceil((high + margin) / step) * step
+            high = min(math.ceil((high + margin) / step), math.floor(values.max() / step) + 1) * step
     return Range(name, float(f"{low:.12g}"), float(f"{high:.12g}"), label, unit)
 
 

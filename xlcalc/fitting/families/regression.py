@@ -24,6 +24,13 @@ MOST_ROWS = 20_000
 _UNSCALED = Recipe(scale=None)
 
 
+def recalibrated(published: str) -> Family:
+    """A straight line in the feature that holds the published estimate."""
+    return Family(
+        "recalibrated", "Published formula, recalibrated", linear(Recipe(columns=(published,)), 1).fit
+    )
+
+
 def adaboost(
     prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(n_estimators=(25, 50, 100))
 ) -> Family:

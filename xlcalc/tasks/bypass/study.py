@@ -3,7 +3,6 @@
 from xlcalc.fitting.appraisal import Appraisal, asked_period
 from xlcalc.fitting.family import pick
 from xlcalc.fitting.folds import folds
-from xlcalc.fitting.measured import OPTIONS as OPTIONS
 from xlcalc.fitting.procedure import study_families
 from xlcalc.fitting.task import Fit, Request
 from xlcalc.fitting.tuning import squared_error

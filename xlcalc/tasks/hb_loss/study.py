@@ -12,7 +12,6 @@ from xlcalc.fitting.appraisal import Appraisal, asked_period
 from xlcalc.fitting.conformal import METHOD
 from xlcalc.fitting.export import cohort_range
 from xlcalc.fitting.folds import folds
-from xlcalc.fitting.measured import OPTIONS as OPTIONS
 from xlcalc.fitting.procedure import study_families
 from xlcalc.fitting.task import Fit, Request
 from xlcalc.fitting.tuning import absolute_error, held_out

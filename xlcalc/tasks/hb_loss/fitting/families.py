@@ -13,11 +13,7 @@ PATIENTS_PER_TERM = 10
 KEPT = (NADLER_X_FALL.name,)  # the term that physiology asks for, whatever its p-value
 GROUPS = (MALE.name,)
 
-RECALIBRATED = replace(
-    regression.linear(Recipe(columns=(PUBLISHED.name,)), level=1),
-    name="recalibrated",
-    label="Published formula, recalibrated",
-)
+RECALIBRATED = regression.recalibrated(PUBLISHED.name)
 REFERENCE = regression.linear(Recipe(columns=KEPT), level=1)
 
 
