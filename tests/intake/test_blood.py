@@ -196,10 +196,11 @@ def test_99_and_999_are_values_where_patients_have_them():
 @pytest.mark.parametrize(
     ("header", "time"),
     [
-        ("Hb POD3", "day 3"), ("Hb 2. postop. Tag", "day 2"), ("hb_pod2_g_dl", "day 2"), ("Hb 72h", "72 hours"),
-        ("Hb third day", "day 3"), ("Hb POD1-3", "day 1 to 3"), ("Hb day -1", "day -1"), ("Hb POD0", "day 0"),
-        ("Hb bei Entlassung", "discharge"), ("Lowest Hb", "the lowest value"), ("Hb POD 1", ""), ("Hb 24h", ""),
-        ("hb_post_g_dl", ""), ("Second Hb", ""), ("Hb2", ""), ("Hb day 1 08:00", ""),
+        ("Hb POD3", "day 3"), ("Hb 2. postop. Tag", "day 2"), ("hb_pod2_g_dl", "day 2"),
+        ("Hb 72h", "72 hours"), ("Hb third day", "day 3"), ("Hb POD1-3", "day 1 to 3"),
+        ("Hb day -1", "day -1"), ("Hb POD0", "day 0"), ("Hb bei Entlassung", "discharge"),
+        ("Lowest Hb", "the lowest value"), ("Hb POD 1", ""), ("Hb 24h", ""), ("hb_post_g_dl", ""),
+        ("Second Hb", ""), ("Hb2", ""), ("Hb day 1 08:00", ""),
     ],
 )  # fmt: skip
 def test_the_time_that_a_header_names(header, time):

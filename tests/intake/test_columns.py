@@ -37,7 +37,8 @@ STRANGERS = [
     "HbA1c", "Pre-op HbA1c", "MCH", "MCHC pre", "Birth weight", "Geburtsgewicht", "Ideal weight", "Hb drop",
     "Gestational age", "Hb POD3", "Hb POD10", "Hb pre (mg/dL)", "Age (months)", "Hb pre date", "RBC",
     "RBC units", "Units transfused", "EK", "PRBC (mL)", "RBC on admission", "Hb day-1",
-    "Hb day -2", "RBC units ICU stay", "MetHb post", "Weight (g)", *(output.name for output in CALCULATOR.outputs),
+    "Hb day -2", "RBC units ICU stay", "MetHb post", "Weight (g)",
+    *(output.name for output in CALCULATOR.outputs),
 ]  # fmt: skip
 
 

@@ -34,6 +34,7 @@ _MENTION = r"transfus|transfund|\b\d* ?(?:p?rbcs?|eks?)\b|konserve|units? (?:of 
 _DENIAL = r"\b(?:no|not|nil|without|refus\w*|declin\w*|keine?|nicht|ohne)\b[^.,;]*"
 _PLAIN_COUNT = {"units", "given", "rbc", "prbc", "blood", "total"}
 _WHETHER = {"given", "blood", "rbc", "any", "salvaged", "used", "y", "n", "yes", "no", "id", "0", "1"}
+_AFTER_THEATRE = {"post", "ward", "station", "icu", "itu", "its", "hdu", "recovery", "pacu", "awr"}
 _MOST_NAMED = 8
 _MOST_UNITS = 100
 
@@ -131,12 +132,16 @@ class BloodAccount:
         values = _numbers(self.table[first])
         in_ml = is_in_ml(self.table[first], self.headers.described(first))
 
-        def adding(name: str) -> str:
-            return " ".join(option("--column", name, header) for header in (*in_use.get(name, ()), first))
+        def adding(name: str, others: Sequence[str]) -> str:
+            return " ".join(option("--column", name, header) for header in (*others, first))
 
         between = _IN_ML if in_ml else _BETWEEN
-        offers = [f"if between the two Hb samples, {adding(between)}"]
-        offers += [f"if at any time in the stay, {adding(_STAY)}"] * (stay and not in_ml)
+        offers = [f"if between the two Hb samples, {adding(between, in_use.get(between, ()))}"]
+        if stay and not in_ml:
+            # Units on the ward are a part of the stay, and theatre's are another.
+            is_part = words(self.headers.described(first)) & _AFTER_THEATRE
+            parts = in_use.get(_STAY) or (in_use.get(_BETWEEN, ()) if is_part else ())
+            offers.append(f"if at any time in the stay, {adding(_STAY, parts)}")
         question = (
             f"{listed(headers, _MOST_NAMED)} may record blood given, which hides loss. "
             f"Say when {'it' if len(headers) == 1 else 'each'} was given: {'; '.join(offers)}. "

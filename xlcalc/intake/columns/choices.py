@@ -10,9 +10,10 @@ import pandas as pd
 
 from xlcalc.core.cells import MISSING_WORDS, Cells, read_cells
 from xlcalc.core.errors import XlcalcError
-from xlcalc.core.inputs import Input, spelling_key
+from xlcalc.core.inputs import YES_NO, Input, spelling_key
 from xlcalc.intake.columns.codes import legend, says_missing
 from xlcalc.intake.columns.finding import listed
+from xlcalc.intake.columns.headers import meaning
 from xlcalc.intake.columns.numerals import distinct_cells
 
 _OFTEN = 3
@@ -28,10 +29,11 @@ def read_choices(column: pd.Series, wanted: Input, codes: Mapping[str, Any], lab
     """By the user's `codes`, or else a legend in the header, as in "Sex (1 = male, 2 = female)"."""
     header = str(column.name)
     codes = codes or _legend(f"{header} {label}", wanted)
+    distinct, places = distinct_cells(column)
+    codes = codes or _answers(header, wanted, distinct)
     for meant in codes.values():
         if str(meant) and spelling_key(str(meant)) not in wanted.codes and not says_missing(str(meant)):
             raise XlcalcError(f"A code for {wanted.name} must stand for {wanted.range_text}, not {meant!r}.")
-    distinct, places = distinct_cells(column)
     texts = [_meant(cell, wanted, codes) for cell in distinct.to_numpy(object, na_value=None)]
     read = read_cells(texts, wanted, origin=header)
     if not codes and len(wanted.choices or ()) == 2:
@@ -54,6 +56,16 @@ def _meant(cell: str | None, wanted: Input, codes: Mapping[str, Any]) -> str | N
 def _legend(header: str, wanted: Input) -> dict[str, str]:
     entries = legend(header)
     return entries if all(meant in wanted.codes or says_missing(meant) for meant in entries.values()) else {}
+
+
+def _answers(header: str, wanted: Input, cells: pd.Series) -> dict[str, str]:
+    """A column called "female" that holds 1 and 0, or yes and no."""
+    choices = list(wanted.choices or ())
+    named = [choice for choice in choices if meaning(header) - {"is", wanted.name} == {choice}]
+    if len(choices) != 2 or not named or "2" in map(code_key, cells.dropna()):
+        return {}
+    meant = {"yes": named[0], "no": choices[1 - choices.index(named[0])]}
+    return {word: meant[answer] for answer, others in YES_NO.items() for word in (answer, *others)}
 
 
 def _ask_about_codes(read: Cells, rows: np.ndarray, wanted: Input) -> None:

@@ -11,6 +11,10 @@ from xlcalc.core.screening import limits_of
 
 NONE_WORDS = frozenset({*YES_NO["no"], "no", "none", "nil", "keine", "kein", "not transfused", "not given"})
 LONG_CODES = (999, 999.9, 9999, 99999, -99, -999, -9999)
+SMALL_AND_ROUGH = re.compile(
+    r"min(imal)?\.?|negligible|scant|nil|none|gering|wenig|keine?r?"
+    r"|(<=?|≤|~|ca\.?|approx\.?|about|\d{1,3} ?[-–]) ?\d{1,3} ?(mls?|cc)?"
+)
 _CODES = (*LONG_CODES, 77, 88, 98, 99, 99.9, 888, 8888, 9998, -1, -9)
 _MISSING = re.compile(
     r"[.?]+|n\.? ?[abdkr]\.?|n/[dkr]|k\. ?a\.?|unk"

@@ -33,10 +33,10 @@ def columns_called(headers: Collection[str], name: str) -> list[str]:
     return [header for header in found if header.casefold() == name.casefold()] or found
 
 
-def find_role(headers: Iterable[str], role: str, vocabulary: dict[str, str] = ROLE_WORDS) -> str | None:
+def find_role(headers: Iterable[str], role: str) -> str | None:
     """The column that best serves as `patient`, `surgery_date` and so on."""
     by_words = {words(header) - {"of", "der"}: header for header in reversed(list(headers))}
-    return next((by_words[key] for key in map(words, phrases(vocabulary[role])) if key in by_words), None)
+    return next((by_words[key] for key in map(words, phrases(ROLE_WORDS[role])) if key in by_words), None)
 
 
 def listed(names: Iterable[object], most: int = _MOST_LISTED) -> str:

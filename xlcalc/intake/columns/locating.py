@@ -6,16 +6,21 @@ from dataclasses import dataclass
 import pandas as pd
 
 from xlcalc.core import units
+from xlcalc.core.cells import DASHES
 from xlcalc.core.errors import XlcalcError
-from xlcalc.core.inputs import Blank, Input
+from xlcalc.core.inputs import YES_NO, Blank, Input
 from xlcalc.intake.columns.blood import is_in_ml, is_lab_count
+from xlcalc.intake.columns.choices import code_key
+from xlcalc.intake.columns.codes import NONE_WORDS, says_missing
 from xlcalc.intake.columns.finding import columns_called, find_column, listed, option
 from xlcalc.intake.columns.header_index import Headers
+from xlcalc.intake.columns.numerals import distinct_cells
 from xlcalc.intake.columns.vocabulary import PRIME_UNITS_KEY, RED_CELL_INPUTS
 from xlcalc.intake.files.layout import is_blank, text_of
 from xlcalc.intake.settings import Settings
 
 _BETWEEN, _, _STAY = RED_CELL_INPUTS
+_GLANCE = 50  # rows, which settle it for most columns
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,8 @@ class Locating:
             headers = [h for h in self.headers.fitting(wanted) if h not in self.taken or h in shared]
             if wanted.unit == units.RED_CELL_UNITS:
                 headers = list(filter(self._may_be_units, headers))
+            elif wanted.unit == units.ML:
+                headers = [header for header in headers if not _is_yes_or_no(self.table[header])]
         elif wanted.name in self.declined:
             self.taken.update(self.headers.fitting(wanted))
         if not (by_user and len(headers) > 1):
@@ -118,6 +125,16 @@ class Locating:
             return headers[:1] if wanted.blank is Blank.REFUSE else []
         first = self.table[filled[0]]
         return [filled[0], *(header for header in filled[1:] if not self.table[header].equals(first))]
+
+
+def _is_yes_or_no(column: pd.Series) -> bool:
+    """As under "Drain" or "Cell saver", which may as well hold a volume."""
+    yes = {"yes", *YES_NO["yes"]}
+    for cells in (column.head(_GLANCE), column):
+        answers = {code_key(cell) for cell in distinct_cells(cells)[0].dropna()} - NONE_WORDS - {"", *DASHES}
+        if not all(map(says_missing, answers - yes)):
+            return False
+    return bool(answers & yes)
 
 
 def _is_empty(column: pd.Series) -> bool:

@@ -17,7 +17,14 @@ from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.screening import limits_of
 from xlcalc.core.units import BRACKETED, Unit
 from xlcalc.intake.columns.choices import code_key
-from xlcalc.intake.columns.codes import LONG_CODES, NONE_WORDS, legend, missing_codes, says_missing
+from xlcalc.intake.columns.codes import (
+    LONG_CODES,
+    NONE_WORDS,
+    SMALL_AND_ROUGH,
+    legend,
+    missing_codes,
+    says_missing,
+)
 from xlcalc.intake.columns.finding import option
 from xlcalc.intake.columns.headers import spelling, unnumbered, words
 from xlcalc.intake.columns.numerals import Numerals
@@ -228,12 +235,19 @@ class Quantity:
             return Problem(typed, f"is not in the column's unit, {self.unit.symbol}")
         return self.numerals.values[place] * self._factor(unit)
 
+    def _is_rough(self, text: str) -> bool:
+        """A "minimal" loss must not refuse its case, or an audit would lack the smallest bleeds."""
+        optional_volume = self.wanted.blank is Blank.OPTIONAL and self.wanted.unit == units.ML
+        return optional_volume and bool(SMALL_AND_ROUGH.fullmatch(text.strip().lower()))
+
     def _word(self, place: int, codes: Mapping[str, Any]) -> float | Problem:
         typed = self.numerals.cells[place]
         # Our own CSV guards a dash with an apostrophe.
         text = str(codes.get(code_key(typed), "-" if typed == "'-" else typed))
         if self.wanted.blank is Blank.NONE_GIVEN and code_key(text) in NONE_WORDS:
             return 0
+        if self._is_rough(text):
+            return Problem(text, "is no exact amount", missing=True)
         reading = read_cell(text, self.wanted)
         if text.startswith("="):
             return Problem(

@@ -57,7 +57,7 @@ INPUT_WORDS = {
     "age": "alter, age pre, age at surgery, alter bei op, op alter, lebensalter, maternal age",
     "height": "height pre, admission height",
     "weight": "weight pre, admission weight, actual weight",
-    "hb_pre": "hb pre, ausgangs hb, hb pre cpb",
+    "hb_pre": "hb pre, ausgangs hb, hb bl, hb pre cpb",
     "hb_post": "hb post",
     "hct_pre": "hct pre, hct pre cpb",
     "hct_post": "hct post",
@@ -115,6 +115,7 @@ INPUT_WORDS = {
 
 # These are taken only where no header has the words above.
 SECOND_CHOICE_WORDS = {
+    "sex": "female, male, is female, is male, sex female, sex male",
     "hb_pre": "hb admission, hb on admission, hb aufnahme, hb bei aufnahme, "
     "hb pre assessment, hb pre admission",
 }
@@ -208,7 +209,7 @@ OTHER_THINGS = frozenset(_OTHER_THINGS.split())
 ROLE_WORDS = {
     "patient": "patient id, patient, patientid, patid, subject id, subjectid, subject, mrn, pid, "
     "patientennummer, hospital id, nhs id, medical record id, person id",
-    "case": "case, case id, caseid, fall, fall id, fallnummer, fallnr, encounter id, hadm id, id",
+    "case": "case, case id, caseid, fall, fall id, fallnummer, fallnr, encounter id, hadm id, record id, study id, id",
     "surgery_date": "surgery datetime, surgery date time, surgery date, opdatum, surgery datum, opdate, "
     "procedure date, eingriffsdatum, operationsdatum, date, datum, surgery start, surgery beginn, "
     "incision, schnitt, surgery time",

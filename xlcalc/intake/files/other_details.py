@@ -80,3 +80,14 @@ def xls_details(path: Path, sheet: Any) -> Details:
             "The cell formats of %s cannot be read. If they show units, save it as xlsx.", path
         )
     return details
+
+
+def is_encrypted_xls(path: Path) -> bool:
+    """Calamine calls some of these no workbook at all."""
+    import xlrd
+
+    try:
+        xlrd.open_workbook(path, io.StringIO(), on_demand=True).release_resources()
+    except Exception as error:
+        return "encrypted" in str(error)
+    return False

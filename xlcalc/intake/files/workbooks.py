@@ -21,7 +21,7 @@ from xlcalc.intake.files import limits, xlsx_details
 from xlcalc.intake.files.details import MAC_EPOCH, Details, amend
 from xlcalc.intake.files.held_settings import HELD, read_held
 from xlcalc.intake.files.layout import TOP_ROWS, Layout, find_layout
-from xlcalc.intake.files.other_details import ODS_CONTENT, ods_details, xls_details
+from xlcalc.intake.files.other_details import ODS_CONTENT, is_encrypted_xls, ods_details, xls_details
 from xlcalc.intake.files.trimming import trimmed
 
 logger = logging.getLogger("xlcalc")
@@ -103,7 +103,7 @@ def _unusable(path: Path, error: Exception) -> XlcalcError:
             f"A sheet of {path} spans more than the limit of {limits.CELLS:,} cells. "
             "Delete any stray cell far from the table (Ctrl+End finds it), or split the sheet."
         )
-    if not zipfile.is_zipfile(path) and _ENCRYPTED in path.read_bytes():
+    if not zipfile.is_zipfile(path) and (_ENCRYPTED in path.read_bytes() or is_encrypted_xls(path)):
         return limits.protected(path)
     return limits.damaged(path, f"not a readable workbook: {error}")
 
