@@ -9,13 +9,14 @@ Blood Group,Units X-matched,Transfused (Y/N),Comments
 RX1,Male,13/01/2025,1.80,80,150,120,115,minimal,yes,O+,0,N,not transfused
 RX2,Female,14/01/2025,1.65,65,135,105,98,<100,no,A-,2,N,
 """
-HOSPITAL_SYSTEM = """Fallnr.;Geschl.;OP-Datum;Größe;Gewicht;Hb präop. [g/dl];Hb am 1. postoperativen Tag [g/dl];\
-Ery [/pl];Geschätzter Blutverlust [ml];EK intraop.;EK postop.;FFP;MAT [ml];Redon [ml];Blutgruppe;Bemerkung
+HOSPITAL_SYSTEM = """Fallnr.;Geschl.;OP-Datum;Größe;Gewicht;Hb präop. [g/dl];\
+Hb am 1. postoperativen Tag [g/dl];Ery [/pl];\
+Geschätzter Blutverlust [ml];EK intraop.;EK postop.;FFP;MAT [ml];Redon [ml];Blutgruppe;Bemerkung
 4711;m;03.03.2025;180;80,0;15,0;12,0;4,8;ca. 300;0;0;0;-;350;A Rh+;
 4712;w;03.03.2025;165;65;13,5;10,5;4,1;k. A.;keine;0;2;;250;0 Rh+;keine Transfusion postop
 """
-RECORD_SYSTEM = """MRN,Patient Sex,Age at Surgery,Height (in),Weight (lbs),Preop HGB (g/dL),POD1 HGB,Preop RBC,\
-EBL,Intraop PRBC Volume,Intraop FFP Volume,Crystalloid Volume,Blood Admin Y/N,Discharge Unit
+RECORD_SYSTEM = """MRN,Patient Sex,Age at Surgery,Height (in),Weight (lbs),Preop HGB (g/dL),POD1 HGB,\
+Preop RBC,EBL,Intraop PRBC Volume,Intraop FFP Volume,Crystalloid Volume,Blood Admin Y/N,Discharge Unit
 E1,Male,67,70.866,176.37,15.0,12.0,4.9,300,,,1500,N,5 West
 E2,Female,67,64.96,143.3,13.5,10.5,4.2,NULL,0,250,1500,N,5 West
 """

@@ -96,7 +96,7 @@ class Locating:
             if wanted.unit == units.RED_CELL_UNITS:
                 headers = list(filter(self._may_be_units, headers))
             elif wanted.unit == units.ML:
-                headers = [header for header in headers if not _is_yes_or_no(self.table[header])]
+                headers = [h for h in headers if units.ML.named_in(h) or not _is_yes_or_no(self.table[h])]
         elif wanted.name in self.declined:
             self.taken.update(self.headers.fitting(wanted))
         if not (by_user and len(headers) > 1):

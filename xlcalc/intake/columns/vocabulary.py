@@ -209,7 +209,8 @@ OTHER_THINGS = frozenset(_OTHER_THINGS.split())
 ROLE_WORDS = {
     "patient": "patient id, patient, patientid, patid, subject id, subjectid, subject, mrn, pid, "
     "patientennummer, hospital id, nhs id, medical record id, person id",
-    "case": "case, case id, caseid, fall, fall id, fallnummer, fallnr, encounter id, hadm id, record id, study id, id",
+    "case": "case, case id, caseid, fall, fall id, fallnummer, fallnr, encounter id, hadm id, "
+    "record id, study id, id",
     "surgery_date": "surgery datetime, surgery date time, surgery date, opdatum, surgery datum, opdate, "
     "procedure date, eingriffsdatum, operationsdatum, date, datum, surgery start, surgery beginn, "
     "incision, schnitt, surgery time",
