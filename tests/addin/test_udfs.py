@@ -64,7 +64,7 @@ def test_the_short_functions(call):
 def test_no_function_gives_a_number_for_a_child_on_bypass(call):
     assert call("XC_BSA", 65.0, 17.0, 170.0) == "#VALUE!"
     assert call("XC_MAX_PRIME", 65.0, 130.0, 1200.0, 17.0) == "#VALUE!"
-    assert "for adults" in call("XC_BYPASS_NOTES", 65.0, 130.0, 1200.0, 17.0)
+    assert "adults only" in call("XC_BYPASS_NOTES", 65.0, 130.0, 1200.0, 17.0)
 
 
 @pytest.mark.parametrize("calculator", catalogue.calculators(), ids=lambda calculator: calculator.name)

@@ -111,17 +111,20 @@ def _definition(function: Function) -> str:
 def _zipped() -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        folders = [
-            catalogue.tasks()[name].partition(".")[2].replace(".", "/")
-            for name in catalogue.tasks_with("calculator")
-        ]
-        for part in (
-            *_BUNDLED,
-            *(f"{folder}/{own}" for folder in folders for own in ("__init__.py", "calculator")),
-        ):
+        for part in (*_BUNDLED, *_task_parts()):
             for name, file in _files(f"xlcalc/{part}", resources.files("xlcalc").joinpath(part)):
                 archive.writestr(zipfile.ZipInfo(name), file.read_bytes(), zipfile.ZIP_DEFLATED, 9)
     return content.getvalue()
+
+
+def _task_parts() -> Iterator[str]:
+    """Every task's package, as the catalogue looks into each, but only the calculators in them."""
+    for name, package in catalogue.tasks().items():
+        folder = package.partition(".")[2].replace(".", "/")
+        yield f"{folder}/__init__.py"
+        if name in catalogue.tasks_with("calculator"):
+            as_file = f"{folder}/calculator.py"
+            yield as_file if resources.files("xlcalc").joinpath(as_file).is_file() else f"{folder}/calculator"
 
 
 def _files(name: str, item: Traversable) -> Iterator[tuple[str, Traversable]]:

@@ -93,6 +93,8 @@ class ColumnPrinter:
     def _operation(self, operand: Call) -> str:
         name, texts = operand.operation, [self.texts[arg] for arg in operand.args]
         operation = OPERATIONS[name]
+        if operation.columns:
+            return MISSING  # it looks at other cases, and in a LAMBDA each stands alone
         if operation.binding != ATOM:
             text = operation.text.join(texts)
             return f"_xlfn.IFNA({text},FALSE)" if operation.logical else f"({text})"
