@@ -12,11 +12,17 @@ import pytest
 import xlcalc
 from xlcalc.core.errors import XlcalcError
 
-OPERATIONS = """patient_id,surgery_date,sex,height_cm,weight_kg,hb_pre_g_l,hb_post_g_l,hb_pre_time,hb_post_time
+OPERATIONS = """\
+patient_id,surgery_date,sex,height_cm,weight_kg,hb_pre_g_l,hb_post_g_l,hb_pre_time,hb_post_time
 1001,2025-03-13 08:00,M,180,80,150,120,2025-03-12 09:00,2025-03-14 08:00
 1002,2025-03-14 08:00,M,180,80,150,120,2025-03-13 09:00,2025-03-15 08:00
 """
-TIMES = {"@1": "2025-03-13 10:00", "@2": "2025-03-13 12:00", "@3": "2025-03-14 10:00", "@4": "2025-03-14 12:00"}
+TIMES = {
+    "@1": "2025-03-13 10:00",
+    "@2": "2025-03-13 12:00",
+    "@3": "2025-03-14 10:00",
+    "@4": "2025-03-14 12:00",
+}
 
 # Each export, with the units of the two patients between their samples. "|" ends a line.
 READ = {
@@ -29,7 +35,9 @@ READ = {
     "units and mL": ("MRN,Time,Product,Amount,UOM|1001,@1,RBC,2,units|1002,@3,RBC,560,mL", 2, 2),
     "a count beside a volume": ("MRN,Time,Product,Qty,Volume (mL)|1001,@1,RBC,2,540|1002,@3,RBC,1,300", 2, 1),
     "product type": ("patient,time,Product type|1001,@1,FFP|1001,@1,Platelets|1002,@3,RBC", 0, 1),
-    "product by its cells": ("patient,time,Stuff|1001,@1,Octaplas|1001,@1,SAG-M red cells|1002,@3,Plt pool", 1, 0),
+    "product by its cells": (
+        "patient,time,Stuff|1001,@1,Octaplas|1001,@1,SAG-M red cells|1002,@3,Plt pool", 1, 0,
+    ),
     "blood group as type": ("MRN,Time,Type,Product|1001,@1,O POS,LRBC|1002,@3,A NEG,Plasma thawed", 1, 0),
     "long names": (
         "MRN;Time;Product code;Product description|1001;@1;E0336;RED BLOOD CELLS, CPD>AS1, leukocytes reduced"
@@ -37,15 +45,19 @@ READ = {
         1, 1,
     ),
     "German names": (
-        "Patientennummer;Transfusionsdatum;Uhrzeit;Produktbezeichnung|1001;13.03.2025;10:00;Erythrozytenkonzentrat "
-        "leukozytendepletiert|1001;13.03.2025;10:30;Gefrorenes Frischplasma|1002;14.03.2025;10:00;Ery-Konz. bestrahlt"
+        "Patientennummer;Transfusionsdatum;Uhrzeit;Produktbezeichnung"
+        "|1001;13.03.2025;10:00;Erythrozytenkonzentrat "
+        "leukozytendepletiert|1001;13.03.2025;10:30;Gefrorenes "
+        "Frischplasma|1002;14.03.2025;10:00;Ery-Konz. bestrahlt"
         "|1002;14.03.2025;11:00;Pool-Thrombozytenkonzentrat|1002;14.03.2025;11:00;Humanalbumin 20%",
         1, 1,
     ),
     "wide": ("patient,time,RBC,FFP,Platelets|1001,@1,0,2,0|1002,@3,3,0,0", 0, 3),
     "wide with blanks": ("Fall;Patient;Datum;EK;FFP;TK|7;1001;@1;;2;|8;1002;@3;2;-;1", 0, 2),
     "wide with units": ("MRN,Time,PRBC units,Plasma units,Ward|1001,@1,1,4,7|1002,@3,2,,9", 1, 2),
-    "ordered and given": ("MRN,Time,Product,Units ordered,Units transfused|1001,@1,RBC,4,1|1002,@3,RBC,2,", 1, 0),
+    "ordered and given": (
+        "MRN,Time,Product,Units ordered,Units transfused|1001,@1,RBC,4,1|1002,@3,RBC,2,", 1, 0,
+    ),
     "issued less returned": ("MRN,Issue time,Units issued,Units returned|1001,@1,4,3|1002,@3,2,", 1, 2),
     "gekreuzt": ("Pat;Datum;EK gekreuzt;EK ausgegeben;EK transfundiert|1001;@1;6;4;2|1002;@3;2;0;0", 2, 0),
     "never given": (
@@ -53,19 +65,28 @@ READ = {
         "|1002,@4,RBC,Return to stock|1002,@4,RBC,To be transfused|1002,@4,RBC,NOT TRANSFUSED",
         0, 0,
     ),
-    "fate": ("patient,time,product,fate|1001,@1,RBC,Returned|1001,@2,RBC,Wasted - expired|1002,@3,RBC,Transfused", 0, 1),
+    "fate": (
+        "patient,time,product,fate|1001,@1,RBC,Returned|1001,@2,RBC,Wasted - expired|1002,@3,RBC,Transfused",
+        0, 1,
+    ),
     "Verbleib": (
-        "Pat-ID;Datum;Produkt;Verbleib|1001;@1;EK;transfundiert|1001;@1;EK;Rückgabe|1001;@2;EK;nicht transfundiert"
+        "Pat-ID;Datum;Produkt;Verbleib|1001;@1;EK;transfundiert|1001;"
+        "@1;EK;Rückgabe|1001;@2;EK;nicht transfundiert"
         "|1002;@3;EK;vernichtet|1002;@3;EK;verabreicht|1002;@4;EK;Storno|1002;@4;EK;bereitgestellt",
         1, 1,
     ),
-    "state by its cells": ("MRN,Time,Product,Outcome|1001,@1,RBC,Used|1001,@1,RBC,Unused|1002,@3,RBC,Discarded", 1, 0),
+    "state by its cells": (
+        "MRN,Time,Product,Outcome|1001,@1,RBC,Used|1001,@1,RBC,Unused|1002,@3,RBC,Discarded", 1, 0,
+    ),
     "status and fate": (
-        "MRN,Time,Product,Order status,Unit fate|1001,@1,RBC,Completed,Returned|1001,@1,RBC,Completed,Transfused"
+        "MRN,Time,Product,Order status,Unit "
+        "fate|1001,@1,RBC,Completed,Returned|1001,@1,RBC,Completed,Transfused"
         "|1002,@3,RBC,Completed,Crossmatched",
         1, 0,
     ),
-    "with a reaction": ("MRN,Time,Product,Status|1001,@1,RBC,Transfused - no reaction|1002,@3,RBC,Presumed transfused", 1, 1),
+    "with a reaction": (
+        "MRN,Time,Product,Status|1001,@1,RBC,Transfused - no reaction|1002,@3,RBC,Presumed transfused", 1, 1,
+    ),
     "yes and no": ("MRN,Time,Product,Transfused?|1001,@1,RBC,Y|1001,@2,RBC,N|1002,@3,RBC,No", 1, 0),
     "a legend": ("MRN;Time;Product;Given (1=yes, 2=no)|1001;@1;RBC;1|1001;@2;RBC;2|1002;@3;RBC;2", 1, 0),
     "ones and zeros": ("MRN,Time,Product,Qty,Transfused|1001,@1,RBC,2,1|1002,@3,RBC,2,0", 2, 0),
@@ -83,31 +104,42 @@ READ = {
         1, 0,
     ),
     "started and completed": (
-        "MRN,Time,Product,DIN,MAR action|1001,2025-03-14 07:00,RBC,W001,Started|1001,2025-03-14 09:30,RBC,W001,Completed"
+        "MRN,Time,Product,DIN,MAR action|1001,2025-03-14 "
+        "07:00,RBC,W001,Started|1001,2025-03-14 09:30,RBC,W001,Completed"
         "|1002,2025-03-13 08:00,RBC,W002,Started|1002,2025-03-13 10:00,RBC,W002,Completed",
         1, 0,
     ),
     "a bag issued again": (
         "Patient;Zeit;Produkt;Konservennummer;Vorgang|1001;@1;EK;276001;Ausgabe|;@2;;276001;Rücknahme"
-        "|1002;@3;EK;276001;Ausgabe|1001;@1;EK;276002;Ausgabe|1002;@4;EK;276002;Ausgabe|1001;@2;EK;276003;Ausgabe",
+        "|1002;@3;EK;276001;Ausgabe|1001;@1;EK;276002;Ausgabe"
+        "|1002;@4;EK;276002;Ausgabe|1001;@2;EK;276003;Ausgabe",
         1, 2,
     ),
-    "a double donation": ("MRN,Time,Product,Donation no|1001,@1,RBC bag 1,G100|1001,@2,RBC bag 2,G100|1002,@3,RBC,G101", 2, 1),
-    "a bag listed twice": ("MRN,Time,Product,Unit ID|1001,@1,RBC,G100|1001,@1,RBC,G100|1002,@3,RBC,G101", 1, 1),
+    "a double donation": (
+        "MRN,Time,Product,Donation no|1001,@1,RBC bag 1,G100|1001,@2,RBC bag 2,G100|1002,@3,RBC,G101", 2, 1,
+    ),
+    "a bag listed twice": (
+        "MRN,Time,Product,Unit ID|1001,@1,RBC,G100|1001,@1,RBC,G100|1002,@3,RBC,G101", 1, 1,
+    ),
     "bags numbered from one": ("MRN,Time,Product,Unit no|1001,@1,RBC,1|1001,@2,RBC,2|1002,@3,RBC,1", 2, 1),
     "a date for each stage": (
-        "MRN,Product,Crossmatched,Issued,Transfused,Returned|1001,RBC,@1,@1,@2,|1001,RBC,@1,@1,,@2|1002,RBC,@3,,,"
+        "MRN,Product,Crossmatched,Issued,Transfused,Returned|1001,RBC,@1,@1,@2,"
+        "|1001,RBC,@1,@1,,@2|1002,RBC,@3,,,"
         "|1002,RBC,2025-03-12 07:00,2025-03-12 08:00,@3,",
         1, 1,
     ),
-    "issue and return dates": ("Patient;Produkt;Ausgabedatum;Rückgabedatum|1001;EK;@1;|1001;EK;@1;@3|1002;EK;@3;", 1, 1),
+    "issue and return dates": (
+        "Patient;Produkt;Ausgabedatum;Rückgabedatum|1001;EK;@1;|1001;EK;@1;@3|1002;EK;@3;", 1, 1,
+    ),
     "the start, not the order or the end": (
-        "MRN,Order time,End time,Start time,Expiry date,DOB|1001,2025-03-10 10:00,2025-03-14 09:00,2025-03-14 07:00,"
+        "MRN,Order time,End time,Start time,Expiry date,DOB|1001,2025-03-10 "
+        "10:00,2025-03-14 09:00,2025-03-14 07:00,"
         "2025-04-01,1950-02-03|1002,@1,2025-03-15 11:00,2025-03-15 09:00,2025-04-02,1961-05-06",
         1, 0,
     ),
     "dates and times apart": (
-        "Hospital No,Issue Date,Time,Transfusion Date,Start,Product|1001,13/03/2025,23:00,14/03/2025,08:30,RBC"
+        "Hospital No,Issue Date,Time,Transfusion "
+        "Date,Start,Product|1001,13/03/2025,23:00,14/03/2025,08:30,RBC"
         "|1002,14/03/2025,23:00,15/03/2025,07:30,RBC",
         0, 1,
     ),
@@ -121,20 +153,40 @@ READ = {
 
 # Each export, with the option that its question must offer, the answer, and the units that then follow.
 ASKED = {
-    "a product's code": ("MRN,Time,Product|1001,@1,RBC|1001,@1,E0336|1002,@3,FFP", "--lab-code rbc=E0336", 2, 0),
+    "a product's code": (
+        "MRN,Time,Product|1001,@1,RBC|1001,@1,E0336|1002,@3,FFP", "--lab-code rbc=E0336", 2, 0,
+    ),
     "whole blood": ("MRN,Time,Product|1001,@1,Whole blood|1002,@3,RBC", '--lab-code rbc="Whole blood"', 1, 1),
     "no product": ("MRN,Time,Product|1001,@1,|1002,@3,RBC", "--lab-code rbc=blank", 1, 1),
-    "issued beside transfused": ("MRN,Time,Status|1001,@1,Issued|1002,@3,Transfused", "--lab-code not_given=Issued", 0, 1),
-    "a return with no bag number": ("MRN,Time,Status|1001,@1,Issued|1001,@2,Returned|1002,@3,Issued", "--lab-code given=Issued", 1, 1),
+    "issued beside transfused": (
+        "MRN,Time,Status|1001,@1,Issued|1002,@3,Transfused", "--lab-code not_given=Issued", 0, 1,
+    ),
+    "a return with no bag number": (
+        "MRN,Time,Status|1001,@1,Issued|1001,@2,Returned|1002,@3,Issued", "--lab-code given=Issued", 1, 1,
+    ),
     "a state's code": ("MRN,Time,Status|1001,@1,TR|1002,@3,Transfused", "--lab-code given=TR", 1, 1),
     "part of a bag": ("MRN,Time,Status|1001,@1,Stopped|1002,@3,Given", "--lab-code given=Stopped", 1, 1),
-    "given elsewhere": ("MRN,Time,Status|1001,@1,Transfused elsewhere|1002,@3,Given", '--lab-code not_given="Transfused elsewhere"', 0, 1),
+    "given elsewhere": (
+        "MRN,Time,Status|1001,@1,Transfused elsewhere|1002,@3,Given",
+        '--lab-code not_given="Transfused elsewhere"', 0, 1,
+    ),
     "a blank answer": ("MRN,Time,Transfused|1001,@1,yes|1002,@3,", "--lab-code not_given=blank", 1, 0),
-    "issued with no later date": ("MRN,Issued,Transfused|1001,@1,@2|1002,@3,", "--lab-code not_given=issued", 1, 0),
-    "an unknown count": ("MRN,Time,Product,Stk.Z|1001,@1,RBC,3|1002,@3,RBC,2", "--transfusion-column value=Stk.Z", 3, 2),
-    "unknown codes": ("MRN,Time,Product,Kz|1001,@1,RBC,A|1002,@3,RBC,B", "--transfusion-column status=", 1, 1),
-    "a comment": ("MRN,Time,Product,Note|1001,@1,RBC,returned to ward|1002,@3,RBC,", '--ignore "Note"', 1, 1),
-    "another year": ("MRN,Time,Product|1001,2024-03-13 10:00,RBC|1002,2024-03-14 10:00,RBC", "--lists-complete", 0, 0),
+    "issued with no later date": (
+        "MRN,Issued,Transfused|1001,@1,@2|1002,@3,", "--lab-code not_given=issued", 1, 0,
+    ),
+    "an unknown count": (
+        "MRN,Time,Product,Stk.Z|1001,@1,RBC,3|1002,@3,RBC,2", "--transfusion-column value=Stk.Z", 3, 2,
+    ),
+    "unknown codes": (
+        "MRN,Time,Product,Kz|1001,@1,RBC,A|1002,@3,RBC,B", "--transfusion-column status=", 1, 1,
+    ),
+    "a comment": (
+        "MRN,Time,Product,Note|1001,@1,RBC,returned to ward|1002,@3,RBC,",
+        "--transfusion-column comment=", 1, 1,
+    ),
+    "another year": (
+        "MRN,Time,Product|1001,2024-03-13 10:00,RBC|1002,2024-03-14 10:00,RBC", "--lists-complete", 0, 0,
+    ),
     "other patients": ("MRN,Time,Product|77,@1,RBC|78,@3,RBC", "--lists-complete", 0, 0),
 }  # fmt: skip
 
@@ -159,7 +211,9 @@ def counted(calc, text_file):
 
 
 def adds_up(message):
-    read, used, left_out = map(int, re.search(r"given.csv: (\d+) rows? read = (\d+) used \+ (\d+)", message).groups())
+    read, used, left_out = map(
+        int, re.search(r"given.csv: (\d+) rows? read = (\d+) used \+ (\d+)", message).groups()
+    )
     reasons = re.findall(r"^ {3,}(\d+)  \w", message.partition("given.csv: ")[2], re.MULTILINE)
     return read == used + left_out and left_out == sum(map(int, reasons))
 
@@ -200,9 +254,7 @@ def test_columns_of_red_cells_are_added_up_when_named(counted):
     assert counted(export, *both).units == [4, 2]
 
 
-@pytest.mark.parametrize(
-    "row", ["99,Given,", "some,Given,", "-1,Given,", ",Given,", "1,Transfused,Wasted"]
-)
+@pytest.mark.parametrize("row", ["99,Given,", "some,Given,", "-1,Given,", ",Given,", "1,Transfused,Wasted"])
 def test_an_unreadable_row_refuses_only_its_own_case(counted, row):
     done = counted(f"MRN,Time,Qty,Status,Fate|1001,@1,{row}|1002,@3,2,Given,")
     assert [row["status"] == "refused" for row in done.rows] == [True, False] and done.units[1] == 2
@@ -210,7 +262,10 @@ def test_an_unreadable_row_refuses_only_its_own_case(counted, row):
 
 def test_volumes_count_as_such_between_the_samples_and_as_bags_in_the_stay(counted):
     done = counted("MRN,Time,Product,Volume|1001,@1,RBC,350|1001,@2,RBC,700|1002,@3,RBC,350|1002,@4,RBC,60")
-    assert [(row["donor_red_cells_ml"], row["rbc_units_stay"]) for row in done.rows] == [("1050", "3"), ("410", "2")]
+    assert [(row["donor_red_cells_ml"], row["rbc_units_stay"]) for row in done.rows] == [
+        ("1050", "3"),
+        ("410", "2"),
+    ]
 
 
 def test_salvaged_blood_is_asked_about_and_then_counted(counted):
@@ -229,22 +284,36 @@ def test_a_rare_row_with_no_patient_is_reported_and_noted(counted):
 
 def test_the_stay_ends_at_discharge_after_30_days_or_at_the_next_operation(counted):
     operations = (
-        "patient,surgery_date,discharge date,sex,height_cm,weight_kg,hb_pre_g_l,hb_post_g_l,hb_pre_time,hb_post_time\n"
+        "patient,surgery_date,discharge "
+        "date,sex,height_cm,weight_kg,hb_pre_g_l,hb_post_g_l,hb_pre_time,hb_post_time\n"
         "1,2025-03-01 08:00,2025-03-05,M,180,80,,,,\n2,2025-03-01 08:00,,M,180,80,,,,\n"
         "3,2025-03-01 08:00,,M,180,80,,,,\n3,2025-03-10 14:00,,M,180,80,,,,\n"
     )
-    times = ["02-27 10:00", "03-01 06:00", "03-05 23:00", "03-06 01:00", "03-10 13:00", "03-10", "03-31 07:00", "03-31 09:00"]
+    times = [
+        "02-27 10:00",
+        "03-01 06:00",
+        "03-05 23:00",
+        "03-06 01:00",
+        "03-10 13:00",
+        "03-10",
+        "03-31 07:00",
+        "03-31 09:00",
+    ]
     rows = "".join(f"|{patient},2025-{time},{2**n / 4}" for patient in "123" for n, time in enumerate(times))
     done = counted(f"patient,time,units{rows}", operations=operations)
     expected = [(1, 2), (1, 2, 3, 4, 5, 6), (1, 2, 3, 4), (5, 6, 7)]
-    assert [float(row["rbc_units_stay"]) for row in done.rows] == [sum(2**n / 4 for n in own) for own in expected]
+    assert [float(row["rbc_units_stay"]) for row in done.rows] == [
+        sum(2**n / 4 for n in own) for own in expected
+    ]
 
 
 def year_of_operations(random, count):
     start = pd.Timestamp("2025-01-01 08:00") + pd.to_timedelta(random.integers(0, 365, count), "D")
     cases = pd.read_csv(io.StringIO(OPERATIONS)).iloc[[0] * count].reset_index(drop=True)
     day = pd.Timedelta(days=1)
-    return cases.assign(patient_id=range(count), surgery_date=start, hb_pre_time=start - day, hb_post_time=start + day)
+    return cases.assign(
+        patient_id=range(count), surgery_date=start, hb_pre_time=start - day, hb_post_time=start + day
+    )
 
 
 @pytest.mark.parametrize("missing", [(10, 11, 12), (1, 2), (6, 7)])
@@ -258,19 +327,45 @@ def test_a_list_that_lacks_some_months_stops_the_run(missing):
 
 WORDS = {
     "patient": ["patient", "Patient ID", "MRN", "Hospital number", "Pat.-Nr.", "PatientenID", "subject_id"],
-    "time": ["time", "Date/Time", "Transfusion date", "Given at", "Zeitpunkt", "Datum", "START_DTTM", "Beginn"],
+    "time": [
+        "time",
+        "Date/Time",
+        "Transfusion date",
+        "Given at",
+        "Zeitpunkt",
+        "Datum",
+        "START_DTTM",
+        "Beginn",
+    ],
     "product": ["product", "Component", "Blood product", "Product type", "Präparat", "Produktart", "Type"],
     "amount": ["units", "Qty", "Quantity", "Number of units", "Anzahl", "Menge", "Einheiten", "Bags"],
     "state": ["status", "Fate", "Disposition", "Unit status", "Verbleib", "Vorgang", "Event"],
     "bag": ["Unit number", "Bag ID", "Donation no.", "DIN", "Konservennr.", "Präparatenummer"],
     "red": ["RBC", "PRBC", "Red cells", "Packed red blood cells", "EK", "Erythrozytenkonzentrat", "RCC"],
     "other": ["FFP", "Platelets", "Plasma", "Cryoprecipitate", "TK", "Thrombozytenkonzentrat"],
-    "given": ["Transfused", "Given", "Administered", "TRANSFUSED", "transfundiert", "verabreicht", "Completed"],
+    "given": [
+        "Transfused",
+        "Given",
+        "Administered",
+        "TRANSFUSED",
+        "transfundiert",
+        "verabreicht",
+        "Completed",
+    ],
     "before": ["Issued", "Crossmatched", "Dispensed", "ausgegeben", "gekreuzt", "Reserved"],
-    "not_given": ["Returned", "Wasted", "Cancelled", "Not transfused", "zurückgegeben", "verworfen", "Ordered"],
+    "not_given": [
+        "Returned",
+        "Wasted",
+        "Cancelled",
+        "Not transfused",
+        "zurückgegeben",
+        "verworfen",
+        "Ordered",
+    ],
 }
 ODD = {
-    "time": ["Wann", "T"], "product": ["Sorte", "X1"], "amount": ["Wieviel", "Q"], "state": ["Kennzeichen", "S"],
+    "time": ["Wann", "T"], "product": ["Sorte", "X1"], "amount": ["Wieviel", "Q"],
+    "state": ["Kennzeichen", "S"],
     "red": ["E0336", "Blut", "04333"], "other": ["E2555", "Sonstiges"], "given": ["T", "OK", "erl."],
     "not_given": ["R", "zur.", "Depot"],
 }  # fmt: skip
@@ -278,12 +373,18 @@ ODD = {
 
 def random_export(random, cases, odd):
     """A list in a random layout and wording, and each case's true units between its samples."""
-    word = {key: random.choice(ODD[key] if key in ODD and random.random() < odd else own) for key, own in WORDS.items()}
+    word = {
+        key: random.choice(ODD[key] if key in ODD and random.random() < odd else own)
+        for key, own in WORDS.items()
+    }
     layout = random.choice(["rows", "amounts", "wide", "states", "history"])
     truth, rows = np.zeros(len(cases)), []
     for bag in range(14):
         case, hours = random.integers(len(cases)), random.choice([-60, 2, 9, 20, 30])
-        red, given = bag == 0 or random.random() < 0.7, layout not in ("states", "history") or random.random() < 0.6
+        red, given = (
+            bag == 0 or random.random() < 0.7,
+            layout not in ("states", "history") or random.random() < 0.6,
+        )
         units = random.integers(1, 5) if layout in ("amounts", "wide") else 1
         truth[case] += units * (red and given and abs(hours) < 24)
         time = cases["surgery_date"][case] + pd.Timedelta(hours=hours)
@@ -294,11 +395,18 @@ def random_export(random, cases, odd):
         if layout == "history":
             row[word["bag"]] = f"G0725{bag:04}"
             rows.append(row | {word["time"]: time - pd.Timedelta(hours=1), word["state"]: word["before"]})
-        rows.append(row | ({word["state"]: word["given" if given else "not_given"]} if layout in ("states", "history") else {}))
+        rows.append(
+            row
+            | (
+                {word["state"]: word["given" if given else "not_given"]}
+                if layout in ("states", "history")
+                else {}
+            )
+        )
     table = pd.DataFrame(rows).assign(Ward=lambda own: random.choice(["ICU", "4B"], len(own)))
     table = table.sample(frac=1, random_state=random)[random.permutation(table.columns)]
     dates = random.choice(["%Y-%m-%d %H:%M", "%d.%m.%Y %H:%M", "%d %b %Y %I:%M %p"])
-    return table.to_csv(index=False, sep=random.choice([",", ";", "\t"]), date_format=dates), truth
+    return table.to_csv(index=False, sep=str(random.choice([",", ";", "\t"])), date_format=str(dates)), truth
 
 
 @pytest.mark.parametrize(("odd", "least_read"), [(0, 0.95), (0.3, 0)])

@@ -18,9 +18,8 @@ from xlcalc.intake.lists.value_words import (
     state_of,
 )
 
-_BLOOD_GROUP = r"(?i)^(ab|a|b|o|0) ?(rh ?d?)? ?\(?([+-]|pos|neg|$)"
+_BLOOD_GROUP = r"(?i)^(ab|a|b|o|0) ?(rh ?d?)? ?\(?([+-]|pos|neg)"
 _SMALL_COUNT = r"^1?\d([.,]0+)?$"
-_SHORT_CODE = r"(?i)^(\w\w?|yes|nein|true|false)$"
 _FEW_CODES = 6
 _YES_AND_NO = r"\b(y n|yes no|j n|ja nein|0 1|1 0|flag|yn|was|is|\d (yes|no|ja|nein))\b"
 _BEST_AMOUNTS = (BagState.GIVEN, BagState.BLANK, BagState.ISSUED)
@@ -48,7 +47,9 @@ class BagColumns:
             for header, column in source.columns.items()
             if header not in spoken_for and column.texts and not (column.is_date or column.is_clock)
         ]
-        self.unit = self._take("unit", lambda c: c.is_called(words.ROLES["unit"][0]) and _mostly(c, _is_unit))
+        self.unit = self._take(
+            "unit", lambda c: c.is_called(words.ROLES["unit"][0]) and any(map(_is_unit, c.texts))
+        )
         self.bag = self._take("bag", self._numbers_bags)[:1]
         self.flags = {column.header: state for column in self._free if (state := _flagged_state(column))}
         self._free = [column for column in self._free if column.header not in self.flags]
@@ -58,7 +59,8 @@ class BagColumns:
             self.products = self._take("label", _may_hold_products)
         self.is_wide = any(_names_a_product(column) for column in self._free)
         self._take_amounts()
-        self.comments = [c.header for c in self._free if not c.is_numeric and not c.says(r"name|\bid\b")]
+        texts = [c.header for c in self._free if not c.is_numeric and not c.says(r"name|\bid\b|indi[ck]at")]
+        self.comments = source.named.get("comment", texts)
         self._ask_about_the_rest()
 
     @property
@@ -81,7 +83,7 @@ class BagColumns:
     def _take_amounts(self) -> None:
         source = self._source
         self._free = [
-            c for c in self._free if not (c.is_numeric and product_of(c.header) is BloodProduct.OTHER)
+            c for c in self._free if not (_names_a_product(c) and product_of(c.header) is BloodProduct.OTHER)
         ]
         found = [amount for column in self._free if (amount := _amount_in(column))]
         self._free = [column for column in self._free if column.header not in {a.header for a in found}]
@@ -124,7 +126,9 @@ class BagColumns:
     def _ask_about_the_rest(self) -> None:
         source = self._source
         blood = [c for c in self._free if _names_a_product(c) and not c.says(r"\b(age|alter|days|tage)\b")]
-        unknown = [c for c in self._free if not c.says(words.HARMLESS) and c not in blood]
+        unknown = [
+            c for c in self._free if not (c.says(words.HARMLESS) or c.holds(_BLOOD_GROUP) or c in blood)
+        ]
         counts = [
             c for c in unknown if c.is_numeric and (c.says(f"{words.AMOUNT}|{words.VOLUME}") or _may_count(c))
         ]
@@ -132,9 +136,7 @@ class BagColumns:
             counts = []
         if "value" not in source.named and (blood or counts):
             self._ask_about_amounts([column.header for column in (*self.amounts, *blood, *counts)])
-        coded = [
-            c for c in unknown if c not in counts and 1 < len(c.texts) <= _FEW_CODES and c.holds(_SHORT_CODE)
-        ]
+        coded = [c for c in unknown if c not in counts and 1 < len(c.texts) <= _FEW_CODES]
         for role, is_known in (
             ("status", self.states or self.flags),
             ("label", self.products or self.is_wide),
@@ -142,7 +144,7 @@ class BagColumns:
             if coded and not is_known and role not in source.named:
                 header = coded[0].header
                 source.ask(
-                    f"In {source.name}, the codes in {listed(column.header for column in coded)} may say "
+                    f"In {source.name}, {listed(column.header for column in coded)} may say "
                     f"{'whether a bag' if role == 'status' else 'which product'} was given. "
                     f"Give {source.offer(role, header)} if so, or {source.offer(role, '')} if no column does."
                 )
@@ -194,9 +196,9 @@ def _holds_states(column: ListColumn) -> bool:
         return True
     states = [state_of(text) for text in column.texts]
     known = [state for state in states if state > BagState.CROSSMATCHED and state is not BagState.UNKNOWN]
-    if column.says(words.HARMLESS) or column.is_called(words.ROLES["comment"][0]):
+    if column.says(words.HARMLESS):
         return False
-    return bool(known) and 2 * states.count(BagState.UNKNOWN) <= len(states)
+    return bool(known) and (len(states) <= _FEW_CODES or 2 * states.count(BagState.UNKNOWN) <= len(states))
 
 
 def _flagged_state(column: ListColumn) -> BagState:

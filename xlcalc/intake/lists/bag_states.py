@@ -137,7 +137,7 @@ def were_given(
             f"In {source.name}, it is unclear whether these bags were given. Say so for each, as in {offers}:"
         )
         source.ask("\n".join([question, *candidates(counts.to_dict())]))
-    return given | (uncertain & ~passed_on & answered.fillna(presumed * State.GIVEN).eq(State.GIVEN))
+    return given | (uncertain & ~passed_on & (answered != State.RETURNED))
 
 
 def _may_have_come_back(columns: BagColumns, bags: pd.DataFrame) -> pd.Series:
@@ -153,5 +153,6 @@ def ask_about_comments(source: TimedList, columns: BagColumns, rows: pd.DataFram
         if len(denying := texts_of(rows[header])[for_each_text(rows[header], may_deny, bool)].unique()):
             source.ask(
                 f"In {source.name}, “{header}” says {listed(denying, 3)} of bags that would count. Give "
-                f'{source.offer("status", header)} if it tells their fate, or --ignore "{header}".'
+                f"{source.offer('status', header)} if it tells their fate, or else "
+                f"{source.offer('comment', '')}."
             )

@@ -101,13 +101,15 @@ AMOUNT_WORDS = (
 )
 # Columns that say nothing about what was given, whatever they hold.
 HARMLESS = (
-    r"\b(age|alter|sex|gender|geschlecht|asa|ward|station|room|bed|bett|zimmer|saal|theat(re|er)|or|site|dept"
-    r"|department|location|abteilung|fa|year|jahr|month|monat|week|kw|quarter|quartal|day|days|tag|pod|hour"
-    r"|row|line|zeile|lfd|pos|index|seq|unnamed|column|abo|ab 0|rhd?|rhesus"
-    r"|kell|group|blutgruppe|bg|hb|hgb|inr"
-    r"|weight|gewicht|temp|temperature|pulse|bp|rate|duration|dauer|cost|price"
-    r"|preis|kosten|kostenstelle|by|von"
-    r"|user|nurse|doctor|consultant|surgeon|arzt|initials|name|priority|urgency|urgent|emergency|notfall|cmv"
-    r"|irradiated|bestrahlt|consent|reaction|reaktion|simulated|id|nr|indication|indikation|reason|grund"
-    r"|special\w*|diagnos\w*|procedure|cross ?match\w*|kreuzprobe|xm)\b|^no$|^$"
+    r"name|comment|kommentar|bemerk|remark|station|abteil|klinik|arzt|aerzt|anforder|einsender|bereich|kosten"
+    r"|gruppe|rhesus|indi[ck]at|diagnos|special|proced|surge|eingriff|operat"
+    r"|physician|provider|clinic|hospital"
+    r"|cross ?match|kreuzprobe|rea[ck]tion|priorit|dringlich|benutzer|mitarbeiter|herstell|liefer|supplier"
+    r"|\b(age|alter|sex|gender|geschlecht|asa|ward|room|bed|bett|zimmer|saal|theat(re|er)|or|site|dept|icu"
+    r"|department|location|loc|ort|fa|oe|area|service|team|facility|campus|fridge|depot|destination|setting"
+    r"|year|jahr|month|monat|week|kw|quarter|quartal|day|days|weekday|tag|pod|hour|shift|source"
+    r"|row|line|zeile|lfd|pos|index|seq|column|abo|ab 0|rhd?|kell|group|blood type|bg|hb|hgb|inr|cmv"
+    r"|weight|gewicht|temp|temperature|pulse|bp|rate|duration|dauer|cost|price|preis|by|von|durch|route"
+    r"|user|nurse|doctor|dr|consultant|staff|requester|initials|urgency|urgent|emergency|notfall|notes?"
+    r"|irradiated|bestrahlt|consent|simulated|id|nr|reason|grund|patient|admission|xm|unit)\b|^no$|^$"
 )

@@ -26,7 +26,6 @@ _ROLES = {
     "surgery_end": (
         "(procedure|case)(end|finish)(time)?|(surgery|operation|op)(finish|stop)(time)?|hautnaht",
     ),
-    "admission_date": ("(date)?(admission|admitted|admit|aufnahme)(date|datum|tag)?(time)?",),
 }
 
 
@@ -109,10 +108,9 @@ def operations_of(table: pd.DataFrame, settings: Settings, patients: np.ndarray)
     """patient, start, end, timed, has_end, stay_start and stay_end, in the order of the cases."""
     table, named = table.reset_index(drop=True), settings.entries("columns")
     also = roles_in(table.columns, _ROLES)
-    admission = also.get("admission_date")
-    date, clock, ending, discharge = (
+    date, clock, ending, admission, discharge = (
         (None if role in named else also.get(role)) or settings.header(table, role)
-        for role in ("surgery_date", "surgery_time", "surgery_end", "discharge_date")
+        for role in ("surgery_date", "surgery_time", "surgery_end", "admission_date", "discharge_date")
     )
     start = end = pd.Series(pd.NaT, table.index, "datetime64[us]")
     if date:

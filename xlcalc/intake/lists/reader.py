@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ import pandas as pd
 
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.intake.columns.dates import at_time_of_day, parse_dates
-from xlcalc.intake.columns.finding import columns_called, find_column, listed, option
+from xlcalc.intake.columns.finding import find_column, listed, option
 from xlcalc.intake.columns.numerals import Numerals, distinct_cells, read_numerals
 from xlcalc.intake.files import limits
 from xlcalc.intake.files.tables import Source, name_of, pieces_of
@@ -51,9 +50,7 @@ class TimedList:
         self.name, self.settings, self.form = name_of(source), Settings(reading), form
         self._pieces = pieces_of(source, reading, lambda headers: len(roles_in(headers)))
         self.decimal = self._pieces.decimal
-        names = chain(*self.settings.ignored())
-        ignored = {header for name in names for header in columns_called(self._pieces.headers, name)}
-        self.headers = [header for header in self._pieces.headers if header not in ignored]
+        self.headers = self._pieces.headers
         self.tally, self._doubts = RowTally(), list[str]()
         self.named = self._named()  # by role; empty where the user says that there is no such column
         taken = {header for headers in self.named.values() for header in headers}
@@ -148,7 +145,14 @@ class TimedList:
         self.tally.read = count
 
     def times(self, rows: pd.DataFrame, moment: Moment) -> pd.Series:
-        times = read_times(rows[moment.date], rows[moment.clock] if moment.clock else None, self.settings)
+        dates, clock = rows[moment.date], rows[moment.clock] if moment.clock else None
+        try:
+            times = read_times(dates, clock, self.settings)
+        except XlcalcError:
+            # The rows that were left out may show which comes first, the day or the month.
+            every = pd.concat([dates, self.columns[moment.date].cells], ignore_index=True)
+            days = parse_dates(every, self.settings.date_order, self.settings.clock)[: len(dates)]
+            times = read_times(days.set_axis(dates.index), clock, self.settings)
         self.settings.clock.check(self.name)
         return times
 

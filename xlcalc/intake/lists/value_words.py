@@ -32,7 +32,7 @@ class BagState(IntEnum):
 
 
 RED_CELLS = (
-    r"\b((lr|ld|irr|p|lp|lrp)?rbcs?|prcs?|rccs?|eks?|ec|erys?|sag ?m"
+    r"\b((l|lr|ld|irr|p|lp|lrp)?rbcs?|prcs?|rccs?|eks?|ec|erys?|sag ?m"
     r"|red (blood )?cells?( concentrates?)?|redcells?"
     r"|packed (red )?(blood )?cells?|er[yi]thro[cz]yte?[ns]?( ?[ck]on[cz]\w*)?|ery(thro)? ?konz\w*)\b"
 )
@@ -53,7 +53,7 @@ _COUNT_IN_NAME = re.compile(
 
 _GIVEN = (
     r"transfused|transfusion|given|administered|infused|used|started|transfusing|infusing|running|in progress"
-    r"|finished ?running|new bag|bolus|tx|txd|transf|transfundiert(e)?|gegeben(e)?|verabreicht(e)?|verbraucht"
+    r"|finished ?running|new bag|tx|txd|transf|transfundiert(e)?|gegeben(e)?|verabreicht(e)?|verbraucht"
     r"|verwendet|angewendet|angehaengt|appliziert|begonnen|laeuft|gabe"
 )
 _COMPLETED = r"completed?|finished|done|ended|abgeschlossen|beendet|erfolgt|durchgefuehrt|erledigt"
