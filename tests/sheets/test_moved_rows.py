@@ -24,9 +24,9 @@ def test_each_row_shows_its_own_result_or_none(name, tmp_path):
 def test_a_direct_reference_to_the_workings_would_be_caught(tmp_path, monkeypatch):
     by_position = Workings.cell
 
-    def direct(workings, item, row=None):
+    def direct(workings, item, row="ROW()"):
         own_row = workings.sheet.prefix + same_row(workings._place(item))
-        return own_row if row is None else by_position(workings, item, row)
+        return own_row if row == "ROW()" else by_position(workings, item, row)
 
     monkeypatch.setattr(Workings, "cell", direct)
     with pytest.raises(AssertionError, match="sort whole rows"):

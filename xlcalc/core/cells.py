@@ -73,6 +73,8 @@ def read_cells(raw: Any, wanted: Input, unit: Unit | None = None, origin: str = 
 
 
 def _read_keys(array: NDArray[Any], holds: Holds) -> Floats:
+    if holds is Holds.TIME and array.dtype.kind == "M":
+        return (array - np.datetime64(_DAY_ZERO)) / np.timedelta64(1, "D")
     distinct, places = _distinct(array)
     if holds is Holds.TIME:
         return np.array(list(map(day_number, distinct)), float).take(places)

@@ -15,7 +15,8 @@ from xlcalc.core.operands import MISSING, Operand, rounded, where
 ROWS = 12  # unused ones are blank, so that a ward can type a longer protocol into the sheet
 DECIMALS = 2
 LARGEST_DOSE = 1000
-FROM, TO, STEP = range(3)  # the first columns; any further one is a bolus, where blank means none
+FROM, TO = range(2)  # the first columns
+IN_ML_H, IN_PER_CENT = "step_ml_h", "step_pct"  # a row gives one; any other column is a bolus, if filled
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -31,6 +32,17 @@ class Protocol(Table):
         object.__setattr__(self, "ascending", self.headers[FROM])
 
     @property
+    def step_columns(self) -> list[int]:
+        return [place for place, header in enumerate(self.headers) if header in (IN_ML_H, IN_PER_CENT)]
+
+    @property
+    def bolus_columns(self) -> list[int]:
+        return [place for place in range(TO + 1, len(self.headers)) if place not in self.step_columns]
+
+    def largest(self, column: int) -> int:
+        return 100 if self.headers[column] == IN_PER_CENT else LARGEST_DOSE
+
+    @property
     def entered(self) -> Operand:
         return self.pick(self.headers[FROM], 1).given
 
@@ -43,13 +55,14 @@ class Protocol(Table):
         """What can be wrong, in the words that the site file's reader and the sheet both use."""
         low, high = self.covers
         return {
-            "incomplete": "each row needs a number for from, to and the step, with no empty row above it",
+            "incomplete": "each row needs a number for from, to and one step, in mL/h or per cent, "
+            "with no empty row above it",
             "decimals": f"the ranges must have at most {DECIMALS} decimals",
             "backwards": "a range ends below its start",
             "overlap": "two ranges overlap or are out of order; after one that ends at 0.99, start at 1.00",
             "gap": "there is a gap between two ranges; after one that ends at 0.99, start at 1.00",
             "ends": f"there is a gap at one end; start at {low:g} or less and end at {high:g} or more",
-            "dose": f"a bolus is negative, or a dose is over {LARGEST_DOSE:,}",
+            "dose": f"a bolus is negative, or a dose is over {LARGEST_DOSE:,} or 100 per cent",
             "sign": "the steps run the wrong way; low values take a step "
             + ("down (negative)" if self.rising else "up, and high values a negative one"),
         }
@@ -57,8 +70,8 @@ class Protocol(Table):
     def checked(self, value: Any) -> Any:
         if isinstance(value, list) and len(value) > ROWS:
             raise XlcalcError(f"{self.name} has {len(value)} rows. The limit is {ROWS}.")
-        boluses = tuple(self.headers[STEP + 1 :])
-        rows = Table(self.name, (), "", "", headers=self.headers, may_be_blank=boluses).checked(value)
+        doses = tuple(self.headers[TO + 1 :])
+        rows = Table(self.name, (), "", "", headers=self.headers, may_be_blank=doses).checked(value)
         for fault, found in self._faults_in(rows):
             if len(found):
                 shown = " and ".join(f"{row[FROM]:g} to {row[TO]:g}" for row in np.atleast_2d(found[0]))
@@ -67,17 +80,21 @@ class Protocol(Table):
 
     def _faults_in(self, rows: Any) -> Iterator[tuple[str, Any]]:
         """Each kind of fault, with the rows or the pairs of rows that have it."""
-        ends = np.round(rows[:, :STEP] * 10**DECIMALS, 6)
+        ends = np.round(rows[:, : TO + 1] * 10**DECIMALS, 6)
         pairs = np.array(list(pairwise(rows))).reshape(-1, 2, len(self.headers))
         spaces = ends[1:, FROM] - ends[:-1, TO]
-        signs = np.sign(rows[:, STEP]) * (1 if self.rising else -1)
+        steps = rows[:, self.step_columns]
+        signs = np.sign(np.nansum(steps, axis=1)) * (1 if self.rising else -1)
+        yield "incomplete", rows[np.isfinite(steps).sum(axis=1) != 1]
         yield "decimals", rows[(ends != np.round(ends)).any(axis=1)]
         yield "backwards", rows[ends[:, TO] < ends[:, FROM]]
         yield "overlap", pairs[spaces < 1]
         yield "gap", pairs[spaces > 1]
         yield "ends", rows[[0, -1]][[rows[0, FROM] > self.covers[0], rows[-1, TO] < self.covers[1]]]
-        too_large = (np.abs(rows[:, STEP:]) > LARGEST_DOSE).any(axis=1)
-        yield "dose", rows[too_large | (rows[:, STEP + 1 :] < 0).any(axis=1)]
+        too_large = (
+            np.abs(rows[:, TO + 1 :]) > list(map(self.largest, range(TO + 1, len(self.headers))))
+        ).any(axis=1)
+        yield "dose", rows[too_large | (rows[:, self.bolus_columns] < 0).any(axis=1)]
         yield "sign", pairs[np.diff(signs) < 0]
 
     def _padded(self, rows: Any) -> Any:

@@ -14,6 +14,7 @@ from xlsxwriter.utility import quote_sheetname, xl_col_to_name, xl_range_abs, xl
 
 from xlcalc.sheets import limits
 from xlcalc.sheets.seal import formula_digest
+from xlcalc.sheets.styles import RED
 from xlcalc.sheets.worksheet import ROW, ROW_ABOVE, in_row
 
 if TYPE_CHECKING:
@@ -231,6 +232,12 @@ class Sheet:
             look = self.book.raw.add_format({"font_color": colour})
             rule = {"type": "text", "criteria": "begins with", "value": word, "format": look}
             self.raw.conditional_format(area.top, area.left, area.bottom, area.right, rule)
+
+    def highlight(self, row: int, condition: str) -> None:
+        """Turn the row into a red banner while the condition holds."""
+        look = self.book.raw.add_format({"font_color": "#FFFFFF", "bg_color": RED})
+        rule = {"type": "formula", "criteria": condition, "format": look}
+        self.raw.conditional_format(row, 0, row, len(self.widths) - 1, rule)
 
     def protect(self) -> None:
         """Lock all but the entry cells, with no password."""

@@ -23,7 +23,7 @@ def write_template(calculator: Calculator, path: PathLike) -> None:
     extras = extras_for(calculator.name)
     calculator = replace(calculator, inputs=(*calculator.inputs, *extras.for_fitting))
     labels = {wanted.label for wanted in calculator.inputs}
-    plain = extras.columns or (() if calculator.keys else _AUDIT_COLUMNS)
+    plain = () if calculator.keys else _AUDIT_COLUMNS
     entries = with_columns(
         Entries(), calculator.keys, [column for column in plain if column.header not in labels]
     )

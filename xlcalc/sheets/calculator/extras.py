@@ -8,17 +8,15 @@ from xlcalc.core import catalogue
 from xlcalc.core.inputs import Input
 from xlcalc.intake.options import Reading
 from xlcalc.sheets.calculator.cohort import Cohort
-from xlcalc.sheets.calculator.entry import PlainColumn
 from xlcalc.sheets.sheet import Sheet
 
 
 @dataclass(frozen=True)
 class Extras:
-    columns: tuple[PlainColumn, ...] = ()  # further entry columns of the Cohort sheet and the template
     sheet_name: str = ""
     write_sheet: Callable[[Sheet, Cohort], None] | None = None
     # Given the cases' columns that are no input and how to read them, puts the one that names the case
-    # first, and gives `columns` their headers and types.
+    # first, and gives the columns of keys their headers and types.
     arrange: Callable[[Any, Reading], Any] | None = None
     for_fitting: tuple[Input, ...] = ()  # the template also collects these
 

@@ -22,14 +22,16 @@ def entries_of(cases: Cases, calculator: Calculator, reading: Reading) -> Entrie
     """Inputs keep their units. Every other column follows them, but for the one that names the case."""
     values: dict[str, list[Any]] = {}
     units = {}
-    for name, cells in cases.cells.items():
+    # A key stays as it was typed, among the other columns.
+    inputs = {name: cells for name, cells in cases.cells.items() if not calculator.input(name).holds}
+    for name, cells in inputs.items():
         wanted = calculator.input(name)
         if cells.unit in offered_units(wanted):
             units[name] = cells.unit
         factor = units[name].factor_to(wanted.unit) if name in units and wanted.unit else 1
         column = [_entry(wanted, cells, row, factor, cases.table) for row in range(len(cells.values))]
         values[name] = column * len(cases.table) if len(column) == 1 else column
-    read = {cells.origin for cells in cases.cells.values()}
+    read = {cells.origin for cells in inputs.values()}
     others = typed_table(cases.table[[header for header in cases.table if header not in read]])
     others = (extras_for(calculator.name).arrange or _identifier_first)(others, reading)
     if cases.notes is not None:

@@ -7,7 +7,7 @@ from xlcalc.core.formula import quoted
 from xlcalc.core.steps import Output
 from xlcalc.sheets.calculator.settings import EDITED, USABLE
 from xlcalc.sheets.sheet import Formula, Sheet
-from xlcalc.sheets.styles import RED, number_format
+from xlcalc.sheets.styles import number_format
 
 FAILED_CHECKS = "self_checks_failed"
 ALL_SHOWN = "every_case_has_a_status"
@@ -41,6 +41,4 @@ def warning(calculator: Calculator, *, cohort: bool = False) -> Formula:
 def write_banner(sheet: Sheet, calculator: Calculator) -> None:
     """The warning of a sheet that shows the cohort, in its third row."""
     sheet.put(2, 0, warning(calculator, cohort=True), "warning", indent=1)
-    look = sheet.book.raw.add_format({"font_color": "#FFFFFF", "bg_color": RED})
-    rule = {"type": "formula", "criteria": f'LEFT($A$3,10)="{_LEFT_OUT[:10]}"', "format": look}
-    sheet.raw.conditional_format(2, 0, 2, len(sheet.widths) - 1, rule)
+    sheet.highlight(2, f'LEFT($A$3,10)="{_LEFT_OUT[:10]}"')

@@ -12,7 +12,7 @@ from xlcalc.sheets.calculator.entry import Entries
 from xlcalc.sheets.calculator.results import FAILED_CHECKS
 from xlcalc.sheets.calculator.settings import EDITED
 from xlcalc.sheets.calculator.stored import Stored
-from xlcalc.sheets.calculator.workings import Source, Workings
+from xlcalc.sheets.calculator.workings import STATUS, Source, Workings
 from xlcalc.sheets.sheet import Formula, Sheet
 from xlcalc.sheets.styles import GREEN, RED
 
@@ -92,7 +92,7 @@ def _write_case(sheet: Sheet, row: int, answer: KnownAnswer, workings: Workings,
 def _found(name: str, workings: Workings, place: int, stored: Stored) -> tuple[str, Formula, int]:
     """A result's label, its formula, and the decimals worth showing."""
     if name == "status":
-        return "Status", Formula(workings.cell("Status", place), stored.status[0]), 0
+        return "Status", Formula(workings.cell(STATUS, place), stored.status[0]), 0
     step = workings.calculator.steps[name]
     decimals = step.decimals + 2 * step.percent if isinstance(step, Output) else 1
     label = f"{step.label}, {step.unit}" if step.unit else step.label

@@ -41,7 +41,7 @@ def write_workbook(
     calculator: Calculator, path: PathLike, entries: Entries | None = None, rows: int | None = None
 ) -> None:
     extras = extras_for(calculator.name)
-    entries = with_columns(entries or Entries(), calculator.keys, extras.columns)
+    entries = with_columns(entries or Entries(), calculator.keys)
     rows = cohort_rows(calculator, rows, entries.rows)
     identity = {"workbook": calculator.title, "calculator": calculator.name, "model": calculator.model}
     if calculator.settings:

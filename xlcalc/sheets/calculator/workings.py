@@ -51,6 +51,10 @@ class NameOf:
 
     key: Input
 
+    @property
+    def name(self) -> str:
+        return f"{self.key.name}_as_matched"
+
 
 class Workings:
     def __init__(
@@ -134,18 +138,18 @@ class Workings:
     def _place(self, item: Any) -> int:
         return self._column[READY if item == SHOWN and SHOWN not in self._column else item]
 
-    def cell(self, item: Any, row: int | None = None) -> str:
-        """For another sheet: a step's or heading's cell in `row`, or in the formula's own row.
+    def cell(self, item: Any, row: int | str = "ROW()") -> str:
+        """For another sheet: a step's or heading's cell in `row`, by default the formula's own.
 
-        That is found by position. A reference to the cell would stay with it when the other sheet is sorted.
+        A row given as a formula is found by position, which no sorting of the other sheet can upset.
         """
         place = self._place(item)
-        if row is not None:
+        if isinstance(row, int):
             return str(self.sheet.area(row, place))
         if place not in self._by_row:
-            name = item.name if isinstance(item, Step | Input) else item.lower().replace(" ", "_")
+            name = item.lower().replace(" ", "_") if isinstance(item, str) else item.name
             self._by_row[place] = self.sheet.book.define(f"worked_{name}", self.sheet.columns(place))
-        return f"INDEX({self._by_row[place]},ROW())"
+        return f"INDEX({self._by_row[place]},{row})"
 
     def cells(self, item: Any) -> Area:
         """In every row of a cohort."""
@@ -158,7 +162,7 @@ class Workings:
     def _every_row(self, item: Any) -> str:
         return self.column(item).removeprefix(self.sheet.prefix)
 
-    def shown(self, step: Step, row: int | None = None) -> str:
+    def shown(self, step: Step, row: int | str = "ROW()") -> str:
         """The formula for a result: nothing where the case is refused."""
         value = self.cell(step, row)
         if isinstance(step, Output) and step.choices:

@@ -15,7 +15,8 @@ CITRATE = Input(
     ML_H,
     (0, 5000),
     blank=Blank.OPTIONAL,
-    help="Of the solution on which the model was fitted. Needed for the chances of each band.",
+    help="The citrate pump's rate now. Needed for its new rate, and for a fitted model's forecast, "
+    "which holds only for the solution that it was fitted on.",
 )
 AGE = replace(quantities.AGE, blank=Blank.IMPUTE)
 SEX = replace(quantities.SEX, blank=Blank.IMPUTE)

@@ -12,6 +12,7 @@ from xlcalc.core.steps import Check, Output, Status, Step
 from xlcalc.core.substitution import substituted
 from xlcalc.models import Model, wire
 from xlcalc.tasks.citrate.calculator import published, samples
+from xlcalc.tasks.citrate.calculator.citrate import CitrateAdvice
 from xlcalc.tasks.citrate.calculator.features import CITRATE, FEATURES
 
 HEADS = tuple(f"p_{level}" for level in range(len(samples.BANDS)))
@@ -27,14 +28,14 @@ _BAND_NAMES = ("under_025", "025_035", "035_05", "over_05")
 
 def from_model(model: Model) -> Calculator:
     wired = wire(model, {feature.column: feature for feature in FEATURES}, HEADS)
-    heads, flow_sheet = [wired.values[head] for head in HEADS], published.CALCULATOR
+    heads = [wired.values[head] for head in HEADS]
     used = set(walk(heads))
     features = [feature for feature in FEATURES if feature is CITRATE or feature in used]
     rates = {tag: _rate(tag, change) for tag, change in _CHANGES.items()}
     chances = {tag: _chances(heads, tag, rate) for tag, rate in rates.items()}
+    flow_sheet = published.flow_sheet(CitrateAdvice(chances[""][0], chances[""][-1]), features)
     return replace(
         flow_sheet,
-        inputs=(*flow_sheet.inputs, *features),
         outputs=(
             *flow_sheet.outputs,
             _likeliest(chances[""]),
@@ -46,7 +47,7 @@ def from_model(model: Model) -> Calculator:
                 for output in (rate, *chances[tag])
             ),
         ),
-        headline=(*flow_sheet.headline, *chances[""]),
+        headline=(*flow_sheet.headline[:-1], *chances[""], flow_sheet.headline[-1]),
         checks=(
             replace(
                 samples.NO_SAMPLE,
@@ -58,11 +59,20 @@ def from_model(model: Model) -> Calculator:
                 replace(check, when=check.when & CITRATE.given)
                 for check in (*wired.checks, *_imputed(features))
             ),
+            Check(
+                "no_forecast",
+                samples.POST_FILTER.given & ~CITRATE.given,
+                "Without the citrate rate there is no forecast, and so no early warning.",
+                Status.OK,
+            ),
             *_unseen_rates(model, list(rates.values())),
         ),
         chart=_chart(list(chances.values())),
         caution=ASSOCIATION,
-        limits=(*flow_sheet.limits, "The advice follows the measured values alone, never the forecast."),
+        limits=(
+            *flow_sheet.limits,
+            "The forecast can warn and hold advice back. It never calls for a change itself.",
+        ),
         known_answers=(*flow_sheet.known_answers, *_forecast_cases(model)),
     )
 

@@ -1,9 +1,14 @@
 """The citrate flow sheet, after Chen et al., BMC Med Inform Decis Mak 2021."""
 
+from collections.abc import Sequence
+
 from xlcalc.core.calculator import Calculator, KnownAnswer
+from xlcalc.core.inputs import Input
 from xlcalc.core.operands import MISSING, where
 from xlcalc.core.steps import Step
-from xlcalc.tasks.citrate.calculator import advice, samples, schedule
+from xlcalc.tasks.citrate.calculator import calcium, history, samples, schedule
+from xlcalc.tasks.citrate.calculator.citrate import CitrateAdvice
+from xlcalc.tasks.citrate.calculator.features import CITRATE
 
 CITATION = (
     "Chen et al., Early warning of citric acid overdose and timely adjustment of regional citrate "
@@ -49,6 +54,16 @@ _KNOWN_ANSWERS = (
         {"systemic_ica": 0.3, "post_filter_ica": 1.1, "calcium_product": "gluconate-10"},
         {"calcium_advice": "repeat now", "citrate_advice": "review", "status": "check"},
     ),
+    KnownAnswer(
+        "A gas alone, after an alert",
+        {"systemic_ica": 1.05, "post_filter_ica": 0.45, "earlier_alert": "yes", "hours_on_citrate": 30},
+        {"accumulation_alert": "yes", "citrate_advice": "review", "next_check_hours": 1, "status": "check"},
+    ),
+    KnownAnswer(
+        "Dangerously low calcium",
+        {"systemic_ica": 0.65, "post_filter_ica": 0.45, "calcium_product": "gluconate-10", "calcium_rate": 8},
+        {"action": "call the doctor", "citrate_advice": "review", "calcium_new_ml_h": 9.5, "status": "check"},
+    ),
     _band(0.25, "0.25-0.35", "keep"),
     _band(0.35, "0.25-0.35", "keep"),
     _band(0.5, "0.35-0.5", "increase"),
@@ -58,35 +73,48 @@ _KNOWN_ANSWERS = (
     KnownAnswer("Total typed in mg/dL", {"total_ca": 8.8, "systemic_ica": 1.1}, {"status": "refused"}),
 )  # fmt: skip
 
-CALCULATOR = Calculator(
-    name="citrate",
-    title="Citrate anticoagulation",
-    purpose="Reads each calcium check during citrate anticoagulation: accumulation, the post-filter band, "
-    "and which way to move the citrate and calcium pumps.",
-    inputs=(samples.TOTAL, samples.SYSTEMIC, samples.POST_FILTER, advice.PRODUCT, schedule.HOURS_ON_CITRATE),
-    outputs=(
-        samples.RATIO, samples.ALERT, samples.BAND, advice.CITRATE_ADVICE, advice.CALCIUM_ADVICE,
-        advice.CALCIUM_STEP, advice.CALCIUM_BOLUS, advice.STEPS_FROM, advice.CITRATE_STEP,
-        schedule.NEXT_CHECK,
-    ),
-    headline=(samples.RATIO, samples.ALERT, advice.CITRATE_ADVICE, advice.CALCIUM_ADVICE),
-    checks=(samples.NO_SAMPLE, *samples.CHECKS, *advice.CHECKS),
-    shares=(
-        Step(
-            "alerted",
-            where(samples.RATIO.given, where(samples.ACCUMULATING, 1, 0), MISSING),
-            "Ratios with an accumulation alert",
+
+def flow_sheet(citrate: CitrateAdvice, features: Sequence[Input]) -> Calculator:
+    """The calculator around the published advice, or that of a fitted model."""
+    return Calculator(
+        name="citrate",
+        title="Citrate anticoagulation",
+        purpose="Reads each calcium check during citrate anticoagulation: accumulation, the post-filter "
+        "band, and which way to move the citrate and calcium pumps.",
+        inputs=(
+            samples.TOTAL, samples.SYSTEMIC, samples.POST_FILTER, calcium.PRODUCT, schedule.HOURS_ON_CITRATE,
+            *features, calcium.RATE, history.EARLIER_ALERT,
         ),
-    ),
-    sources=(CITATION,),
-    limits=(
-        "The calcium steps are one hospital's, for 10% calcium gluconate. Calcium chloride is three times as "
-        "strong, so the steps appear only for gluconate-10, or once you enter your own.",
-        "No citrate dose is supplied: steps differ by solution and the paper's are not available. "
-        "You get the direction until you enter your own.",
-        "The paper's interval of 6 hours after the first day is for a stable patient. "
-        "Check sooner after a change.",
-        "The paper studied adults. Rounding, the band edges and the rules for doubtful samples are xlcalc's.",
-    ),
-    known_answers=_KNOWN_ANSWERS,
-)  # fmt: skip
+        keys=(history.PATIENT, history.TIME),
+        outputs=(
+            samples.RATIO, history.ALERT, samples.BAND, citrate.advice, calcium.CALCIUM_ADVICE,
+            calcium.PUMP.step, calcium.CALCIUM_BOLUS, calcium.STEPS_FROM, citrate.pump.step,
+            schedule.NEXT_CHECK, citrate.action, calcium.PUMP.new_rate, citrate.pump.new_rate,
+            calcium.PUMP.per_cent, citrate.pump.per_cent,
+        ),
+        headline=(samples.RATIO, history.ALERT, citrate.advice, calcium.CALCIUM_ADVICE, citrate.action),
+        checks=(samples.NO_SAMPLE, *samples.CHECKS, *history.CHECKS, *calcium.CHECKS, *citrate.checks),
+        shares=(
+            Step(
+                "alerted",
+                where(samples.RATIO.given, where(samples.ACCUMULATING, 1, 0), MISSING),
+                "Ratios with an accumulation alert",
+            ),
+        ),
+        sources=(CITATION,),
+        limits=(
+            "The calcium steps are one hospital's, for 10% calcium gluconate. Calcium chloride is three "
+            "times as strong, so the steps appear only for gluconate-10, or once you enter your own.",
+            "No citrate dose is supplied: steps differ by solution and the paper's are not available. "
+            "You get the direction until you enter your own.",
+            "The paper's interval of 6 hours after the first day is for a stable patient. "
+            "Check sooner after a change.",
+            "The paper studied adults. Rounding, the band edges, keeping an alert, the limits for calling "
+            "the doctor and the rules for doubtful samples are xlcalc's.",
+            "The Patient sheet takes one check alone. The Cohort sheet carries an alert to later checks.",
+        ),
+        known_answers=_KNOWN_ANSWERS,
+    )  # fmt: skip
+
+
+CALCULATOR = flow_sheet(CitrateAdvice(), [CITRATE])

@@ -7,6 +7,7 @@ from xlcalc.core.steps import Check, Output, Status, Step
 from xlcalc.core.units import CA_MMOL_L
 
 PAPER = "Chen et al. 2021"
+OURS = "xlcalc's default, not the paper's"
 IONISED_LIMITS = (0.05, 3)
 EMERGENCY_BELOW = 0.6
 BAND_EDGES = (0.25, 0.35, 0.5)
@@ -51,14 +52,6 @@ RATIO = Output(
     function="CALCIUM_RATIO",
 )
 ACCUMULATING = RATIO > ALERT_ABOVE
-ALERT = Output(
-    "accumulation_alert",
-    where(RATIO.given, where(ACCUMULATING, 2, 1), MISSING),
-    "Citrate accumulation alert",
-    choices=("no", "yes"),
-    equation="Yes when the unrounded ratio exceeds the limit in Settings",
-    source=PAPER,
-)
 
 _MIDDLE = Step("target_middle", (TARGET_LOW + TARGET_HIGH) / 2, "Middle of the post-filter target", "mmol/L")
 
@@ -100,9 +93,10 @@ _DOUBTS = (
         "or repeat the sample now. No dose is given.",
     ),
 )
-IN_DOUBT = Step(
-    "in_doubt", where(_DOUBTS[0].when | _DOUBTS[1].when | _DOUBTS[2].when, 1, 0), "Sample must be repeated"
-).equals(1)
+PERHAPS_SWAPPED = _DOUBTS[0].when | _DOUBTS[1].when
+IN_DOUBT = Step("in_doubt", where(PERHAPS_SWAPPED | _DOUBTS[2].when, 1, 0), "Sample must be repeated").equals(
+    1
+)
 
 CHECKS = (
     Check(
