@@ -52,7 +52,7 @@ def _tests(table: Protocol, area: Area) -> dict[str, str]:
     )
     return {
         "incomplete": f"OR(COUNT({cells(TO)})<>COUNT({cells(FROM)}),"
-        f'SUMPRODUCT(({cells(FROM)}<>"")*({steps_given}<>1))>0,'
+        f'SUMPRODUCT(({cells(FROM)}<>"")*(0+{steps_given}<>1))>0,'
         f'COUNT({area})<>COUNTA({area}),SUMPRODUCT(({area}<>"")*{spare_rows})>0)',
         "decimals": f"OR({','.join(f'ROUND({end},{DECIMALS})<>N({end})' for end in ends)})",
         "backwards": f"SUMPRODUCT(--({cells(TO)}<{cells(FROM)}))>0",

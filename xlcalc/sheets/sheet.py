@@ -15,7 +15,7 @@ from xlsxwriter.utility import quote_sheetname, xl_col_to_name, xl_range_abs, xl
 from xlcalc.sheets import limits
 from xlcalc.sheets.seal import formula_digest
 from xlcalc.sheets.styles import RED
-from xlcalc.sheets.worksheet import ROW, ROW_ABOVE, in_row
+from xlcalc.sheets.worksheet import AWAY, ROW, in_row
 
 if TYPE_CHECKING:
     from xlcalc.sheets.book import Book
@@ -69,9 +69,13 @@ def same_row(column: int) -> str:
     return f"${xl_col_to_name(column)}{ROW}"
 
 
+def row_below(column: int, rows: int) -> str:
+    """For `fill`: the cell in `column`, so many rows below the formula's own, or above it."""
+    return f"${xl_col_to_name(column)}{AWAY}{rows}{AWAY}"
+
+
 def row_above(column: int) -> str:
-    """For `fill`: the cell in `column` of the row above the formula's."""
-    return f"${xl_col_to_name(column)}{ROW_ABOVE}"
+    return row_below(column, -1)
 
 
 def _plain(value: Any) -> Any:

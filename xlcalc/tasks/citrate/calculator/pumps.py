@@ -65,5 +65,5 @@ class Pump:
         self.check = Check(
             f"{name}_pump_stops",
             stops,
-            f"The step would leave the {name} pump at 0 mL/h or less, so there is no new rate: ask the doctor.",
+            f"The step would stop the {name} pump. No new rate is given: ask the doctor.",
         )
