@@ -1,11 +1,13 @@
 """What a patient's earlier checks still say about this one, whatever the order of the rows."""
 
+from dataclasses import replace
+
 from xlcalc.core.cells import DAYS
 from xlcalc.core.groups import Group
 from xlcalc.core.inputs import UNUSABLE, YES_NO, Blank, Holds, Input
 from xlcalc.core.operands import MISSING, Operand, rounded, where
-from xlcalc.core.steps import Check, Output, Step
-from xlcalc.tasks.citrate.calculator.samples import ACCUMULATING, IN_DOUBT, PAPER, RATIO
+from xlcalc.core.steps import Check, Step
+from xlcalc.tasks.citrate.calculator.samples import ACCUMULATING, ALERT, IN_DOUBT, RATIO
 
 PATIENT = Input(
     "patient",
@@ -70,14 +72,11 @@ _NORMAL_RATIO = RATIO.given & ~ACCUMULATING & ~IN_DOUBT
 ACCUMULATION = Standing(
     "alert", "Alert", ACCUMULATING | (EARLIER_ALERT.is_("yes") & ~_NORMAL_RATIO), _NORMAL_RATIO
 )
-ALERT = Output(
-    "accumulation_alert",
-    where(ACCUMULATION.stands, 2, where(RATIO.given, 1, MISSING)),
-    "Citrate accumulation alert",
-    choices=("no", "yes"),
-    equation="Yes when the unrounded ratio exceeds the limit in Settings, and from then until a later ratio "
-    "of that patient does not",
-    source=f"{PAPER}; keeping the alert is xlcalc's rule",
+STANDING_ALERT = replace(
+    ALERT,
+    value=where(ACCUMULATION.stands, 2, ALERT.value),
+    equation=f"{ALERT.equation}, and from then until a later ratio of that patient does not",
+    source=f"{ALERT.source}; keeping the alert is xlcalc's rule",
 )
 
 _UNREAD = flag("unread", UNUSABLE.equals(1) & ~RATIO.given, "Refused, with no ratio")

@@ -87,12 +87,14 @@ def flow_sheet(citrate: CitrateAdvice, features: Sequence[Input]) -> Calculator:
         ),
         keys=(history.PATIENT, history.TIME),
         outputs=(
-            samples.RATIO, history.ALERT, samples.BAND, citrate.advice, calcium.CALCIUM_ADVICE,
+            samples.RATIO, history.STANDING_ALERT, samples.BAND, citrate.advice, calcium.CALCIUM_ADVICE,
             calcium.PUMP.step, calcium.CALCIUM_BOLUS, calcium.STEPS_FROM, citrate.pump.step,
             schedule.NEXT_CHECK, citrate.action, calcium.PUMP.new_rate, citrate.pump.new_rate,
             calcium.PUMP.per_cent, citrate.pump.per_cent,
         ),
-        headline=(samples.RATIO, history.ALERT, citrate.advice, calcium.CALCIUM_ADVICE, citrate.action),
+        headline=(
+            samples.RATIO, history.STANDING_ALERT, citrate.advice, calcium.CALCIUM_ADVICE, citrate.action,
+        ),
         checks=(samples.NO_SAMPLE, *samples.CHECKS, *history.CHECKS, *calcium.CHECKS, *citrate.checks),
         shares=(
             Step(

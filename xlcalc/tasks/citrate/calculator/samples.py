@@ -52,6 +52,14 @@ RATIO = Output(
     function="CALCIUM_RATIO",
 )
 ACCUMULATING = RATIO > ALERT_ABOVE
+ALERT = Output(
+    "accumulation_alert",
+    where(RATIO.given, where(ACCUMULATING, 2, 1), MISSING),
+    "Citrate accumulation alert",
+    choices=("no", "yes"),
+    equation="Yes when the unrounded ratio exceeds the limit in Settings",
+    source=PAPER,
+)
 
 _MIDDLE = Step("target_middle", (TARGET_LOW + TARGET_HIGH) / 2, "Middle of the post-filter target", "mmol/L")
 
