@@ -100,7 +100,7 @@ class BloodAccount:
         sound[[row for name in names if name in self.cells for row in self.cells[name].problems]] = False
 
         def is_used(values: Floats) -> bool:
-            return sound.any() and any(np.allclose(values[sound], total[sound]) for total in totals)
+            return bool(sound.any()) and any(np.allclose(values[sound], total[sound]) for total in totals)
 
         left = {header: values for header, values in left.items() if not is_used(values)}
         parts = sum(left.values(), np.zeros(len(self.table)))

@@ -23,6 +23,7 @@ _MISSING = re.compile(
 )
 _CODE_FIRST = re.compile(r"(?<![\w.])(-?\d+) ?[=:] ?([^=,;()\[\]]+?)(?= ?(?:[,;)\]]|$|[ /] ?-?\d+ ?[=:]))")
 _CODE_LAST = re.compile(r"([^\W\d]+) ?= ?(-?\d+)\b")
+_OWN_LIMITS_SUFFICE = (units.CM, units.KG, units.G_L, units.YEARS)  # 99 is possible, and 999 is refused
 _FEWEST_TO_JUDGE = 5
 
 
@@ -41,6 +42,8 @@ def legend(header: str) -> dict[str, str]:
 
 def missing_codes(wanted: Input, values: Floats, factor: float) -> list[float]:
     """The values, such as 99 units or 9999 mL, that stand for "not known". `factor` converts them."""
+    if wanted.blank is Blank.REFUSE and wanted.unit in _OWN_LIMITS_SUFFICE:
+        return []
     present = np.unique(values[np.isin(values, _CODES)]).tolist()
     others = values[np.isfinite(values) & ~np.isin(values, present)] if present else values
     return [code for code in present if _is_code(code, wanted, values, others, factor)]

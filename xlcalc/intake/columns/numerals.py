@@ -19,7 +19,6 @@ from xlcalc.core.errors import XlcalcError
 
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 300, 100
 _NUMBERS = (float, Real, Decimal)  # the usual one first, as asking Real is slow
-_ANY_DECIMALS = r"^-?[0-9]+(\.[0-9]+)?$"
 _NO_THOUSANDS = r"^-?([0-9]+(\.([0-9][0-9]?|[0-9]{4,}))?|0\.[0-9]+)$"
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?P<group>[ '’.,])\d{3}(?:(?P=group)\d{3})*(?:(?!(?P=group))[.,]\d+)?"
 _WITH_UNIT = re.compile(
@@ -94,10 +93,8 @@ def read_numerals(
     if column.dtype.kind in "fiu" or pd.api.types.infer_dtype(column) == "floating":
         values = column.to_numpy(float, na_value=np.nan, copy=True)
         return Numerals(values, np.arange(len(values)), values, {}, [], [])
-    mark = stated_mark or file_mark
-    if (texts := all_matching(column, _ANY_DECIMALS if mark == "." else _NO_THOUSANDS)) is not None:
-        values = texts.cast(pa.float64()).to_numpy(zero_copy_only=False).copy()
-        return Numerals(values, np.arange(len(values)), values, {}, [], [])
+    if (plain := _plain_numbers(column, stated_mark or file_mark)) is not None:
+        return Numerals(plain, np.arange(len(plain)), plain, {}, [], [])
     if column.dtype == object and (true := column.map(_is_number).to_numpy(bool)).any():
         # A true number, unlike its text, leaves no doubt about its point.
         texts = read_numerals(column.mask(true).astype(object), stated_mark, file_mark)
@@ -107,6 +104,19 @@ def read_numerals(
         return Numerals(cells, texts.places, values, texts.units, texts.others, texts.doubtful)
     distinct, places = distinct_cells(column)
     return _read_texts(distinct, places, stated_mark, file_mark)
+
+
+def _plain_numbers(column: pd.Series, mark: str | None) -> Floats | None:
+    """All at once, if every filled cell is a bare number whose point can only be a decimal one."""
+    if not isinstance(column.dtype, pd.StringDtype) or (
+        mark != "." and all_matching(column, _NO_THOUSANDS) is None
+    ):
+        return None
+    try:
+        numbers = pa.array(column.array).cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    return numbers.to_numpy(zero_copy_only=False).copy() if pc.all(pc.is_finite(numbers)).as_py() else None
 
 
 def at_limits(column: pd.Series) -> pd.Series:

@@ -66,7 +66,8 @@ class Quantity:
         """Each row's number, where no unit is typed beside it."""
         values = self.numerals.values.copy()
         values[list(self.typed_units)] = np.nan
-        values[(values == 999) | (values == 9999)] = np.nan  # perhaps codes, which say nothing of the unit
+        if self.wanted.unit == units.ML:
+            values[np.isin(values, LONG_CODES)] = np.nan  # they say nothing of the unit
         return values[self.numerals.places]
 
     def take_stated_unit(self, said: Entry | None) -> None:

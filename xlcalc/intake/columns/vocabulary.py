@@ -217,6 +217,10 @@ ROLE_WORDS = {
     "surgery_time": "surgery time, surgery start, surgery start time, start time, incision, incision time, "
     "surgery beginn, surgery zeit, schnitt, schnittzeit, uhrzeit, time",
     "surgery_end": "surgery end, surgery end time, end time, surgery ende, closure, naht, nahtzeit",
+    "surgeon": "surgeon, consultant, operator, operateur, chirurg, lead surgeon, primary surgeon, "
+    "surgeon name, surgeon id, group",
+    "procedure": "procedure, operation, procedure name, operation name, opname, eingriff, prozedur, "
+    "procedure code, surgery type",
     "admission_date": "admission datetime, admission date time, admission date, admittime, admit date, "
     "admitted, aufnahmedatum, aufnahme datum, aufnahmetag",
     "discharge_date": "discharge datetime, discharge date time, discharge date, discharge datum, dischtime, "
