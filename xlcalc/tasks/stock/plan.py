@@ -34,13 +34,13 @@ class StockPlan:
     """`order` is None until the stock is given. `forecast` and `choices` are tables, and so is `backtest.days`."""
 
     def __init__(self, history: History, evening: Evening, simulated: bool = False) -> None:
-        if evening.values([TOO_SPARSE.when])[TOO_SPARSE.when]:
-            raise XlcalcError(TOO_SPARSE.note)
         self.history, self.simulated = history, simulated or history.simulated
         self.backtest = Backtest(history, evening.supply)
         self.caution = float(self.backtest.cautions[-1])
         self.evening = replace(evening, supply=evening.supply.with_caution(self.caution))
         self._values = self.evening.values([*POLICY.outputs, *(check.when for check in CHECKS)])
+        if self._values[TOO_SPARSE.when]:
+            raise XlcalcError(TOO_SPARSE.note)
         self.date, self.arrives = evening.today, evening.day(evening.supply.lead)
         counted = evening.shelf is not None
         self.order = int(self._values[ORDER]) if counted else None
@@ -74,7 +74,10 @@ class StockPlan:
             return f"No order on {_named(self.date)}, as nothing is delivered on {_named(self.arrives)}."
         if self.order is None:
             return f"The order for {_named(self.date)} depends on your stock, which was not given."
-        return f"Order {counted(self.order, 'unit')} on {_named(self.date)}, to arrive on {_named(self.arrives)}."
+        return (
+            f"Order {counted(self.order, 'unit')} on {_named(self.date)}, to arrive on"
+            f" {_named(self.arrives)}."
+        )
 
     def _about_stock(self) -> list[str]:
         evening, values = self.evening, self._values
@@ -83,17 +86,25 @@ class StockPlan:
                 evening.supply.lead > 1
             )
             return [
-                f"With nothing on the shelf or on its way, it would be {counted(int(values[ORDER]), 'unit')}.",
-                f"Give the units by their last usable day, as --stock {evening.day(1)}=4,{evening.day(2)}=9{coming}.",
+                (
+                    "With nothing on the shelf or on its way, it would be"
+                    f" {counted(int(values[ORDER]), 'unit')}."
+                ),
+                (
+                    "Give the units by their last usable day, as --stock"
+                    f" {evening.day(1)}=4,{evening.day(2)}=9{coming}."
+                ),
                 "Or add -o plan.xlsx, and type them into that workbook.",
             ] * bool(values[ORDERS_TODAY])
         lines = [
-            f"There are {sum(evening.shelf.values()):g} units on the shelf and {sum(evening.on_order.values()):g} on their way, "
-            f"of which {values[ordering.HELD_WASTED]:.1f} are expected to be wasted."
+            f"There are {sum(evening.shelf.values()):g} units on the shelf and"
+            f" {sum(evening.on_order.values()):g} on their way, of which {values[ordering.HELD_WASTED]:.1f}"
+            " are expected to be wasted."
         ]
         if evening.supply.lead > 1:
             lines.append(
-                f"The chance of running short before {self.arrives:%A} is {chance_text(values[ordering.EARLY_CHANCE])}."
+                f"The chance of running short before {self.arrives:%A} is"
+                f" {chance_text(values[ordering.EARLY_CHANCE])}."
             )
         if values[ORDERS_TODAY]:
             lines += [
@@ -113,7 +124,8 @@ class StockPlan:
         lines += [f"Check: {note}" for note in self.notes]
         lines += ["", f"{'Forecast':14}{'Use':>7}  {'90% range':12}{'In all':>7}  90% range"]
         lines += [
-            f"{day.date:%a %Y-%m-%d}{day.expected:7.1f}  {f'{day.low} to {day.high}':12}{day.total_expected:7.1f}  {day.total_low} to {day.total_high}"
+            f"{day.date:%a %Y-%m-%d}{day.expected:7.1f} "
+            f" {f'{day.low} to {day.high}':12}{day.total_expected:7.1f}  {day.total_low} to {day.total_high}"
             for day in self.forecast.itertuples()
         ]
         if self.evening.own:
@@ -124,8 +136,8 @@ class StockPlan:
         if self.backtest.long_enough:
             ours = self.backtest.ours
             lines.append(
-                f"On {self.backtest.counted.sum():,} past days, such orders would have wasted {ours['waste']:.1%} "
-                f"of the units used, with {ours['shortage']:.2%} short."
+                f"On {self.backtest.counted.sum():,} past days, such orders would have wasted"
+                f" {ours['waste']:.1%} of the units used, with {ours['shortage']:.2%} short."
             )
         return "\n".join([*lines, IGNORED])
 

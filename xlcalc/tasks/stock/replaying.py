@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -39,44 +40,41 @@ class Runs:
 def replay(policy: Calculator, use: Floats, runs: int, ordering: Ordering) -> Runs:
     """Each run starts with nothing on the shelf or on its way.
 
-    A shelf soon forgets how it began. So all stretches of four weeks are run side by side, and each is run
-    again until it begins as the one before it ended. That gives exactly what one pass in order would.
+    A shelf soon forgets how it began. So a replay starts every four weeks, all side by side. Each overwrites
+    the one ahead of it until their shelves agree, which leaves exactly what one pass in order would give.
     """
     lead, life = int(policy.value_of(LEAD_DAYS)), int(policy.value_of(SHELF_DAYS))
-    stretches = -(-len(use) // _STRETCH)
-    # By a unit's last day, from today: first those on the shelf, then those on their way.
-    begun, ended = np.zeros((2, runs, stretches, life + lead))
-    found = np.zeros((3, runs, stretches * _STRETCH))
-    due = np.ones((runs, stretches), bool)
-    while due.any():
-        run, stretch = due.nonzero()
-        units = begun[due].T
-        for place in stretch * _STRETCH + np.arange(_STRETCH)[:, None]:
-            day = np.minimum(place, len(use) - 1)
-            left = units[:life].cumsum(axis=0) - use[day]
-            units[:life] = np.clip(left, 0, units[:life])
-            units[-1] = ordering(day, run, units[1:life], units[life:-1])
-            found[:, run, place] = units[-1], units[0], np.maximum(-left[-1], 0)
-            units = np.vstack([units[1:], np.zeros(len(run))])
-        ended[due] = units.T
-        due[:, 0], due[:, 1:] = False, (begun[:, 1:] != ended[:, :-1]).any(axis=2)
-        begun[:, 1:] = ended[:, :-1]
-    return Runs(*found[:, :, : len(use)].round(9))
+    # Each morning's units by their last day, from today: first those on the shelf, then those on their way.
+    mornings = np.full((life + lead - 1, runs, len(use) + 1), np.nan)
+    mornings[:, :, :-1:_STRETCH] = 0
+    found = np.zeros((3, runs, len(use)))
+    run, day = np.isfinite(mornings[0]).nonzero()
+    while len(day):
+        units = mornings[:, run, day]
+        left = units[:life].cumsum(axis=0) - use[day]
+        units[:life] = np.clip(left, 0, units[:life]).round(9)
+        ordered = ordering(day, run, units[1:life], units[life:])
+        found[:, run, day] = ordered, units[0], np.maximum(-left[-1], 0).round(9)
+        units, day = np.vstack([units[1:], ordered]), day + 1
+        goes_on = (units != mornings[:, run, day]).any(axis=0) & (day < len(use))
+        mornings[:, run, day] = units
+        run, day = run[goes_on], day[goes_on]
+    return Runs(*found)
 
 
 def follow(policy: Calculator, outlook: Mapping[Operand, Floats], use: Floats, cautions: Floats) -> Runs:
     """A run for each row of `cautions`, which holds one value or one for each day."""
     cautions = np.broadcast_to(cautions, (len(cautions), len(use)))
-    nothing = dict.fromkeys((*EXPIRING, *ARRIVING), 0.0)
+    nothing: dict[Operand, Any] = dict.fromkeys((*EXPIRING, *ARRIVING), 0.0)
+    delivers = outlook[DELIVERY[int(policy.value_of(LEAD_DAYS)) - 1]]
 
     def ordering(day: np.ndarray, run: np.ndarray, shelf: Floats, coming: Floats) -> Floats:
-        held = {
-            **nothing,
-            **dict(zip(EXPIRING, shelf, strict=False)),
-            **dict(zip(ARRIVING, coming, strict=False)),
-        }
-        known = {**{step: outlook[step][day] for step in OUTLOOK}, **held, CAUTION: cautions[run, day]}
-        return compute(policy, [ORDER], known, len(day))[0]
+        ordered, due = np.zeros(len(day)), delivers[day] == 1
+        known = {step: outlook[step][day[due]] for step in OUTLOOK} | nothing
+        known |= zip(EXPIRING, shelf[:, due], strict=False)
+        known |= zip(ARRIVING, coming[:, due], strict=False)
+        ordered[due] = compute(policy, [ORDER], known | {CAUTION: cautions[run, day][due]}, int(due.sum()))[0]
+        return ordered
 
     return replay(policy, use, len(cautions), ordering)
 

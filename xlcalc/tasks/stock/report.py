@@ -47,12 +47,15 @@ def backtest_section(plan: StockPlan) -> Section:
                 Series(name, [100 * row["shortage"]], [100 * row["waste"]], "points", _COLOURS[name], [name])
             )
     items: list[Item] = [
-        f"The {len(dates):,} days from {dates[0]:%Y-%m-%d} to {dates[-1]:%Y-%m-%d} were replayed, with each order made "
-        f"from earlier days only. The rules: {supply}.",
+        (
+            f"The {len(dates):,} days from {dates[0]:%Y-%m-%d} to {dates[-1]:%Y-%m-%d} were replayed, with"
+            f" each order made from earlier days only. The rules: {supply}."
+        ),
         Table(
             "As a share of the units used",
             [Column("Ordering", list(compared.index)), *tables[0]],
-            "The standing order is the same on each weekday, and was chosen afresh for each year with hindsight, which flatters it."
+            "The standing order is the same on each weekday, and was chosen afresh for each year with"
+            " hindsight, which flatters it."
             + " Real waste also has causes that the replay lacks, such as blood groups and returns."
             * (RECORDED in compared.index),
         ),
@@ -66,7 +69,7 @@ def backtest_section(plan: StockPlan) -> Section:
         Table(
             "The curve: orders made for other costs of a shortage",
             [Column("One unit short is as bad as", [f"{cost:g} wasted" for cost in curve.index]), *tables[1]],
-            f"Each day's order follows the row that had clearly done best until then, or else your own cost. "
+            "Each day's order follows the row that had clearly done best until then, or else your own cost. "
             f"Today that multiplies your cost by {plan.caution:g}.",
         ),
         *plan.history.notes,

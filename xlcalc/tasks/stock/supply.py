@@ -151,5 +151,6 @@ def _public_holidays(region: str, years: range) -> Mapping[datetime.date, str]:
         return holidays.country_holidays(country, part or None, years)
     except NotImplementedError:
         raise XlcalcError(
-            f"No holidays are known for “{region}”. Give an ISO 3166 code, such as NL, DE-NW or GB-ENG, or dates."
+            f"No holidays are known for “{region}”. Give an ISO 3166 code, such as NL, DE-NW or GB-ENG, or"
+            " dates."
         ) from None

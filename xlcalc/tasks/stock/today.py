@@ -98,7 +98,8 @@ def dated(entries: Any, option: str, today: datetime.date, days: int) -> Dated:
                 else "If today is later, add the days since. A later delivery does not change today's order."
             )
             raise XlcalcError(
-                f"{option} has {day}, but takes dates from {first} to {last}, as the history ends on {today}. {why}"
+                f"{option} has {day}, but takes dates from {first} to {last}, as the history ends on {today}."
+                f" {why}"
             )
         found[day] = found.get(day, 0) + float(units)
     return found

@@ -19,7 +19,8 @@ _DAYS = range(1, MOST_DAYS + 1)
 TOO_SPARSE = Check(
     "too_sparse",
     reduce(minimum, (earlier(_ALIKE, days).or_else(0) for days in range(WEEK))) < 4,
-    "One weekday is missing in over half of the last eight weeks. Add those days, with 0 where none was used.",
+    "One weekday is missing in over half of the last eight weeks. Add those days, with 0 where none was"
+    " used.",
     Status.REFUSED,
 )
 ON_STOCK = (
@@ -34,7 +35,8 @@ ON_STOCK = (
             or_,
             ((day < LEAD_DAYS) & DELIVERY[day - 1].equals(1) & ARRIVING[day - 1].equals(0) for day in _DAYS),
         ),
-        "No units are entered for a delivery that comes before this order. If some are on their way, add them.",
+        "No units are entered for a delivery that comes before this order. If some are on their way, add"
+        " them.",
     ),
     Check(
         "unbridged",
@@ -58,7 +60,8 @@ CHECKS = (
     Check(
         "extreme",
         Window(_CUT, MONTH) > 0,
-        "A day of the last four weeks is far above the others, and counts only in part. Check it for a typing error.",
+        "A day of the last four weeks is far above the others, and counts only in part. Check it for a typing"
+        " error.",
     ),
     Check(
         "quiet",

@@ -80,6 +80,7 @@ class _Excess:
 
     mean: Step
     square: Operand
+    skewed: Operand  # the mean, with Edgeworth's term for the lean of counts to the right
 
 
 def _excess(name: str, label: str, of: _Spread, limit: Operand) -> _Excess:
@@ -87,7 +88,7 @@ def _excess(name: str, label: str, of: _Spread, limit: Operand) -> _Excess:
     chance = normal_cdf(z)
     density = exp(-minimum(z * z, 1000) / 2) / round(math.sqrt(2 * math.pi), 12)
     mean = Step(name, of.sd * (z * chance + density), label)
-    return _Excess(mean, of.sd * (z * mean + of.sd * chance))
+    return _Excess(mean, of.sd * (z * mean + of.sd * chance), mean - of.sd * _skew(of) * z * density / 6)
 
 
 def _chance_over(of: _Spread, limit: Value) -> Operand:
@@ -154,7 +155,9 @@ def _days() -> list[_Day]:
             where(day > LAST_DAY, 0, where(day > LEAD_DAYS, still, 1)),
             f"Day {day}: 1 if no later order has arrived",
         )
-        days.append(_Day(wanted, arrived, expired, past.mean - (wanted.mean - expired), covered))
+        days.append(
+            _Day(wanted, arrived, expired, maximum(past.skewed - (wanted.mean - expired), 0), covered)
+        )
     return days
 
 
@@ -237,8 +240,8 @@ def _choice(place: int, change: int) -> Choice:
             _chance_past((_HELD + units + 0.5 - _NEEDED.mean) / _NEEDED.sd, _NEEDED_SKEW),
             f"{label}: chance of running short",
         ),
-        Output(f"{name}_short", lacking.mean, f"{label}: units short"),
-        Output(f"{name}_wasted", maximum(units - _SPARE.mean + beyond.mean, 0), f"{label}: units wasted"),
+        Output(f"{name}_short", maximum(lacking.skewed, 0), f"{label}: units short"),
+        Output(f"{name}_wasted", maximum(units - _SPARE.skewed + beyond.skewed, 0), f"{label}: units wasted"),
     )
 
 
@@ -255,10 +258,13 @@ def _until_delivery() -> tuple[Output, Output]:
         )
         for day, one in enumerate(_DAYS[: MOST_DAYS - 1], start=1)
     ]
-    wasted = (where(day > LAST_DAY, 0, one.wasted) for day, one in enumerate(_DAYS, start=1))
+    wasted = (
+        Step(f"wasted_{day}", where(day > LAST_DAY, 0, one.wasted), f"Day {day}: expected waste")
+        for day, one in enumerate(_DAYS, start=1)
+    )
     return (
         Output("early_chance", reduce(maximum, waiting), "Chance of running short before the order arrives"),
-        Output("held_wasted", maximum(reduce(add, wasted), 0), "Expected waste of the units held"),
+        Output("held_wasted", reduce(add, wasted), "Expected waste of the units held"),
     )
 
 

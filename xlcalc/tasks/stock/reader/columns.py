@@ -17,7 +17,8 @@ _WASTED = (
     r"wasted?|wastage|discard(ed|s)?|expired|outdated?|outdates|destroyed|verfall(en)?|verworfen|vernichtet"
 )
 _NEITHER = (
-    rf"(not|nicht|un) ?({_GIVEN})|return(ed)?|cancel+ed|reserved|crossmatched|allocated|ordered|received|in stock"
+    rf"(not|nicht|un) ?({_GIVEN})|return(ed)?|cancel+ed|reserved|crossmatched|allocated|ordered|received|in"
+    r" stock"
     r"|available|transferred|zurueck|retour|storniert|reserviert|bestellt"
 )
 _FILLER = re.compile(
@@ -25,24 +26,40 @@ _FILLER = re.compile(
 )
 _DATE = r"date ?time|date|datum|time|timestamp|zeitpunkt|day|tag"
 _HEADERS = {
-    "date": rf"((issue|transfusion|use|usage|{_GIVEN}) )?({_DATE})( (of )?(issue|transfusion|use|{_GIVEN}))?"
-    rf"|({_GIVEN})( at| on| am)?|(ausgabe|transfusions)(datum|zeitpunkt)",
-    "used": rf"|{_GIVEN}|use|usage|demand|issues|transfusions|quantity|qty|amount|count|verbrauch|anzahl|menge",
+    "date": (
+        rf"((issue|transfusion|use|usage|{_GIVEN}) )?({_DATE})( (of )?(issue|transfusion|use|{_GIVEN}))?"
+        rf"|({_GIVEN})( at| on| am)?|(ausgabe|transfusions)(datum|zeitpunkt)"
+    ),
+    "used": (
+        rf"|{_GIVEN}|use|usage|demand|issues|transfusions|quantity|qty|amount|count|verbrauch|anzahl|menge"
+    ),
     "wasted": _WASTED,
     "short": r"short|shortages?|purchased?|purchases|bought( in)?|zukauf",
-    "unit_id": r"(unit|bag|pack|donation|component|product) (id|no|nr|number)|din|unit|bag|konserven ?(nr|nummer)",
+    "unit_id": (
+        r"(unit|bag|pack|donation|component|product) (id|no|nr|number)|din|unit|bag|konserven ?(nr|nummer)"
+    ),
     "state": r"(unit |final |product )?(status|state|fate|disposition)|verbleib",
     "product": r"(blood )?(product|component)( type| name| description| code)?|produkt|praeparat",
 }
 _MEANINGS = {
     "state": {"used": _GIVEN, "wasted": _WASTED, "neither": _NEITHER},
     "product": {
-        "other": r".*\b(red (blood )?cells?|p?rbcs?|ek|erythro\w*|ffp|gfp|plasma|cryo\w*|whole blood|granulo\w*)\b.*",
+        "other": (
+            r".*\b(red (blood )?cells?|p?rbcs?|ek|erythro\w*|ffp|gfp|plasma|cryo\w*|whole"
+            r" blood|granulo\w*)\b.*"
+        ),
         "platelets": rf".*\b({_PLATELETS})\b.*",  # the later wins, as in "platelets in plasma"
     },
 }
-_WHAT = {"date": "the date", "used": "the units used", "wasted": "the units wasted", "short": "the units bought in",
-         "unit_id": "the unit's number", "state": "what became of the unit", "product": "the product"}  # fmt: skip
+_WHAT = {
+    "date": "the date",
+    "used": "the units used",
+    "wasted": "the units wasted",
+    "short": "the units bought in",
+    "unit_id": "the unit's number",
+    "state": "what became of the unit",
+    "product": "the product",
+}
 NOT_USED = re.compile(rf"\b({_WASTED}|return\w*|cancel\w*|not|zurueck\w*|retour\w*|storn\w*)\b")
 
 
@@ -93,7 +110,8 @@ class Columns:
         headers = self.candidates(role) if headers is None else headers
         if len(headers) > 1 and (role not in self.named or role not in ("used", "wasted", "short")):
             raise XlcalcError(
-                f"Any of {listed(headers)} could hold {_WHAT[role]}. Say which, as in {option('--column', role, headers[0])}."
+                f"Any of {listed(headers)} could hold {_WHAT[role]}. Say which, as in"
+                f" {option('--column', role, headers[0])}."
             )
         self.found[role] = headers
         return headers[0] if headers else None

@@ -49,7 +49,8 @@ def read_history(source: Source, reading: Reading) -> History:
         raise XlcalcError(f"No day of {name_of(source)} has a number of units used.")
     if days["used"].max() > MOST_UNITS:
         raise XlcalcError(
-            f"The rows of {days['used'].idxmax():%Y-%m-%d} add up to over {MOST_UNITS} units. Check that they count units of platelets."
+            f"The rows of {days['used'].idxmax():%Y-%m-%d} add up to over {MOST_UNITS} units. Check that they"
+            " count units of platelets."
         )
     days = days[days["used"].first_valid_index() : days["used"].last_valid_index()].asfreq("D")
     if rows.is_log:
@@ -57,7 +58,8 @@ def read_history(source: Source, reading: Reading) -> History:
     days = _since_last_gap(days, notes)
     if missing := int(days["used"].isna().sum()):
         notes.append(
-            f"Missing, and not taken as 0: {counted(missing, 'day')}, the last on {days.index[days['used'].isna()][-1]:%Y-%m-%d}."
+            f"Missing, and not taken as 0: {counted(missing, 'day')}, the last on"
+            f" {days.index[days['used'].isna()][-1]:%Y-%m-%d}."
         )
     for note in notes:
         logging.getLogger("xlcalc").info("%s", note)

@@ -89,8 +89,9 @@ class Rows:
         if wrong.any():
             day = self._rows["day"][wrong].iloc[0]
             raise XlcalcError(
-                f"“{header}” holds “{labels[wrong].iloc[0][:40]}” {'in a row with no date' if pd.isna(day) else f'on {day:%Y-%m-%d}'}, "
-                f"which is no number of units from 0 to {MOST_UNITS}. Correct it, or clear it if it is not known."
+                f"“{header}” holds “{labels[wrong].iloc[0][:40]}”"
+                f" {'in a row with no date' if pd.isna(day) else f'on {day:%Y-%m-%d}'}, which is no number of"
+                f" units from 0 to {MOST_UNITS}. Correct it, or clear it if it is not known."
             )
         return numbers
 
@@ -104,7 +105,8 @@ class Rows:
         if len(unread := self._rows.index[self._rows["day"].isna()]):
             row = ", ".join(map(str, self._table.loc[unread[0]].dropna()))
             raise XlcalcError(
-                f"“{header}” holds no date in {len(unread):,} row(s), such as “{row[:60]}”. Correct or delete them."
+                f"“{header}” holds no date in {len(unread):,} row(s), such as “{row[:60]}”. Correct or delete"
+                " them."
             )
 
     def _read_totals(self) -> None:
@@ -129,7 +131,8 @@ class Rows:
             )
         if (blank := self._rows["used"].isna()).any():
             raise XlcalcError(
-                f"A row of {self._rows['day'][blank].iloc[0]:%Y-%m-%d} has no number of units. Fill it in or delete it."
+                f"A row of {self._rows['day'][blank].iloc[0]:%Y-%m-%d} has no number of units. Fill it in or"
+                " delete it."
             )
         if columns.found["unit_id"]:
             self._keep_last_of_each_unit(columns.found["unit_id"][0])
@@ -144,7 +147,8 @@ class Rows:
             if NOT_USED.search(spelling(header)):
                 raise XlcalcError(
                     f"“{header}” may mark units that were not used. Say what its entries stand for, as in "
-                    f'{option("--column", "state", header)} --code state="no=used,yes=neither", or give {ignore}.'
+                    f'{option("--column", "state", header)} --code state="no=used,yes=neither", or give'
+                    f" {ignore}."
                 )
             labels = read_labels(column.drop_duplicates()).dropna()
             if labels.str.lower().isin(_TOTALS).any():
@@ -180,9 +184,9 @@ class Rows:
         again = state == state.groupby([units[key] for key in keys]).shift()
         if again.any() and "unit_id" not in self._columns.named:
             raise XlcalcError(
-                f"The unit “{units[header][again].iloc[0]}” is entered twice in “{header}”. If it came back and was "
-                f"issued again, give {option('--column', 'unit_id', header)} to count only its last row. "
-                "If it was split, give --column unit_id= to count every row."
+                f"The unit “{units[header][again].iloc[0]}” is entered twice in “{header}”. If it came back"
+                f" and was issued again, give {option('--column', 'unit_id', header)} to count only its last"
+                " row. If it was split, give --column unit_id= to count every row."
             )
         earlier = units.duplicated(keep="last").reindex(self._rows.index, fill_value=False)
         self._leave_out(earlier, "of units that have a later row")

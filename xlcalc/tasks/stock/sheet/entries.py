@@ -58,7 +58,8 @@ SHELF = DatedList(
     13,
     EXPIRING,
     str(len(EXPIRING)),
-    f"On the shelf, each row needs a date from tomorrow to {len(EXPIRING)} days ahead, and its units. Clear expired rows.",
+    f"On the shelf, each row needs a date from tomorrow to {len(EXPIRING)} days ahead, and its units. Clear"
+    " expired rows.",
 )
 ON_ORDER = DatedList(
     "3. Ordered, and on its way",
@@ -66,7 +67,8 @@ ON_ORDER = DatedList(
     23,
     ARRIVING,
     LEAD_DAYS.name,
-    "On its way, each row needs a date from tomorrow to the day of this order's delivery, and its units. Clear old rows.",
+    "On its way, each row needs a date from tomorrow to the day of this order's delivery, and its units."
+    " Clear old rows.",
 )
 OWN_FORECAST = DatedList(
     "If you expect another use",
@@ -74,7 +76,8 @@ OWN_FORECAST = DatedList(
     33,
     OWN,
     str(len(OWN)),
-    f"Under “If you expect another use”, each row needs one of the next {len(OWN)} dates, and its units. Clear old rows.",
+    f"Under “If you expect another use”, each row needs one of the next {len(OWN)} dates, and its units."
+    " Clear old rows.",
 )
 
 
@@ -176,34 +179,51 @@ class EntryChecks:
         todays = f"{on_day(_DATES, TODAY)},{known}"
         return {
             "The Self-check sheet fails in this program. Do not use this copy.": f"{FAILED_CHECKS}>0",
-            "A value on the Settings sheet is blank or impossible. Days must be whole numbers.":
-                f"OR(NOT({USABLE}),MOD({LEAD_DAYS.name},1)>0,MOD({SHELF_DAYS.name},1)>0)",
-            "Column A of the History sheet holds text that is no date. Paste dates into column A, and units into column B.":
-                f"{_filled(_DATES)}-COUNT({_DATES}){headers}>0",
-            "Column B of the History sheet holds text. Type a number, or clear the cell if the day's use is not known.":
-                f"{_filled(_UNITS)}-COUNT({_UNITS}){headers}>0",
+            "A value on the Settings sheet is blank or impossible. Days must be whole numbers.": (
+                f"OR(NOT({USABLE}),MOD({LEAD_DAYS.name},1)>0,MOD({SHELF_DAYS.name},1)>0)"
+            ),
+            "Column A of the History sheet holds text that is no date. Paste dates into column A, and units into column B.": (
+                f"{_filled(_DATES)}-COUNT({_DATES}){headers}>0"
+            ),
+            "Column B of the History sheet holds text. Type a number, or clear the cell if the day's use is not known.": (
+                f"{_filled(_UNITS)}-COUNT({_UNITS}){headers}>0"
+            ),
             _NO_HISTORY: f"COUNT({_UNITS})=0",
-            f"Column B of the History sheet holds a number that is not from 0 to {MOST_UNITS} units.":
-                f'COUNTIFS({known},{_UNITS},"<={MOST_UNITS}")<COUNT({_UNITS})',
-            "A row of the History sheet has units but no date.":
-                f'COUNTIFS({_DATES},">={first}",{_DATES},"<={last}",{known})<COUNT({_UNITS})',
-            "A date on the Calendar sheet is text. Type it again as a date.":
-                "+".join(f"{_filled(one)}-COUNT({one})-IF(ISTEXT(INDEX({one},1)),1,0)" for one in _CALENDAR.values()) + ">0",
-            "Type today's date as a date, or clear both of today's cells.":
-                f'IF(ISNUMBER({date}),INT({date})<>{TODAY},{date}&{used}<>"")',
-            f"Today's use must be a number from 0 to {MOST_UNITS}.": f'AND({used}<>"",NOT({_is_units(used)}))',
-            "The History sheet has days after today's date. Correct the date.":
-                f'COUNTIFS({_DATES},">="&({TODAY}+1),{known})>0',
-            "A date is on the History sheet more than once. Keep one row a day; the Daily workings count each date's rows.":
-                f"MAX({rows})>1",
-            "Today's use differs from what the History sheet has for that date. Correct one of them.":
-                f"AND(ISNUMBER({used}),COUNTIFS({todays})>0,{used}<>SUMIFS({_UNITS},{todays}))",
+            f"Column B of the History sheet holds a number that is not from 0 to {MOST_UNITS} units.": (
+                f'COUNTIFS({known},{_UNITS},"<={MOST_UNITS}")<COUNT({_UNITS})'
+            ),
+            "A row of the History sheet has units but no date.": (
+                f'COUNTIFS({_DATES},">={first}",{_DATES},"<={last}",{known})<COUNT({_UNITS})'
+            ),
+            "A date on the Calendar sheet is text. Type it again as a date.": (
+                "+".join(
+                    f"{_filled(one)}-COUNT({one})-IF(ISTEXT(INDEX({one},1)),1,0)"
+                    for one in _CALENDAR.values()
+                )
+                + ">0"
+            ),
+            "Type today's date as a date, or clear both of today's cells.": (
+                f'IF(ISNUMBER({date}),INT({date})<>{TODAY},{date}&{used}<>"")'
+            ),
+            f"Today's use must be a number from 0 to {MOST_UNITS}.": (
+                f'AND({used}<>"",NOT({_is_units(used)}))'
+            ),
+            "The History sheet has days after today's date. Correct the date.": (
+                f'COUNTIFS({_DATES},">="&({TODAY}+1),{known})>0'
+            ),
+            "A date is on the History sheet more than once. Keep one row a day; the Daily workings count each date's rows.": (
+                f"MAX({rows})>1"
+            ),
+            "Today's use differs from what the History sheet has for that date. Correct one of them.": (
+                f"AND(ISNUMBER({used}),COUNTIFS({todays})>0,{used}<>SUMIFS({_UNITS},{todays}))"
+            ),
             "Type today's date, and the units used today.": f"INDEX({rows},1)=0",
-            f"An order needs {FEWEST_DAYS} days of history up to today, with no gap of over {LONGEST_GAP} days. Add days, or correct a date.":
-                f"{case.daily.days_held.text}<{FEWEST_DAYS}",
+            f"An order needs {FEWEST_DAYS} days of history up to today, with no gap of over {LONGEST_GAP} days. Add days, or correct a date.": (
+                f"{case.daily.days_held.text}<{FEWEST_DAYS}"
+            ),
             TOO_SPARSE.note: Printer(case.cell).text(TOO_SPARSE.when),
             OWN_FORECAST.fault: f"SUM({self._lists[OWN_FORECAST][2]})>0",
-        }  # fmt: skip
+        }
 
     def write_verdicts(self, case: CaseColumn) -> None:
         """Each fault is tested only if none above it holds."""

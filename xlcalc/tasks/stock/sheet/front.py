@@ -86,7 +86,10 @@ class TodaySheet:
         fault, note = self._checks.order_fault, self._checks.notes[0]
         first, second = (self._sheet.area(_NOTES_ROW + place, 0) for place in (1, 2))
         more = " More notes are below."
-        text = f'IF({ORDER_FAULT}<>"","No order. "&{ORDER_FAULT},IF({first}="","ok","check: "&{first}&IF({second}="","","{more}")))'
+        text = (
+            f'IF({ORDER_FAULT}<>"","No order. "&{ORDER_FAULT},IF({first}="","ok","check:'
+            f' "&{first}&IF({second}="","","{more}")))'
+        )
         checked = f"check: {note.value}{more * bool(self._checks.notes[1].value)}" if note.value else "ok"
         self._sheet.band(
             4,
@@ -146,11 +149,27 @@ class TodaySheet:
         sheet.book.define("units_to_order", str(sheet.area(row, _LEFT)))
         lines = (
             (self._shown(FORECAST_FAULT, TODAY, today), DATE_FORMAT, "is the day of this order."),
-            (self._shown(FORECAST_FAULT, f"{TODAY}+{LEAD_DAYS.name}", today + self._evening.supply.lead), DATE_FORMAT, "is the day on which it would arrive."),
-            (self._if_ordering(f"{TODAY}+{cell(ordering.COVERS)}", today + value(ordering.COVERS)), DATE_FORMAT, "is the last day that it must cover."),
-            (self._step(ORDER_FAULT, ordering.EARLY_CHANCE), _CHANCE, "is the chance of running short before it arrives."),
-            (self._step(ORDER_FAULT, ordering.HELD_WASTED), '0.0" units"', "of those on the shelf or on their way are expected to be wasted."),
-        )  # fmt: skip
+            (
+                self._shown(FORECAST_FAULT, f"{TODAY}+{LEAD_DAYS.name}", today + self._evening.supply.lead),
+                DATE_FORMAT,
+                "is the day on which it would arrive.",
+            ),
+            (
+                self._if_ordering(f"{TODAY}+{cell(ordering.COVERS)}", today + value(ordering.COVERS)),
+                DATE_FORMAT,
+                "is the last day that it must cover.",
+            ),
+            (
+                self._step(ORDER_FAULT, ordering.EARLY_CHANCE),
+                _CHANCE,
+                "is the chance of running short before it arrives.",
+            ),
+            (
+                self._step(ORDER_FAULT, ordering.HELD_WASTED),
+                '0.0" units"',
+                "of those on the shelf or on their way are expected to be wasted.",
+            ),
+        )
         for at, (shown, look, text) in enumerate(lines, start=row + 1):
             sheet.put(at, _LEFT, shown, num_format=look, bold=True, align="right")
             sheet.put(at, _LEFT + 1, self._beside(at, shown, text), indent=1)

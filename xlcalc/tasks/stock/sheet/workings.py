@@ -12,7 +12,7 @@ from xlcalc.core.formula import Printer
 from xlcalc.core.inputs import Input
 from xlcalc.core.operands import Operand, walk
 from xlcalc.core.steps import Step
-from xlcalc.sheets.sheet import Formula, Sheet, same_row
+from xlcalc.sheets.sheet import Formula, Sheet, row_below, same_row
 from xlcalc.tasks.stock.policy import POLICY
 from xlcalc.tasks.stock.policy.days import CLOSED, HOLIDAY, USED, WEEKDAY, Shifted, Window, by_day
 from xlcalc.tasks.stock.policy.rules import LONGEST_GAP
@@ -30,7 +30,6 @@ _NAMED = (
 SINGLE = tuple(one for one in _NAMED if one not in _LOOKED_AT and one not in DAILY)
 _PLACE, _DATE, _ROWS, _GAP, _FIRST_STEP = range(5)
 _TOP = 4
-_FARTHEST = max(look.back for look in _LOOKS)
 DATE_FORMAT = "ddd yyyy-mm-dd"
 
 
@@ -53,12 +52,6 @@ class DailySheet:
             return str(self.sheet.area(_TOP + AHEAD + first, _column(of), _TOP + AHEAD + last))
 
         return _reference(operand, cells)
-
-    def column(self, column: int) -> str:
-        """With the empty rows into which the earliest days look back."""
-        return str(self.sheet.area(_TOP, column, _TOP + self._days + _FARTHEST)).removeprefix(
-            self.sheet.prefix
-        )
 
     @property
     def rows_found(self) -> str:
@@ -105,7 +98,7 @@ class DailySheet:
         )
         entered = dict(looked_up(date))
         sheet.fill(_TOP + AHEAD, _ROWS, entered["rows"], 1 * np.isfinite(self._values[USED][AHEAD:]))
-        sheet.fill(_TOP + AHEAD, _GAP, f"IF(SUM({self._span(_ROWS, 0, LONGEST_GAP)})=0,1,0)", self._gaps())
+        sheet.fill(_TOP + AHEAD, _GAP, f"IF(SUM({_span(_ROWS, 0, LONGEST_GAP)})=0,1,0)", self._gaps())
         held = sheet.area(2, _GAP)
         sheet.put(2, _DATE, "Days since the last long gap", "quiet")
         sheet.put(2, _GAP, self.days_held)
@@ -115,7 +108,7 @@ class DailySheet:
         def reference(operand: Operand) -> str:
             if isinstance(operand, Constant):
                 return constant(operand)
-            return _reference(operand, lambda of, first, last: self._span(_column(of), first, last))
+            return _reference(operand, lambda of, first, last: _span(_column(of), first, last))
 
         printer = Printer(reference)
         for operand in DAILY:
@@ -124,14 +117,9 @@ class DailySheet:
             look = {"num_format": "0.00"} if isinstance(operand, Step) else {}
             sheet.fill(_TOP + first, _column(operand), formula, self._values[operand][first:], **look)
 
-    def _span(self, column: int, first: int, last: int) -> str:
-        if first == last == 0:
-            return same_row(column)
-        ends = (
-            f"INDEX({self.column(column)},{same_row(_PLACE)}{f'{back:+}' * bool(back)})"
-            for back in dict.fromkeys((first, last))
-        )
-        return ":".join(ends)
+
+def _span(column: int, first: int, last: int) -> str:
+    return ":".join(row_below(column, back) for back in dict.fromkeys((first, last)))
 
 
 def _column(operand: Operand) -> int:
