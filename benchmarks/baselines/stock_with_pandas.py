@@ -21,14 +21,14 @@ def count(values, days):
 
 
 def forecast(used):
-    """For each evening from the 56th: the mean and the added variance of each of 13 days, and the dispersion."""
+    """From the 56th evening on: the dispersion, and the mean and added variance of each of 13 days."""
     used = used.reindex(pd.date_range(end=used.index[-1], periods=len(used) + 14))
     counted = used.clip(upper=3 * total(used, 28) / count(used, 28).clip(lower=1) + 10)
     weekdays = counted.groupby(used.index.day_of_week)
     overall = total(counted, 182) / count(counted, 182).clip(lower=1)
     usual = (weekdays.transform(total, 26) + overall) / (weekdays.transform(count, 26) + 1) + 0.05
     average = usual.rolling(7, min_periods=1).mean()
-    share = (usual / average).where(used.notna(), 0)
+    share = (usual / average).where(count(used, 28) > 7, 1).where(used.notna(), 0)
 
     def level(days, prior):
         return (total(counted, days) + prior) / (total(share, days) + 1)

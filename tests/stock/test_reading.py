@@ -67,7 +67,7 @@ def test_a_log_counts_only_platelets_that_were_used():
 
 
 def test_codes_and_repeated_units_are_asked_about():
-    with pytest.raises(XlcalcError, match="--code state=T=used"):
+    with pytest.raises(XlcalcError, match='--code state="T=used"'):
         used(LOG.assign(Status="T"))
     assert used(LOG.assign(Status="T"), codes={"state": {"T": "used"}}) == USED
     twice = pd.concat([LOG.assign(patient="a"), LOG[-1:].assign(patient="b")])
@@ -99,7 +99,9 @@ def changed(row, **cells):
         (DAILY.rename(columns={"date": "when"}), "--column date"),
         (LOG.assign(Zahl=2), "may hold the units used"),
         (LOG.assign(Returned="no"), "units that were not used"),
-        (LOG.assign(Product="E3087"), "--code product=E3087=platelets"),
+        (LOG.assign(Status="issued", Note="came back, discarded"), "units that were not used"),
+        (pd.concat([DAILY, DAILY[:30]]).set_axis(["date", "Zahl"], axis=1), "may hold the units used"),
+        (LOG.assign(Product="E3087"), "E3087=platelets"),
         (pd.concat([DAILY.assign(ward="ICU"), DAILY.assign(ward="Total")]), "count twice"),
     ],
 )

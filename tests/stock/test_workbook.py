@@ -82,8 +82,8 @@ def test_a_pasted_history_and_typed_settings_give_pythons_order(empty, engine):
 
 
 def test_a_sites_workbook_has_its_settings_and_tuning(tmp_path):
-    site, daily = tmp_path / "site.toml", simulate(1500, seed=4, spells=0.5)
-    site.write_text("[stock]\nlead_days = 1\nshelf_days = 5\nshortage_cost = 20\n")
+    site, daily = tmp_path / "site.toml", simulate(900, seed=4, spells=0.5)
+    site.write_text("[stock]\nlead_days = 3\nshelf_days = 3\nshortage_cost = 50\n")
     plan = xlcalc.stock(daily, stock={}, site=site)
     read = recalculate(
         "ironcalc",
@@ -95,8 +95,11 @@ def test_a_sites_workbook_has_its_settings_and_tuning(tmp_path):
 
 
 def test_every_cell_stores_its_value_and_the_seal_holds(empty, filled, tmp_path):
-    for path in (empty, filled[0]):
-        assert_stored_values("ironcalc", path)
+    assert_stored_values("ironcalc", filled[0])
+    assert (
+        "Paste at least eight weeks"
+        in openpyxl.load_workbook(empty, data_only=True, read_only=True)["Today"]["A5"].value
+    )
     assert xlcalc.verify(filled[0]).intact
     book = openpyxl.load_workbook(filled[0])
     assert "Blood groups" in book["Today"]["A2"].value and "SIMULATED" in book["Today"]["A4"].value
@@ -132,7 +135,7 @@ def test_no_handling_of_rows_or_cells_shows_a_wrong_order(filled):
         "insert a column": [("insert", "B:B", "COLUMNS")],
         "cut the stock": [on_today, ("cut", "B14:C14", "B19")],
         "sort the stock": [on_today, ("sort", "B14:C20", "C", False)],
-        "today typed too": [on_today, ("type", "C8", day), ("type", "C9", DAILY["used"].iloc[-1])],
+        "today typed too": [on_today, ("type", "C8", day), ("type", "C9", int(DAILY["used"].iloc[-1]))],
     }
     refused = {
         "more than once": [("copy", "A9:B9", "A200")],

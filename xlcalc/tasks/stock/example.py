@@ -19,5 +19,5 @@ def simulate(rows: int = ROWS, seed: int = 0, mean: float = 12, spells: float = 
     random, dates = np.random.default_rng(seed), pd.date_range(end=LAST_DAY, periods=rows)
     shocks = random.normal(0, spells * np.sqrt(1 - _LASTING**2), rows)
     level = np.exp(np.convolve(shocks, _LASTING ** np.arange(100))[:rows] - spells**2 / 2)
-    used = random.poisson(mean * _SHARES[dates.weekday] * level)
+    used = random.poisson(mean * _SHARES[dates.day_of_week] * level)
     return pd.DataFrame({"date": dates, "used": used, "simulated": "yes"})

@@ -31,7 +31,7 @@ def _named(day: datetime.date) -> str:
 
 
 class StockPlan:
-    """`order` is None until the stock is given. `forecast` and `choices` are tables, and so is `backtest.days`."""
+    """`order` is None until the stock is given. `forecast`, `choices` and `backtest.days` are tables."""
 
     def __init__(self, history: History, evening: Evening, simulated: bool = False) -> None:
         self.history, self.simulated = history, simulated or history.simulated
@@ -113,7 +113,8 @@ class StockPlan:
                 "  Order  Chance of running short  Expected waste",
             ]
             lines += [
-                f"{'>' if row.order == self.order else ' '}{row.order:6}{chance_text(row.chance_short):>25}{row.expected_waste:16.1f}"
+                f"{'>' if row.order == self.order else ' '}{row.order:6}"
+                f"{chance_text(row.chance_short):>25}{row.expected_waste:16.1f}"
                 for row in self.choices.itertuples()
             ]
         return lines

@@ -74,7 +74,7 @@ class Evening:
 
 
 def dated(entries: Any, option: str, today: datetime.date, days: int) -> Dated:
-    """Units by date, from a mapping or from texts as DATE=UNITS. The dates must lie within `days` from today."""
+    """Units by date, from a mapping or texts as DATE=UNITS. The dates must be within `days` from today."""
     if isinstance(entries, str | int):
         entries = [str(entries)]
     if hasattr(entries, "items"):

@@ -51,7 +51,7 @@ _QUIETEST = Step(
 )
 _SHARE = Step(
     "share",
-    where(USED.given, where(HOLIDAY.equals(1), _QUIETEST, _USUAL) / _AVERAGE, 0),
+    where(USED.given, where(_RECORDED > WEEK, where(HOLIDAY.equals(1), _QUIETEST, _USUAL) / _AVERAGE, 1), 0),
     "This day's share of an average day, if its use is known",
 )
 

@@ -9,22 +9,19 @@ from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.intake.columns.finding import columns_called, find_column, listed, option
 from xlcalc.intake.columns.headers import spelling
 from xlcalc.intake.columns.values import read_labels
+from xlcalc.intake.lists.value_words import BagState, BloodProduct, product_of, state_of
 from xlcalc.intake.settings import Settings
 
-_PLATELETS = r"platelets?|plts?|thrombo\w*|tks?"
+_PLATELETS = r"platelets?|pltp|plts?|thrombo[cz]yt\w*|thrombos?|[ap]?tks?"
 _GIVEN = r"transfused|issued|used|given|administered|completed|transfundiert|ausgegeben|verabreicht"
 _WASTED = (
     r"wasted?|wastage|discard(ed|s)?|expired|outdated?|outdates|destroyed|verfall(en)?|verworfen|vernichtet"
-)
-_NEITHER = (
-    rf"(not|nicht|un) ?({_GIVEN})|return(ed)?|cancel+ed|reserved|crossmatched|allocated|ordered|received|in"
-    r" stock"
-    r"|available|transferred|zurueck|retour|storniert|reserviert|bestellt"
 )
 _FILLER = re.compile(
     rf"\b({_PLATELETS}|of|daily|per day|total|number|no|nr|n|units?|doses?|bags?|einheiten)\b"
 )
 _DATE = r"date ?time|date|datum|time|timestamp|zeitpunkt|day|tag"
+AMOUNTS = ("used", "wasted", "short")
 _HEADERS = {
     "date": (
         rf"((issue|transfusion|use|usage|{_GIVEN}) )?({_DATE})( (of )?(issue|transfusion|use|{_GIVEN}))?"
@@ -41,16 +38,11 @@ _HEADERS = {
     "state": r"(unit |final |product )?(status|state|fate|disposition)|verbleib",
     "product": r"(blood )?(product|component)( type| name| description| code)?|produkt|praeparat",
 }
-_MEANINGS = {
-    "state": {"used": _GIVEN, "wasted": _WASTED, "neither": _NEITHER},
-    "product": {
-        "other": (
-            r".*\b(red (blood )?cells?|p?rbcs?|ek|erythro\w*|ffp|gfp|plasma|cryo\w*|whole"
-            r" blood|granulo\w*)\b.*"
-        ),
-        "platelets": rf".*\b({_PLATELETS})\b.*",  # the later wins, as in "platelets in plasma"
-    },
-}
+_MEANINGS = {"state": ("used", "wasted", "neither"), "product": ("platelets", "other")}
+_LEFT_THE_SHELF = (BagState.ISSUED, BagState.GIVEN, BagState.COMPLETED, BagState.INTERRUPTED)
+_STAYED = (BagState.ORDERED, BagState.CROSSMATCHED, BagState.CANCELLED, BagState.RETURNED)
+_NO_AMOUNT = ("", "no", "nr", "number")
+_MOST_KINDS = 200  # of states or products
 _WHAT = {
     "date": "the date",
     "used": "the units used",
@@ -60,17 +52,14 @@ _WHAT = {
     "state": "what became of the unit",
     "product": "the product",
 }
-NOT_USED = re.compile(rf"\b({_WASTED}|return\w*|cancel\w*|not|zurueck\w*|retour\w*|storn\w*)\b")
 
 
 def _fits(header: str, role: str) -> bool:
     words = spelling(header)
-    if role in ("used", "wasted", "short"):
-        words = (
-            " ".join(_FILLER.sub("", words).split())
-            if words not in ("", "no", "nr", "number", "unit")
-            else "?"
-        )
+    if role in AMOUNTS:
+        if words in _NO_AMOUNT or _fits(header, "unit_id"):
+            return False
+        words = " ".join(_FILLER.sub("", words).split())
     return bool(re.fullmatch(_HEADERS[role], words))
 
 
@@ -86,13 +75,15 @@ class Columns:
         self.table, self._settings = table, settings
         self.named: dict[str, list[str]] = {}
         for role, entry in settings.entries("columns").items():
-            names = [entry.value] if isinstance(entry.value, str) else list(entry.value)
+            names = entry.texts
             if role not in _HEADERS:
                 if not entry.from_site:
                     raise unknown_name("--column", role, _HEADERS)
             elif not entry.from_site or all(columns_called(table.columns, name) for name in names if name):
                 self.named[role] = [find_column(table, name) for name in names if name]
-        self.ignored = {find_column(table, name) for name in settings.given.get("ignore") or ()}
+        given, usual = settings.ignored()
+        self.ignored = {find_column(table, name) for name in given}
+        self.ignored |= {header for name in usual for header in columns_called(table.columns, name)}
         self.found = dict(self.named)
 
     @property
@@ -108,7 +99,7 @@ class Columns:
     def choose(self, role: str, headers: list[str] | None = None) -> str | None:
         """Only amounts that the user named may have several columns, which are added up."""
         headers = self.candidates(role) if headers is None else headers
-        if len(headers) > 1 and (role not in self.named or role not in ("used", "wasted", "short")):
+        if len(headers) > 1 and (role not in self.named or role not in AMOUNTS):
             raise XlcalcError(
                 f"Any of {listed(headers)} could hold {_WHAT[role]}. Say which, as in"
                 f" {option('--column', role, headers[0])}."
@@ -139,12 +130,12 @@ class Columns:
         codes: Mapping[str, str] = {
             str(code).casefold(): word for code, word in (entry.value if entry else {}).items()
         }
-        for word in set(codes.values()) - choices.keys():
+        for word in set(codes.values()) - set(choices):
             raise unknown_name(f"kind of {role}", word, choices)
         meanings = labels.str.casefold().map(codes).astype(object).fillna(_recognised(labels, role))
         if len(unknown := labels[meanings.isna()].unique()):
             *first, last = choices
-            example = option("--code", role, f"{unknown[0]}={'used' if role == 'state' else 'platelets'}")
+            example = option("--code", role, f"{unknown[0]}={first[0]}")
             raise XlcalcError(
                 f"In “{header}”, it is not known what {listed(unknown, 8)} stands for. "
                 f"Say for each whether it is {', '.join(first)} or {last}, as in {example}."
@@ -157,14 +148,22 @@ class Columns:
         )
 
 
+def _state(label: str) -> str | None:
+    state = state_of(label)
+    if state is BagState.RETURNED and re.search(rf"\b({_WASTED})\b", spelling(label)):
+        return "wasted"
+    return "used" if state in _LEFT_THE_SHELF else "neither" if state in _STAYED else None
+
+
+def _product(label: str) -> str | None:
+    product = product_of(label)
+    if product is BloodProduct.OTHER and re.search(rf"\b({_PLATELETS})\b", spelling(label)):
+        return None if re.search("poor|free|frei|arm", spelling(label)) else "platelets"
+    return None if product in (BloodProduct.UNKNOWN, BloodProduct.PERHAPS_BLOOD) else "other"
+
+
 def _recognised(labels: pd.Series, role: str) -> pd.Series:
-    distinct = labels[labels.str.contains("[A-Za-z]{2}", na=False)].unique()
-    patterns = [(meaning, re.compile(pattern)) for meaning, pattern in _MEANINGS[role].items()]
-    spelt = {label: spelling(label) for label in distinct}
-    known = {
-        label: meaning
-        for meaning, pattern in patterns
-        for label in distinct
-        if pattern.fullmatch(spelt[label])
-    }
-    return labels.map(known).astype(object)
+    meaning = _state if role == "state" else _product
+    return labels.map({label: meaning(label) for label in labels.dropna().unique()[:_MOST_KINDS]}).astype(
+        object
+    )

@@ -82,7 +82,7 @@ def _empty_runs(used: pd.Series) -> pd.Series:
 def _with_quiet_days(days: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """A log has no row for a day without use. That is a 0 where the weeks before make it believable."""
     used, runs = days["used"].fillna(0), _empty_runs(days["used"])
-    weeks = pd.concat([used.shift(7 * back) for back in range(1, 9)], axis="columns")
+    weeks = pd.DataFrame({back: used.shift(7 * back) for back in range(1, 9)})
     expected = weeks.mean(axis="columns").fillna(used.expanding().mean())[runs.index].groupby(runs)
     quiet = runs.index[
         (expected.transform("sum") < _UNLIKELY_NONE) & (expected.transform("size") <= _LONGEST_LULL)

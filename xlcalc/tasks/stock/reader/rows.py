@@ -8,16 +8,28 @@ import pandas as pd
 from xlcalc.core.cells import DASHES, MISSING_WORDS
 from xlcalc.core.errors import XlcalcError
 from xlcalc.intake.columns.finding import option
-from xlcalc.intake.columns.headers import spelling, words
+from xlcalc.intake.columns.headers import words
 from xlcalc.intake.columns.values import read_dates, read_labels, read_numbers
+from xlcalc.intake.lists.value_words import may_deny
 from xlcalc.intake.options import Reading
 from xlcalc.tasks.stock.policy.rules import MOST_UNITS
-from xlcalc.tasks.stock.reader.columns import NOT_USED, Columns
+from xlcalc.tasks.stock.reader.columns import AMOUNTS, Columns
 
-_AMOUNTS = ("used", "wasted", "short")
-_NO_AMOUNTS = {"id", "patient", "case", "age", "ward", "station", "weekday", "year", "month", "week", "hour"}
+_NO_AMOUNTS = {
+    "id",
+    "patient",
+    "case",
+    "age",
+    "ward",
+    "station",
+    "weekday",
+    "year",
+    "month",
+    "week",
+    "hour",
+    "ml",
+}
 _TOTALS = ("total", "all", "sum", "summe", "gesamt")
-_LARGEST_DOSE = 20  # units in one row of a log
 
 
 class Rows:
@@ -35,7 +47,7 @@ class Rows:
         if not columns.found["used"] and not self.is_log:
             raise columns.missing("used")
         self._keep_platelets()
-        for role in _AMOUNTS:
+        for role in AMOUNTS:
             if columns.found[role]:
                 self._rows[role] = sum(self._amounts(header) for header in columns.found[role])
         self._check_dates()
@@ -64,7 +76,7 @@ class Rows:
 
     def _has_parts(self, repeats: pd.Series) -> bool:
         """Whether a date's rows are parts of its total, and not the same total entered again."""
-        if not len(repeats) or (repeats > 1).mean() < (0.3 if self._columns.found["used"] else 0.01):
+        if not len(repeats) or (repeats > 1).mean() < (0.3 if self._columns.found["used"] else 0.1):
             return False
         if not self._columns.found["used"]:
             return True
@@ -144,13 +156,13 @@ class Rows:
         for header in self._columns.others:
             column = self._table[header]
             ignore = f'--ignore "{header}"'
-            if NOT_USED.search(spelling(header)):
+            labels = read_labels(column.drop_duplicates()).dropna()
+            if may_deny(header) or any(map(may_deny, labels[labels.str.contains("[A-Za-z]{4}")])):
                 raise XlcalcError(
                     f"“{header}” may mark units that were not used. Say what its entries stand for, as in "
                     f'{option("--column", "state", header)} --code state="no=used,yes=neither", or give'
                     f" {ignore}."
                 )
-            labels = read_labels(column.drop_duplicates()).dropna()
             if labels.str.lower().isin(_TOTALS).any():
                 raise XlcalcError(
                     f"“{header}” marks rows of totals, which would count twice. Delete those rows."
@@ -161,7 +173,6 @@ class Rows:
                 counts_units
                 and 2 * len(amounts) > len(labels)
                 and not words(header) & _NO_AMOUNTS
-                and amounts.min() <= _LARGEST_DOSE
                 and amounts.max() <= MOST_UNITS
                 and (amounts != 1).any()
             ):

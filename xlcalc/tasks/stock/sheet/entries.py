@@ -147,7 +147,8 @@ class EntryChecks:
             self._sheet.put(row, 2, Formula(_copy(listed.top + place, UNITS_COLUMN), units), "cell")
             date, amount = f"B{row + 1}", f"C{row + 1}"
             undated = f'{amount}=""' if listed is OWN_FORECAST else f'OR({amount}="",{amount}=0)'
-            dated = f"AND(ISNUMBER({date}),{date}>={TODAY}+1,{date}<{TODAY}+1+{listed.last_day},{_is_units(amount)})"
+            in_time = f"ISNUMBER({date}),{date}>={TODAY}+1,{date}<{TODAY}+1+{listed.last_day}"
+            dated = f"AND({in_time},{_is_units(amount)})"
             self._sheet.put(row, 3, Formula(f'IFERROR(IF(IF({date}="",{undated},{dated}),0,1),1)', 0), "cell")
         return [str(self._sheet.area(top, column, self._row - 1)) for column in (1, 2, 3)]
 
@@ -182,10 +183,10 @@ class EntryChecks:
             "A value on the Settings sheet is blank or impossible. Days must be whole numbers.": (
                 f"OR(NOT({USABLE}),MOD({LEAD_DAYS.name},1)>0,MOD({SHELF_DAYS.name},1)>0)"
             ),
-            "Column A of the History sheet holds text that is no date. Paste dates into column A, and units into column B.": (
+            "Column A of the History sheet holds text that is no date. Type it again as a date.": (
                 f"{_filled(_DATES)}-COUNT({_DATES}){headers}>0"
             ),
-            "Column B of the History sheet holds text. Type a number, or clear the cell if the day's use is not known.": (
+            "Column B of the History sheet holds text. Type a number, or clear the cell if it is unknown.": (
                 f"{_filled(_UNITS)}-COUNT({_UNITS}){headers}>0"
             ),
             _NO_HISTORY: f"COUNT({_UNITS})=0",
@@ -211,14 +212,14 @@ class EntryChecks:
             "The History sheet has days after today's date. Correct the date.": (
                 f'COUNTIFS({_DATES},">="&({TODAY}+1),{known})>0'
             ),
-            "A date is on the History sheet more than once. Keep one row a day; the Daily workings count each date's rows.": (
+            "A date is on the History sheet more than once. The Daily workings sheet shows which.": (
                 f"MAX({rows})>1"
             ),
             "Today's use differs from what the History sheet has for that date. Correct one of them.": (
                 f"AND(ISNUMBER({used}),COUNTIFS({todays})>0,{used}<>SUMIFS({_UNITS},{todays}))"
             ),
             "Type today's date, and the units used today.": f"INDEX({rows},1)=0",
-            f"An order needs {FEWEST_DAYS} days of history up to today, with no gap of over {LONGEST_GAP} days. Add days, or correct a date.": (
+            f"An order needs {FEWEST_DAYS} days of history up to today, with no gap of over {LONGEST_GAP} days.": (
                 f"{case.daily.days_held.text}<{FEWEST_DAYS}"
             ),
             TOO_SPARSE.note: Printer(case.cell).text(TOO_SPARSE.when),

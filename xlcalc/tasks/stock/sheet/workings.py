@@ -152,7 +152,7 @@ class CaseColumn:
         return str(self._sheet.area(self._rows[operand], self._column))
 
     def write(self, header: str, given: Callable[[Operand], str | float | None]) -> None:
-        """`given` has a formula or a number for each entry and setting, and for any step that a check fixes."""
+        """`given` has a formula or number for each entry and setting, and any step that a check fixes."""
         self._sheet.put(_TOP - 1, self._column, header, "header", align="right")
         printer = Printer(lambda operand: self.cell(operand).removeprefix(self._sheet.prefix))
         for operand, row in self._rows.items():
