@@ -82,7 +82,7 @@ def supply_of(site: Site, **options: Any) -> Supply:
     holidays, closed = (_calendar(*said.get(key, ((), ""))) for key in ("holidays", "no_delivery"))
     wanted = (LEAD_DAYS.name, SHELF_DAYS.name, "delivery_days", SHORTAGE_COST.name)
     return Supply(
-        POLICY.with_settings(settings, site.name),
+        POLICY.with_settings(settings, site.name or "this hospital" * bool(settings)),
         holidays,
         closed,
         tuple(flag(key) for key in wanted if key not in said),

@@ -3,6 +3,7 @@
 import datetime
 import logging
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,7 @@ def read_history(source: Source, reading: Reading) -> History:
     columns = Columns(table, settings)
     rows = Rows(columns, reading)
     days = rows.by_day()
-    notes = [f"Read {counted(len(table), 'row')} of {name_of(source)}, with {columns}."]
+    notes = [f"Read {counted(len(table), 'row')} of {Path(name_of(source)).name}, with {columns}."]
     if not columns.found["used"]:
         notes.append("Each row counts as one unit.")
     notes += [f"Left out: {counted(number, 'row')} {reason}." for reason, number in rows.left_out.items()]

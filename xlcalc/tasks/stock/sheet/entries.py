@@ -219,7 +219,7 @@ class EntryChecks:
                 f"AND(ISNUMBER({used}),COUNTIFS({todays})>0,{used}<>SUMIFS({_UNITS},{todays}))"
             ),
             "Type today's date, and the units used today.": f"INDEX({rows},1)=0",
-            f"An order needs {FEWEST_DAYS} days of history up to today, with no gap of over {LONGEST_GAP} days.": (
+            f"An order needs {FEWEST_DAYS} days of history, with no gap of over {LONGEST_GAP} days.": (
                 f"{case.daily.days_held.text}<{FEWEST_DAYS}"
             ),
             TOO_SPARSE.note: Printer(case.cell).text(TOO_SPARSE.when),

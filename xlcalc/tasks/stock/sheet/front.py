@@ -66,6 +66,9 @@ class TodaySheet:
         sheet.heading(_NOTES_ROW, "Notes")
         for row, note in enumerate(self._checks.notes, start=_NOTES_ROW + 1):
             sheet.put(row, 0, note, font_color=AMBER, indent=1)
+        for row in range(entries.USED_ROW, _NOTES_ROW):
+            sheet.set_height(row, 19)
+        sheet.raw.set_portrait()
         sheet.raw.fit_to_pages(1, 1)
         sheet.raw.set_selection(entries.DATE_ROW, UNITS_COLUMN, entries.DATE_ROW, UNITS_COLUMN)
 
