@@ -133,3 +133,30 @@ def test_the_real_bypass_cases(data):
     warned, fell = found["status"] == "check", found["second_gas_hb_g_dl"].astype(float) < 7
     assert (len(found), warned.sum(), fell.sum(), (warned & fell).sum()) == (18, 9, 2, 2)
     assert warned.tolist() == (found["low_hb_warning"] == "yes").tolist()
+
+
+SHEET = pd.DataFrame(
+    [(0, 2.1, 0.45), (6, 2.8, 0.3), (12, None, 0.45), (30, 2.2, 0.45)],
+    columns=["time", "total_ca_mmol_l", "post_filter_ica_mmol_l"],
+).assign(time=lambda rows: START + pd.to_timedelta(rows["time"], "h"), systemic_ica_mmol_l=1.0)
+
+
+@pytest.mark.parametrize("header", ["patient", "Bed no"])
+def test_a_flow_sheets_alert_stands_until_a_later_ratio_clears_it(header):
+    sheet = pd.concat([SHEET.assign(**{header: "4"}), SHEET[2:3].assign(**{header: "5"})])[::-1]
+    advice = xlcalc.calc(sheet, calculator="citrate")["citrate_advice"].tolist()
+    assert advice[::-1] == ["increase", "review", "review", "increase", "increase"]
+
+
+@pytest.mark.parametrize(
+    "times", [["2026-03-01"] * 3 + ["2026-03-02"], [f"0{n}/03/2026 08:00" for n in "1245"]]
+)
+def test_checks_whose_order_is_unknown_keep_the_alert(times):
+    found = xlcalc.calc(SHEET.assign(patient="A", time=times), calculator="citrate")
+    assert found["citrate_advice"].tolist()[1:3] == ["review", "review"]
+
+
+def test_a_long_chart_carries_the_alert_and_takes_no_rate_in_another_unit():
+    rows = [("A", 0, "T", 2.8), ("A", 0, "S", 1), ("A", 240, "S", 1), ("A", 240, "P", 0.45)]
+    found = checks(chart(*rows, ("A", 240, "Citrate rate", 25, "mmol/h")))
+    assert found["citrate_advice"].tolist()[-1] == "review" and "citrate_ml_h" not in found

@@ -2,10 +2,14 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,9 +17,11 @@ import pyarrow.csv
 
 from xlcalc.core.errors import XlcalcError
 from xlcalc.intake.files import limits
-from xlcalc.intake.files.delimited import BLOCK_BYTES, arrow_options, decoded, dialect_of, irregular, opened
+from xlcalc.intake.files.delimited import arrow_options, decoded, dialect_of, irregular, opened
 
 _SAMPLE_BYTES = 4 * limits.MB
+_BLOCK_BYTES = limits.MB  # Arrow parses small blocks twice as fast, and reads up to 32 ahead
+_BLOCKS_IN_A_BATCH = 16
 
 
 class _LineCounter(io.RawIOBase):
@@ -31,7 +37,7 @@ class _LineCounter(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         if block := self._stream.read(size):
-            self._feeds += block.count(b"\n")
+            self._feeds += np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
             self._ends_open = not block.endswith(b"\n")
         return block
 
@@ -48,14 +54,35 @@ class TextList:
         text, self.encoding = decoded(path, sample[:end], encoding)
         self.path, self.dialect = path, dialect_of(path, text)
         self.headers = self.dialect.layout.headers[: self.dialect.width]
-        self._line_count = 0
+        self._start, self._line_count = text[: _BLOCK_BYTES // 2], 0
+
+    def first_rows(self) -> pd.DataFrame:
+        """Enough to see what each column holds."""
+        names = pyarrow.csv.ReadOptions(column_names=self.headers, skip_rows=self.dialect.top_lines)
+        parsing = self._parsing(lambda row: "skip")
+        start = pa.py_buffer(self._start.encode())
+        return pyarrow.csv.read_csv(start, names, parsing, arrow_options(self.dialect)).to_pandas()
+
+    def _parsing(self, odd_row: Callable[[Any], str]) -> Any:
+        return pyarrow.csv.ParseOptions(
+            delimiter=self.dialect.separator, newlines_in_values=True, invalid_row_handler=odd_row
+        )
 
     def batches(self, wanted: Sequence[str]) -> Iterator[pd.DataFrame]:
         odd: list[str] = []
         rows = 0
-        for batch in self._arrow_batches(wanted, odd):
-            rows += len(batch)
-            yield self._without_headers(batch.to_pandas())
+        blocks = self._arrow_batches(wanted, odd)
+
+        def parsed() -> Any:
+            some = list(islice(blocks, _BLOCKS_IN_A_BATCH))
+            return pa.Table.from_batches(some) if some else None
+
+        with closing(blocks), ThreadPoolExecutor(1) as ahead:
+            coming = ahead.submit(parsed)
+            while (batch := coming.result()) is not None:
+                coming = ahead.submit(parsed)
+                rows += len(batch)
+                yield self._without_headers(batch.to_pandas())
         if rows + len(odd) + self.dialect.top_lines < self._line_count:
             self._refuse_swallowed_rows()
         if odd:
@@ -79,7 +106,7 @@ class TextList:
             if any(pc.any(pc.match_substring_regex(column, row)).as_py() for column in batch.columns):
                 raise limits.damaged(self.path, "an unclosed quotation mark hides the rows after it")
 
-    def _arrow_batches(self, wanted: Sequence[str], odd: list[str]) -> Iterator[Any]:
+    def _arrow_batches(self, wanted: Sequence[str], odd: list[str]) -> Generator[Any, None, None]:
         """Lines with too few or too many cells go to `odd`."""
 
         def set_aside(row: Any) -> str:
@@ -90,11 +117,9 @@ class TextList:
             column_names=self.headers,
             skip_rows=self.dialect.top_lines,
             encoding=self.encoding.replace("utf_8", "utf8"),
-            block_size=BLOCK_BYTES,
+            block_size=_BLOCK_BYTES,
         )
-        parsing = pyarrow.csv.ParseOptions(
-            delimiter=self.dialect.separator, newlines_in_values=True, invalid_row_handler=set_aside
-        )
+        parsing = self._parsing(set_aside)
         with opened(self.path) as stream:
             try:
                 counted = _LineCounter(stream)

@@ -71,8 +71,14 @@ class TimedList:
 
     @cached_property
     def columns(self) -> dict[str, ListColumn]:
-        first = next(self._pieces.batches(self.headers), pd.DataFrame(columns=self.headers))
-        return {header: ListColumn(header, first[header]) for header in self.headers}
+        """Each with some of its cells. In a list of bags, a seldom filled column may decide a count."""
+        pieces = self._pieces
+        first = next(pieces.batches(self.headers), pd.DataFrame(columns=self.headers))
+        cells = dict(first.items())
+        empty = [header for header in self.headers if self.form is BAGS and cells[header].isna().all()]
+        for batch in pieces.batches(empty) if empty else ():
+            cells |= {header: batch[header].dropna() for header in empty if batch[header].notna().any()}
+        return {header: ListColumn(header, cells[header]) for header in self.headers}
 
     @cached_property
     def moments(self) -> list[Moment]:

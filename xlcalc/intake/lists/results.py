@@ -3,9 +3,9 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,11 @@ from xlcalc.intake.lists.reader import TimedList, candidates, for_each_text, tex
 Owners = Callable[[pd.DataFrame], pd.Series]  # each row's patient: missing for none, and -1 for a stranger
 
 _TEST = ("code", "label", "unit")
+_DOUBTS = (
+    "",
+    "has no time of collection, so another of its times was used",
+    "has a comment from the laboratory that casts doubt on it",
+)
 _MORE_TESTS = """ret retic retikulozyten stool stuhl faecal fecal occult okkultes a1 a c e f ag variant mean
     mittlere index receptor rezeptor glycosylated distribution"""
 _OTHER_TESTS = OTHER_THINGS | set(_MORE_TESTS.split())
@@ -40,6 +45,7 @@ class LabTest:
     names: tuple[str, ...] = ()  # in place of the input's own and the vocabulary's
     required: bool = True
     censored: bool = False  # "<5" is read as 5
+    any_unit: bool = True  # a result in an unknown unit is asked about; otherwise it is another test
 
     def further_words(self, label: str) -> frozenset[str] | None:
         """Those beside its name, as in "Hemoglobin, blood gas". None where the label names another test."""
@@ -49,21 +55,33 @@ class LabTest:
 
     def is_named(self, code: str, label: str, unit: str) -> bool:
         measures_another = re.fullmatch(_OTHER_UNITS, unit.lower()) and not self.has_unit(unit)
-        return self.further_words(f"{code} {label}") is not None and not measures_another
+        return (
+            self.further_words(f"{code} {label}") is not None
+            and not measures_another
+            and self.may_be_in(unit)
+        )
 
     def is_plainly(self, label: str) -> bool:
         bare = self.input.unit.split(label)[0] if self.input.unit else label
         return self.further_words(bare) == frozenset()
+
+    def may_be_in(self, unit: str) -> bool:
+        return self.any_unit or not unit or self.has_unit(unit)
 
     def has_unit(self, unit: str) -> bool:
         return self.input.unit is None or self.input.unit.find(unit) is not None
 
 
 class ResultList:
-    def __init__(self, source: TimedList, tests: Mapping[str, LabTest]) -> None:
+    def __init__(self, source: TimedList, tests: Mapping[str, LabTest], further: Sequence[str] = ()) -> None:
+        """`further` names columns to keep beside the results."""
         self.source, self.tests = source, tests
+        self._further = {f"further {header}": header for header in further}
+        self._groups: dict[tuple[str, str, str], int] = {}  # a number for each test, code and unit
         self._codes = {name: source.settings.lab_codes(name) for name in tests}
-        self._seen: Counter[tuple[str, str, str]] = Counter()  # the rows of each code, label and unit
+        self._found: Counter[tuple[str, ...]] = (
+            Counter()
+        )  # the rows of each code, label and unit that may fit
         self._name_of = cache(self._test_named)
         # In a wide list the header names the test.
         self._wide = [
@@ -87,7 +105,12 @@ class ResultList:
         """
         source, tally = self.source, self.source.tally
         source.require(identifier, *["value"] * (not self._wide))
-        rows = pd.concat(map(self._of_tests, self._batches(identifier)))
+        times = {header: header for moment in source.timing for header in moment.headers}
+        batches = self._batches(**times, **self._further, identifier=source.roles[identifier])
+        rows = pd.concat(map(self._of_tests, batches))
+        rows["test"] = pd.Categorical([name or None for name, _, _ in self._groups], list(self.tests)).take(
+            rows["group"].to_numpy()
+        )
         if self._wide:
             tally.read, tally.noun, rows = tally.read * len(self._wide), "result", rows.reset_index(drop=True)
         self._check_tests()
@@ -98,11 +121,11 @@ class ResultList:
         rows["time"], stand_in = source.best_times(rows)
         source.settle()
         rows["timed"] = rows["time"] != rows["time"].dt.normalize()
-        rows["doubt"] = np.where(stand_in, "has no time of collection, so another of its times was used", "")
-        if "comment" in rows:
-            doubtful = _saying(rows["comment"], value_words.DOUBTFUL_SAMPLE)
-            rows.loc[doubtful, "doubt"] = "has a comment from the laboratory that casts doubt on it"
-        return self._current(rows)[["patient", "time", "timed", "test", "value", "typed", "doubt"]]
+        commented = _saying(rows["comment"], value_words.DOUBTFUL_SAMPLE) if "comment" in rows else False
+        rows["doubt"] = pd.Categorical.from_codes(np.maximum(stand_in, 2 * commented), _DOUBTS)
+        return self._current(rows)[
+            ["patient", "time", "timed", "test", "value", "typed", "doubt", *self._further]
+        ]
 
     def report(self, identifier: str, used: int) -> None:
         time = self.source.timing[0]
@@ -114,18 +137,22 @@ class ResultList:
                 "%s has no time of collection, so “%s” stands in for it.", self.source.name, time.date
             )
 
-    def _batches(self, identifier: str) -> Iterator[pd.DataFrame]:
-        """With the roles' names for their columns, but the times under their headers."""
-        roles = {**self._roles, "identifier": self.source.roles[identifier]}
-        times = {header: header for moment in self.source.timing for header in moment.headers}
-        for batch in self.source.batches([*roles.values(), *times.values(), *self._wide]):
-            rows = pd.DataFrame({name: batch[header] for name, header in (times | roles).items()})
+    def further_columns(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows[list(self._further)].rename(columns=self._further)
+
+    def _batches(self, **more: str) -> Iterator[pd.DataFrame]:
+        """With a role's name for each column."""
+        roles = self._roles | more
+        for batch in self.source.batches([*roles.values(), *self._wide]):
+            rows = pd.DataFrame(
+                {name: batch[header] for name, header in roles.items()}, batch.index, copy=False
+            )
             yield from [rows.assign(label=header, value=batch[header]) for header in self._wide] or [rows]
 
     def _test_named(self, code: str, label: str, unit: str) -> str:
         for name, codes in self._codes.items():
             if {code.casefold(), label.casefold()} & {given.strip().casefold() for given in codes}:
-                return name
+                return name if self.tests[name].may_be_in(unit) else ""
         named = (
             name
             for name, test in self.tests.items()
@@ -134,36 +161,40 @@ class ResultList:
         return next(named, "")
 
     def _of_tests(self, rows: pd.DataFrame) -> pd.DataFrame:
-        combined, texts = np.zeros(len(rows), np.int64), []
-        for role in _TEST:
-            cells, places = distinct_cells(rows[role]) if role in rows else (pd.Series([""]), 0)
-            combined = combined * len(cells) + places
-            texts.append(cells.fillna("").str.strip().tolist())
-        places, found = pd.factorize(combined)
-        parts = np.unravel_index(found, [len(own) for own in texts])
-        keys = list(
-            zip(
-                *([own[place] for place in part] for own, part in zip(texts, parts, strict=True)), strict=True
-            )
+        """Most rows are of other tests, so the units are looked at only in those that remain."""
+        if not rows.columns.isin(["code", "label"]).any():
+            keys, places = _combinations(rows, _TEST)
+            names = [next(iter(self.tests))] * len(keys)
+        else:
+            keys, places = _combinations(rows, _TEST[:2])
+            possible = np.array([bool(self._name_of(*key, "")) for key in keys], bool)
+            rows = self.source.tally.without(rows, ~possible[places], "another test")
+            keys, places = _combinations(rows, _TEST)
+            names = [self._name_of(*key) for key in keys]
+            self._found.update(dict(zip(keys, np.bincount(places).tolist(), strict=True)))
+        groups = [
+            self._groups.setdefault((name, key[0] or key[1], key[2]), len(self._groups))
+            for name, key in zip(names, keys, strict=True)
+        ]
+        rows = rows.drop(columns=list(_TEST), errors="ignore").assign(group=np.array(groups, int)[places])
+        return self.source.tally.without(
+            rows, np.array([not name for name in names], bool)[places], "another test"
         )
-        for key, count in zip(keys, np.bincount(places).tolist(), strict=True):
-            self._seen[key] += count
-        only = "" if rows.columns.isin(["code", "label"]).any() else next(iter(self.tests))
-        names = np.array([only or self._name_of(*key) for key in keys], object)
-        wanted = (names != "")[places]
-        kept, places = self.source.tally.without(rows, ~wanted, "another test"), places[wanted]
-        shown = {
-            "test": names,
-            "code": [code or label for code, label, _ in keys],
-            "unit": [key[2] for key in keys],
-        }
-        return kept.assign(**{role: pd.array(own, "str").take(places) for role, own in shown.items()})
+
+    @cached_property
+    def _every_test(self) -> Counter[tuple[str, ...]]:
+        """The rows of each code, label and unit. It reads the list again, so it is for questions alone."""
+        found: Counter[tuple[str, ...]] = Counter()
+        for rows in self._batches():
+            keys, places = _combinations(rows, _TEST)
+            found.update(dict(zip(keys, np.bincount(places).tolist(), strict=True)))
+        return found
 
     def _check_tests(self) -> None:
-        if not any(code or label for code, label, _ in self._seen):
+        if not (self._wide or self._roles.keys() & {"code", "label"}):
             return
         for name, test in self.tests.items():
-            found = [key for key in self._seen if self._name_of(*key) == name]
+            found = [key for key in self._found if self._name_of(*key) == name]
             labels = {(label or code).casefold(): label or code for code, label, _ in found}
             several = len(labels) > 1 and not all(map(test.is_plainly, labels.values()))
             one_label = len(labels) == 1 < len({code.casefold() for code, _, _ in found})
@@ -171,7 +202,7 @@ class ResultList:
                 self.ask_which(name, f"No row has the code {listed(self._codes[name])} given for")
             elif not found and test.required:
                 self.ask_which(
-                    name, "No test is named as", [key for key in self._seen if test.has_unit(key[2])]
+                    name, "No test is named as", [key for key in self._every_test if test.has_unit(key[2])]
                 )
             elif (several or one_label) and not self._codes[name]:
                 self.ask_which(name, "Several tests could be", found)
@@ -180,9 +211,9 @@ class ResultList:
                     "In %s, taking %s as %s.", self.source.name, listed(labels.values()), name
                 )
 
-    def ask_which(self, name: str, cause: str, among: list[tuple[str, str, str]] | None = None) -> None:
-        keys = sorted(among or self._seen, key=lambda key: ("mol" in key[2], -self._seen[key]))
-        lines = candidates({"  ".join(filter(None, key)): self._seen[key] for key in keys})
+    def ask_which(self, name: str, cause: str, among: list[tuple[str, ...]] | None = None) -> None:
+        keys = sorted(among or self._every_test, key=lambda key: ("mol" in key[2], -self._every_test[key]))
+        lines = candidates({"  ".join(filter(None, key)): self._every_test[key] for key in keys})
         ask = f"Give {option('--lab-code', name, 'CODE')} with a code or name; repeat it for several."
         self.source.ask("\n".join([f"{cause} {name} in {self.source.name}. {ask} The candidates:", *lines]))
 
@@ -215,7 +246,8 @@ class ResultList:
     def _measured(self, rows: pd.DataFrame) -> pd.DataFrame:
         """With each `value` in its input's unit, and without the rows that say that there is none."""
         values, absent = np.full(len(rows), np.nan), np.zeros(len(rows), bool)
-        for (name, code, unit), places in rows.groupby(["test", "code", "unit"]).indices.items():
+        for group, places in rows.groupby("group").indices.items():
+            name, code, unit = list(self._groups)[group]
             try:
                 values[places], absent[places] = self._in_unit(rows["value"].iloc[places], name, code, unit)
             except XlcalcError as error:
@@ -257,7 +289,7 @@ class ResultList:
             rows = tally.without(
                 rows, withdrawn, "the status “" + texts_of(rows["status"]).where(void, "withdrawn") + "”"
             )
-            best = rows.groupby([*sample, "code"], dropna=False)["rank"].transform("max")
+            best = rows.groupby([*sample, "group"], dropna=False)["rank"].transform("max")
             # With a date alone, two rows may be two samples.
             rows = tally.without(
                 rows, (rows["rank"] < best) & rows["timed"], "replaced by a final or corrected result"
@@ -274,3 +306,21 @@ def _says_none(typed: str, wanted: Input) -> bool:
     if isinstance(reading, Problem):
         return reading.missing or re.fullmatch(value_words.NO_RESULT, spelling(typed)) is not None
     return bool(np.isnan(reading))
+
+
+def _combinations(rows: pd.DataFrame, roles: Sequence[str]) -> tuple[list[tuple[str, ...]], np.ndarray]:
+    """The different combinations of these columns' texts, and the place of each row's among them."""
+    keys: list[tuple[str, ...]] = [()] * bool(len(rows))
+    places = np.zeros(len(rows), np.intp)
+    for role in roles:
+        if role not in rows:
+            keys = [(*key, "") for key in keys]
+            continue
+        cells, own = distinct_cells(rows[role])
+        texts = cells.fillna("").str.strip().tolist()
+        if len(keys) > 1:
+            places, found = pd.factorize(places * len(texts) + own)
+        else:
+            places, found = own, np.arange(own.max(initial=-1) + 1)
+        keys = [(*keys[pair // len(texts)], texts[pair % len(texts)]) for pair in found.tolist()]
+    return keys, places

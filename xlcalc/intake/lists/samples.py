@@ -107,7 +107,7 @@ class PickedSamples:
         self.notes.append(
             (rivals, f"Several results have the time of the Hb {sample} surgery: check which is right.")
         )
-        for doubt in filter(None, picked["doubt"].dropna().unique()):
+        for doubt in filter(None, picked["doubt"].dropna().unique().tolist()):
             self.notes.append(((picked["doubt"] == doubt).to_numpy(), f"The Hb {sample} surgery {doubt}."))
         return places != NONE
 

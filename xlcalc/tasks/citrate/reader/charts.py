@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from xlcalc.tasks.citrate.calculator.samples import POST_FILTER, SYSTEMIC
 logger = logging.getLogger("xlcalc")
 
 _WHEN = ["patient", "time"]
+_BED = {"bed": ("(bed|bett)(no|nr|number|nummer|space|platz)?",)}
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def read_chart(
     as_list = reading.copy()
     as_list["lab_columns"] = {**reading.get("lab_columns", {}), **named}
     if long_list := long_list_in(source, as_list):
-        return long_chart(long_list, source, inputs, as_list)
+        return long_chart(long_list, inputs, as_list)
     cases = read_cases(source, inputs, **reading)
     when = patient_and_time(cases.table, reading, named)
     if missing := [
@@ -81,57 +83,78 @@ def read_chart(
     return Chart(events, len(cases.table), cases.simulated)
 
 
-def patient_and_time(table: pd.DataFrame, reading: Reading, named: Mapping[str, str]) -> pd.DataFrame:
+def patient_and_time(
+    table: pd.DataFrame, reading: Reading, named: Mapping[str, str], *, needs_time: bool = True
+) -> pd.DataFrame:
     """Of each row of a flow sheet, where it has such columns. Each one's header is in `attrs`."""
     roles = roles_in(table.columns) | {role: find_column(table, name) for role, name in named.items()}
     when = pd.DataFrame(index=pd.RangeIndex(len(table)))
-    if header := roles.get("patient") or roles.get("case"):
+    if header := roles.get("patient") or roles.get("case") or roles_in(table.columns, _BED).get("bed"):
         when["patient"] = read_identifiers(table[header]).array
         when.attrs["patient"] = header
     columns = [ListColumn(str(header), cells) for header, cells in table.items()]
     moments = moments_in(columns, RESULTS.events, RESULTS.times, roles.get("time"))
     if moments and ("time" in roles or moments[0].event in RESULTS.times):
         date, clock, settings = moments[0].date, moments[0].clock, Settings(reading)
-        when["time"] = read_times(table[date], table[clock] if clock else None, settings).array
-        settings.clock.check(date)
-        when.attrs["time"] = date
+        try:
+            times = read_times(table[date], table[clock] if clock else None, settings)
+            settings.clock.check(date)
+        except XlcalcError as error:
+            if needs_time:
+                raise
+            logger.warning("The order of the checks is unknown, so none clears an alert. %s", error)
+        else:
+            when["time"], when.attrs["time"] = times.array, date
     return when
 
 
-def long_chart(long_list: TimedList, source: Source, inputs: Sequence[Input], reading: Reading) -> Chart:
+def long_chart(long_list: TimedList, inputs: Sequence[Input], reading: Reading) -> Chart:
     """An input that is no item of the list may be a further column of it, or one value for all rows."""
     settings = long_list.settings
     settings.check_names(inputs)
     identifier = "patient" if "patient" in long_list.roles else "case"
-    results = ResultList(long_list, {wanted.name: _test(wanted, reading) for wanted in inputs})
+    spare = [header for header in long_list.headers if header not in long_list.roles.values()]
+    named = [text for entry in settings.by_input("columns", inputs).values() for text in entry.texts]
+    fitting = {wanted.name: Headers(spare, inputs).fitting(wanted) for wanted in inputs}
+    further = [
+        *chain(*fitting.values()),
+        *chain(*(columns_called(spare, name) for name in (*named, "simulated"))),
+    ]
+    results = ResultList(long_list, {wanted.name: _test(wanted, reading) for wanted in inputs}, further)
     rows = results.read(
         identifier, lambda own: read_identifiers(own["identifier"].rename(long_list.roles[identifier]))
     )
-    rows = _placed(long_list.tally.without(rows, rows["time"].isna(), "no readable time"))
+    rows = _placed(long_list.tally.without(rows, rows["time"].isna(), "no readable time")).reset_index(
+        drop=True
+    )
     if not rows["test"].isin([SYSTEMIC.name, POST_FILTER.name]).any():
         results.ask_which(SYSTEMIC.name, "No test is clearly")
         long_list.settle()
     results.report(identifier, len(rows))
-    events = {wanted.name: _from_items(rows[rows["test"] == wanted.name], wanted) for wanted in inputs}
-    spare = [header for header in long_list.headers if header not in long_list.roles.values()]
+    places = rows.groupby("test", observed=True).indices
+    events = {wanted.name: _from_items(rows.iloc[places.get(wanted.name, [])], wanted) for wanted in inputs}
     said = {*settings.by_input("columns", inputs), *settings.by_input("values", inputs)}
     others = [
         wanted
         for wanted in inputs
-        if events[wanted.name].empty and (wanted.name in said or Headers(spare, inputs).fitting(wanted))
+        if events[wanted.name].empty and (wanted.name in said or fitting[wanted.name])
     ]
+    columns = results.further_columns(rows)
     if others:
-        cases = read_cases(source, others, **_only_about(others, reading))
+        cases = read_cases(columns.assign(row=rows.index), others, **_only_about(others, reading))
         events |= {wanted.name: _from_cells(rows[_WHEN], cases.cells.get(wanted.name)) for wanted in others}
-    marks = columns_called(spare, "simulated")
-    simulated = bool(marks) and any(map(is_simulated, long_list.batches(marks)))
-    return Chart(events, long_list.tally.read, simulated)
+    return Chart(events, long_list.tally.read, is_simulated(columns))
 
 
 def _test(wanted: Input, reading: Reading) -> LabTest:
     """A rate goes by its full label: "citrate" alone could be a bolus or a blood level."""
     names = () if wanted.unit_must_be_stated else (wanted.label, wanted.column)
-    return LabTest(wanted, names, required=wanted.name in reading.get("lab_codes", {}))
+    return LabTest(
+        wanted,
+        names,
+        required=wanted.name in reading.get("lab_codes", {}),
+        any_unit=wanted.unit_must_be_stated,
+    )
 
 
 def _only_about(inputs: Sequence[Input], reading: Reading) -> Any:
@@ -144,7 +167,7 @@ def _only_about(inputs: Sequence[Input], reading: Reading) -> Any:
         }
         for keyword in BY_INPUT
     }
-    return {**reading, **own, "lab_codes": {}, "save_site": None}
+    return {**reading, **own, "lab_codes": {}, "save_site": None, "sheet": None}
 
 
 def _placed(when: pd.DataFrame) -> pd.DataFrame:

@@ -2,19 +2,24 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from xlcalc.core.cells import Cells
+from xlcalc.core.cells import Cells, read_cells
 from xlcalc.core.inputs import Input
 from xlcalc.intake.cases import Cases, read_cases
 from xlcalc.intake.files.tables import Source
 from xlcalc.intake.options import Reading
+from xlcalc.intake.settings import Settings
 from xlcalc.tasks.citrate.calculator.features import LASTING
+from xlcalc.tasks.citrate.calculator.history import PATIENT, TIME
 from xlcalc.tasks.citrate.calculator.samples import POST_FILTER, SYSTEMIC, TOTAL
-from xlcalc.tasks.citrate.reader.charts import Chart, long_chart, long_list_in
+from xlcalc.tasks.citrate.reader.charts import Chart, long_chart, long_list_in, patient_and_time
+
+logger = logging.getLogger("xlcalc")
 
 HOUR = pd.Timedelta(hours=1)
 SYSTEMIC_WINDOW = HOUR
@@ -26,8 +31,9 @@ def read_checks(source: Source, inputs: Sequence[Input], **reading: Unpack[Readi
     """A flow sheet as it stands, or a long export as one row a check, in order of patient and time."""
     long_list = long_list_in(source, reading)
     if long_list is None:
-        return read_cases(source, inputs, **reading)
-    chart = long_chart(long_list, source, inputs, reading)
+        cases = read_cases(source, inputs, **reading)
+        return _with_keys(cases, _order_of(cases.table, reading))
+    chart = long_chart(long_list, inputs, reading)
     checks = _checks(chart)
     table, cells = checks[["patient", "time"]].copy(), {}
     for wanted in inputs:
@@ -47,10 +53,28 @@ def read_checks(source: Source, inputs: Sequence[Input], **reading: Unpack[Readi
     counts = (
         f"{len(chart.of(wanted)):,} {wanted.label.lower()}" for wanted in _CALCIUM if wanted.name in cells
     )
-    logging.getLogger("xlcalc").info(
-        "Paired %s values into %s checks, within an hour.", " and ".join(counts), f"{len(table):,}"
-    )
-    return Cases(table, cells, chart.simulated)
+    logger.info("Paired %s values into %s checks, within an hour.", " and ".join(counts), f"{len(table):,}")
+    return _with_keys(Cases(table, cells, chart.simulated), table)
+
+
+def _with_keys(cases: Cases, when: pd.DataFrame) -> Cases:
+    """With each row's patient and time, by which an alert is carried to later checks."""
+    keys = {
+        key.name: read_cells(when[key.name].to_numpy(), key) for key in (PATIENT, TIME) if key.name in when
+    }
+    return replace(cases, cells=cases.cells | keys)
+
+
+def _order_of(sheet: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """Without the times if they leave the order of a patient's checks open. No row then clears an alert."""
+    entries = Settings(reading).entries("columns")
+    named = {
+        role: entry.texts[0] for role, entry in entries.items() if role in ("patient", "time") and entry.texts
+    }
+    named = {role: header for role, header in named.items() if not entries[role].from_site or header in sheet}
+    when = patient_and_time(sheet, reading, named, needs_time=False)
+    dates_alone = "time" in when and not (when["time"] > when["time"].dt.normalize()).any()
+    return when.drop(columns="time") if dates_alone and when.duplicated().any() else when
 
 
 def _checks(chart: Chart) -> pd.DataFrame:
