@@ -10,8 +10,9 @@ import openpyxl
 
 import xlcalc
 from benchmarks.baselines import order_pipeline, plain_workbook
+from benchmarks.faked_pywin32 import windows_xlwings
 from benchmarks.harness import SEED, XLCALC, Row, Timing, time_call, time_process
-from tests.addin.com_stand_in import column, windows_xlwings
+from tests.addin.com_stand_in import column
 from tests.addin.test_lambdas import Scratch
 from tests.engines import ironcalc_model
 from tests.models import families
@@ -29,7 +30,7 @@ HB_LOSS_INPUTS = plain_workbook.SHEETS["hb-loss"][0]
 IMPORT_BUDGET = Timing(0.05)
 _FIRST_CALL = f"""
 import re, time, numpy
-from tests.addin.com_stand_in import windows_xlwings
+from benchmarks.faked_pywin32 import windows_xlwings
 def peak():
     return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
 with windows_xlwings() as server:

@@ -1,14 +1,14 @@
 import pytest
 
-from tests.addin.com_stand_in import windows_xlwings
+from tests.addin.com_stand_in import DirectServer
+from tests.windows.pc import THROWAWAY, ComServer
 from xlcalc.addin.settings import UDF_MODULE
 from xlcalc.core.site import user_site_path
 
 
 @pytest.fixture(scope="session")
 def server():
-    with windows_xlwings() as python:
-        yield python
+    return ComServer() if THROWAWAY else DirectServer()
 
 
 @pytest.fixture
@@ -21,10 +21,13 @@ def call(server):
 def write_site(tmp_path, monkeypatch):
     for variable in ("APPDATA", "XDG_CONFIG_HOME"):
         monkeypatch.setenv(variable, str(tmp_path / "Roaming"))
+    path = user_site_path()
+    assert not path.exists(), "this test would replace your own site file"
 
     def write(text):
-        user_site_path().parent.mkdir(parents=True, exist_ok=True)
-        user_site_path().write_text(text, encoding="utf-8")
-        return user_site_path()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        return path
 
-    return write
+    yield write
+    path.unlink(missing_ok=True)

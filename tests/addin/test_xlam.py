@@ -132,7 +132,7 @@ def test_ranges_that_would_be_equal_once_cut_are_still_refused(excel, windows):
 
 def test_only_the_users_settings_choose_what_runs(excel, windows, sources):
     excel.evaluate(formula("XC_HB_LOSS", "#2"))
-    assert set(windows.opened) == {r"C:\Users\me\.xlcalc\xlcalc.conf"}
+    assert windows.sections == {("xlcalc", "Add-in")}
     assert windows.loaded == [rf"C:\My Python\xlwings64-{metadata.version('xlwings')}.dll"]
     assert windows.started == [
         r'''"C:\My Python\python.exe" -E -P -c "import xlwings; xlwings.serve('$(CLSID)')"'''
@@ -144,8 +144,8 @@ def test_only_the_users_settings_choose_what_runs(excel, windows, sources):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"settings": None}, "settings cannot be read"),
-        ({"settings": ['"INTERPRETER_WIN","python"', '"DLL FOLDER","C:\\P"']}, "not set to a full path"),
+        ({"settings": {}}, "DLL folder is not a full path"),
+        ({"settings": {"Python": "python", "DLL folder": r"C:\P"}}, "Python is not a full path"),
         ({"loads": False}, "Cannot load"),
         ({"starts": False}, "Python did not start"),
     ],

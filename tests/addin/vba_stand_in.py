@@ -1,14 +1,14 @@
-"""The built add-in's VBA, run by pyOpenVBA's interpreter against xlwings' real COM object.
+"""The built add-in's VBA, run by pyOpenVBA's interpreter against the `server` fixture.
 
-The interpreter has no DLL calls and no files, so those few statements become calls to `Windows`.
+The interpreter has no DLL calls and no registry, so those few statements become calls to `Windows`.
 """
 
 import re
 import warnings
 
 from pyopenvba.apps.excel import ExcelApplication
-from pyopenvba.interpreter._objects import VBAObject, member, method
-from pyopenvba.interpreter._values import EMPTY, MISSING, VBAArray, VBADate, VBAErrorValue, error
+from pyopenvba.interpreter._objects import VBAObject, method
+from pyopenvba.interpreter._values import EMPTY, MISSING, VBAArray, VBADate, VBAErrorValue
 
 from tests.addin import com_stand_in
 
@@ -16,12 +16,7 @@ _REPLACED = {
     r"^\s*Private Declare .*$": "",
     r"LoadLibraryA\(": "Outside.Load(",
     r"XLPyDLLActivateAuto\(": "Activated(",
-    r"Environ\$\(": "Outside.Variable(",
-    r"FreeFile": "1",
-    r"Open (.*) For Input As #channel": r"Outside.OpenFile \1",
-    r"EOF\(channel\)": "Outside.AtEnd",
-    r"Line Input #channel, (\w+)": r"\1 = Outside.NextLine",
-    r"Close #channel": "",
+    r"GetSetting\(": "Outside.Setting(",
     r"Application\.MacroOptions": "Outside.MacroOptions",
 }
 _GLUE = """
@@ -52,28 +47,14 @@ def read_modules(path):
 class Windows(VBAObject):
     def __init__(self, server):
         self.server = server
-        self.settings = ['"INTERPRETER_WIN","C:\\My Python\\python.exe"', '"DLL FOLDER","C:\\My Python"']
+        self.settings = {"Python": r"C:\My Python\python.exe", "DLL folder": r"C:\My Python"}
         self.loads = self.starts = True
-        self.opened, self.loaded, self.started, self.calls, self.described = [], [], [], [], {}
+        self.sections, self.loaded, self.started, self.calls, self.described = set(), [], [], [], {}
 
     @method
-    def Variable(self, name):
-        return {"USERPROFILE": r"C:\Users\me"}[name]
-
-    @method
-    def OpenFile(self, path):
-        self.opened.append(path)
-        if self.settings is None:
-            raise error(53)
-        self._lines = list(self.settings)
-
-    @member
-    def AtEnd(self):
-        return not self._lines
-
-    @member
-    def NextLine(self):
-        return self._lines.pop(0)
+    def Setting(self, application, section, key):
+        self.sections.add((application, section))
+        return self.settings.get(key, "")
 
     @method
     def Load(self, path):

@@ -2,57 +2,56 @@
 
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from importlib import import_module, metadata
+from importlib import metadata
 from pathlib import Path
 
-from xlcalc.addin import settings, xlam
+from xlcalc.addin import examples, settings, xlam
+from xlcalc.addin.functions.declaration import PREFIX
+from xlcalc.addin.functions.listing import all_recipes, settings_in_use, wrapped
 from xlcalc.addin.functions.units import site_units
 from xlcalc.core import catalogue
 from xlcalc.core.errors import XlcalcError
-from xlcalc.core.site import load_site, user_site_path
+from xlcalc.core.site import NO_SITE, Site, load_site, user_site_path
+
+if sys.platform == "win32":
+    from xlcalc.addin import registry, server
 
 _REINSTALL = "Close Excel, then run: xlcalc addin install"
+_WITHOUT_MACROS = "Ask your IT service, or use the named LAMBDAs: xlcalc addin lambdas -o functions.xlsx"
 _START_SECONDS = 120  # as long as xlwings' DLL waits
-_TRIAL = f"import xlwings, {settings.UDF_MODULE} as udfs; udfs.XC_HELP()"
-
-# Under Software\[Policies\]Microsoft\Office\16.0, for Office 2016 and later.
-_BLOCKS = (
-    ("Common", "VBAOff", "VBA is switched off"),
-    (r"Excel\Security", "DisableAllAddins", "all add-ins are disabled"),
-    (r"Excel\Security", "RequireAddinSig", "add-ins must be signed"),
-    (r"Excel\Security\Trusted Locations", "AllLocationsDisabled", "no folder is trusted"),
-)
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     subject: str
     text: str  # what was found; for a fault, its remedy too
     ok: bool
 
 
-def examine() -> Iterator[Finding]:
+def examine() -> Iterator[Diagnosis]:
     """Each check says what it found, or raises what is wrong."""
     checks: dict[str, Callable[[], str]] = {"System": _system}
-    if settings.on_windows():
+    if sys.platform == "win32":
         checks |= {
             "Packages": _packages,
             "Add-in": _addin,
             "xlwings DLL": _dll,
             "Python": _python,
+            "A trial call": _call,
             "Excel's settings": _trust,
+            "Microsoft Defender": _defender,
         }
     for subject, check in {**checks, "Site file": _site}.items():
         try:
-            yield Finding(subject, check(), ok=True)
+            yield Diagnosis(subject, check(), ok=True)
         except XlcalcError as error:
-            yield Finding(subject, str(error), ok=False)
+            yield Diagnosis(subject, str(error), ok=False)
 
 
 def _system() -> str:
-    if not settings.on_windows():
+    if sys.platform != "win32":
         raise XlcalcError(settings.OTHER_ROUTES)
     return "Windows"
 
@@ -71,7 +70,7 @@ def _addin() -> str:
     if "LocalCache" in path.resolve().parts:
         raise XlcalcError(
             "This Python, from the Microsoft Store, keeps its files where Excel does not look. "
-            "Install Python from python.org, and xlcalc with it."
+            "Install xlcalc with uv, or with Python from python.org."
         )
     if not xlam.is_current(path):
         raise XlcalcError(f"{path} is damaged, or was built for another xlcalc or xlwings. {_REINSTALL}")
@@ -79,14 +78,9 @@ def _addin() -> str:
 
 
 def _setting(key: str) -> Path:
-    try:
-        path = Path(settings.read_settings().get(key, ""))
-    except OSError as error:
-        raise XlcalcError(
-            f"Cannot read {settings.settings_path()}: {error.strerror}. {_REINSTALL}"
-        ) from error
+    path = Path(registry.setting(key))
     if not path.is_absolute():
-        raise XlcalcError(f"In {settings.settings_path()}, {key} is not a full path. {_REINSTALL}")
+        raise XlcalcError(f"The add-in's setting “{key}” is missing, or is not a full path. {_REINSTALL}")
     return path
 
 
@@ -99,9 +93,14 @@ def _dll() -> str:
 
 
 def _python() -> str:
-    """Starts it as Excel will."""
+    """Run on its own first, as the DLL does not pass on what Python says when it fails."""
     python = _setting(settings.INTERPRETER)
-    command = [str(python), *settings.PYTHON_OPTIONS, "-c", _TRIAL]
+    command = [
+        str(python),
+        *settings.PYTHON_OPTIONS,
+        "-c",
+        f"import xlwings.com_server, {settings.UDF_MODULE}",
+    ]
     try:
         trial = subprocess.run(command, capture_output=True, errors="replace", timeout=_START_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
@@ -111,37 +110,59 @@ def _python() -> str:
         raise XlcalcError(
             f"{python} cannot load the functions ({reason}). {settings.INSTALL_EXTRA}. {_REINSTALL}"
         )
-    if python != Path(sys.executable):
+    if not python.samefile(sys.executable):
         raise XlcalcError(f"Excel starts {python}, but this xlcalc runs on {sys.executable}. {_REINSTALL}")
-    return str(python)
+    return sys.executable
+
+
+def _call() -> str:
+    """Through the DLL and COM, as Excel will. The answer must be this process's, with the site file."""
+    python, folder = _setting(settings.INTERPRETER), _setting(settings.DLL_FOLDER)
+    recipe, site = next(all_recipes()), _checked_site()
+    values = examples.arguments(recipe, examples.inputs_of(recipe, recipe.calculator.known_answers[0]), site)
+    try:
+        started = server.start(python, folder)
+        answer = started.CallUDF(settings.UDF_MODULE, PREFIX + recipe.name, values)
+        overview = started.CallUDF(settings.UDF_MODULE, f"{PREFIX}HELP", [None])
+    except Exception as error:  # pywin32's errors have no narrower base, and it may be what is broken
+        raise XlcalcError(
+            f"Excel will not reach Python ({error}). {settings.INSTALL_EXTRA}. {_REINSTALL}"
+        ) from error
+    call = examples.formula(PREFIX + recipe.name, values, ", ")
+    if list(answer) != examples.result(recipe.function, values, site)[0]:
+        raise XlcalcError(f"{call} gives the wrong answer, {answer}. {_REINSTALL}")
+    if list(overview[1]) != wrapped(*settings_in_use(site))[0]:
+        raise XlcalcError(f"The functions do not use {user_site_path()}. Do not use them until they do.")
+    return f"{call} gives {answer[0]:.1f} through xlwings' DLL, as it should"
 
 
 def _trust() -> str:
-    if blocks := [effect for key, name, effect in _BLOCKS if _is_set(key, name)]:
-        raise XlcalcError(
-            f"Office will not load the add-in: {', '.join(blocks)}. Ask your IT service, "
-            "or use the named LAMBDAs: xlcalc addin lambdas -o functions.xlsx"
-        )
+    if blocks := registry.office_blocks():
+        raise XlcalcError(f"Office will not load the add-in: {', '.join(blocks)}. {_WITHOUT_MACROS}")
     return "none found that blocks the add-in"
 
 
-def _is_set(key: str, name: str) -> bool:
-    registry = import_module("winreg")
-    for hive in (registry.HKEY_LOCAL_MACHINE, registry.HKEY_CURRENT_USER):
-        for branch in (r"Software\Policies", "Software"):
-            try:
-                with registry.OpenKey(hive, rf"{branch}\Microsoft\Office\16.0\{key}") as opened:
-                    return bool(registry.QueryValueEx(opened, name)[0])
-            except OSError:
-                continue
-    return False
+def _defender() -> str:
+    """Its rules stop only Office, so the trial call cannot show them."""
+
+    def named(rules: Iterable[str]) -> str:
+        return " and ".join(f"“{registry.DEFENDER_RULES[rule]}” ({rule})" for rule in rules)
+
+    if enforced := registry.enforced_defender_rules():
+        raise XlcalcError(f"The add-in is stopped by {named(enforced)}. {_WITHOUT_MACROS}")
+    return (
+        "no blocking rule is visible to this user. If Excel still cannot start Python, "
+        f"ask your IT service about {named(registry.DEFENDER_RULES)}"
+    )
+
+
+def _checked_site() -> Site:
+    site = load_site(user_site_path()) if user_site_path().exists() else NO_SITE
+    for calculator in catalogue.calculators():
+        site_units(site.applied_to(calculator), site)
+    return site
 
 
 def _site() -> str:
     path = user_site_path()
-    if not path.exists():
-        return f"none at {path}, so the published constants apply"
-    site = load_site(path)
-    for calculator in catalogue.calculators():
-        site_units(site.applied_to(calculator), site)
-    return str(path)
+    return f"none at {path}, so the published constants apply" if _checked_site() is NO_SITE else str(path)

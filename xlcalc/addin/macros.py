@@ -30,8 +30,9 @@ def modules(functions: Sequence[Function]) -> dict[str, str]:
         "dll_64": settings.dll_name(64),
         "dll_key": settings.DLL_FOLDER,
         "interpreter_key": settings.INTERPRETER,
-        "python_options": " ".join(settings.PYTHON_OPTIONS),
-        "settings_file": settings.FILE,
+        "serve": literal(settings.SERVE),
+        "application": settings.APPLICATION,
+        "section": settings.SECTION,
         "udf_module": settings.UDF_MODULE,
     }
     files = sorted((resources.files("xlcalc.addin") / "vba").iterdir(), key=lambda file: file.name)

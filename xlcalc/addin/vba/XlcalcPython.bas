@@ -2,7 +2,7 @@ Option Explicit
 Option Private Module
 
 ' Starts Python through xlwings' DLL. xlwings' own VBA is not used, because it lets the active workbook,
-' and a file beside it, choose the interpreter and the import path. Only the user's settings file does here.
+' and a file beside it, choose the interpreter and the import path. Only the user's own settings do here.
 
 #If Win64 Then
     Private Const DLL_NAME As String = "@dll_64"
@@ -38,7 +38,7 @@ Private Function Server() As Object
         ' Loaded by its full path first, so that Windows never searches the current folder for it.
         library = PathSetting("@dll_key") & "\" & DLL_NAME
         If LoadLibraryA(library) = 0 Then Err.Raise 5, , "Cannot load " & library & "." & REMEDY
-        startCommand = """" & PathSetting("@interpreter_key") & """ @python_options -c ""import xlwings; xlwings.serve('$(CLSID)')"""
+        startCommand = """" & PathSetting("@interpreter_key") & """ " & @serve
     End If
     If XLPyDLLActivateAuto(started, startCommand, 1) <> 0 Then
         failedAt = Now
@@ -49,21 +49,9 @@ Private Function Server() As Object
 End Function
 
 Private Function PathSetting(ByVal key As String) As String
-    Dim channel As Integer, entry As String, opening As String, found As String
-    opening = """" & key & ""","""
-    On Error GoTo unreadable
-    channel = FreeFile
-    Open Environ$("USERPROFILE") & "\@settings_file" For Input As #channel
-    Do While Not EOF(channel)
-        Line Input #channel, entry
-        If Left$(entry, Len(opening)) = opening Then found = Replace(Mid$(entry, Len(opening) + 1), """", "")
-    Loop
-    Close #channel
-    On Error GoTo 0
+    Dim found As String
+    found = GetSetting("@application", "@section", key)
     ' Anything but a full path would be looked for in the current folder, which may be a workbook's.
-    If Mid$(found, 2, 2) <> ":\" And Left$(found, 2) <> "\\" Then Err.Raise 5, , key & " is not set to a full path." & REMEDY
+    If Mid$(found, 2, 2) <> ":\" And Left$(found, 2) <> "\\" Then Err.Raise 5, , "The add-in's setting " & key & " is not a full path." & REMEDY
     PathSetting = found
-    Exit Function
-unreadable:
-    Err.Raise 5, , "The add-in's settings cannot be read." & REMEDY
 End Function

@@ -9,7 +9,7 @@ from xlcalc.cli.options import OutputPath, default_site
 from xlcalc.core.files import check_output
 from xlcalc.core.site import Site, load_site
 
-addin = App(name="addin", help="Build, install or check the Excel add-in, or write its stand-ins.")
+addin = App(name="addin", help="Build, install or check the Excel add-in, or write the functions for Excel without it.")
 _log = logging.getLogger("xlcalc")
 
 
@@ -34,7 +34,7 @@ def uninstall() -> None:
     from xlcalc.addin import installing
 
     removed = installing.uninstall()
-    _log.info("\n".join(f"Removed {path}." for path in removed) or "The add-in was not installed.")
+    _log.info("Removed the add-in and its settings." if removed else "The add-in was not installed.")
 
 
 @addin.command(sort_key=2)
