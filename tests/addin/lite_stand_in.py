@@ -25,10 +25,23 @@ def arg(name, **options):
     return declare
 
 
-sys.modules["xlwings"] = types.SimpleNamespace(func=func, arg=arg)
+def ret(convert):
+    def declare(function):
+        function.convert = convert
+        return function
+
+    return declare
+
+
+def called(name, arguments, runtime="1.4"):
+    return main[name].convert.write_value(main[name](*arguments), {"runtime": runtime})
+
+
+sys.modules["xlwings"] = types.SimpleNamespace(func=func, arg=arg, ret=ret)
+sys.modules["xlwings.conversion"] = types.SimpleNamespace(Converter=object)
 runpy.run_path("main.py")
 main = runpy.run_path("main.py")  # as after an edit
 for name, arguments in declared.items():
     assert arguments == set(main[name].__code__.co_varnames)
-results = [main[name](*arguments) for name, arguments in json.loads(Path("calls.json").read_text())]
+results = [called(*call) for call in json.loads(Path("calls.json").read_text())]
 print(json.dumps({"platform": sys.platform, "source": sys.modules["xlcalc"].__file__, "results": results}))

@@ -13,7 +13,7 @@ from tests.addin import parity
 from xlcalc.addin import examples
 from xlcalc.addin.functions.generated import Kind, recipes
 from xlcalc.addin.functions.listing import all_recipes
-from xlcalc.addin.lambdas.definitions import define
+from xlcalc.addin.lambdas.definitions import as_lambda, define
 from xlcalc.addin.lambdas.syntax import Names
 from xlcalc.addin.lambdas.workbook import write_functions_workbook
 from xlcalc.core.constants import Table
@@ -24,7 +24,7 @@ from xlcalc.core.steps import Block, Check, Output, Step
 from xlcalc.core.units import ML
 from xlcalc.sheets.limits import check_formula
 
-RECIPES = list(all_recipes())
+RECIPES = [as_lambda(recipe, parity.SITE) for recipe in all_recipes()]
 # Every other function that the LAMBDAs use is newer than Excel 2007, and needs _xlfn. in a file.
 CLASSIC = """
 ABS AND CHOOSE COLUMNS COS COUNT EXP FALSE IF IFERROR INDEX INT ISBLANK ISLOGICAL ISNUMBER ISTEXT LN LOWER

@@ -9,7 +9,9 @@ import pytest
 
 from tests.addin import parity
 from xlcalc.addin import examples
-from xlcalc.addin.functions.listing import all_recipes
+from xlcalc.addin.functions.listing import all_recipes, functions
+from xlcalc.addin.lite import TOO_OLD
+from xlcalc.core.site import NO_SITE
 
 HERE = Path(__file__).parent
 
@@ -56,7 +58,65 @@ def test_every_function_matches_python(main, runner, platform):
 
 
 def as_grid(value):
-    return [[cell] for cell in value] if isinstance(value, list) else value and [[value]]
+    return (
+        [[str(cell) if cell == 0 else cell] for cell in value]
+        if isinstance(value, list)
+        else value and [[value]]
+    )
+
+
+def results_of(main, *calls):
+    (main.parent / "calls.json").write_text(json.dumps(calls))
+    done = subprocess.run(in_python(main.parent), cwd=main.parent, capture_output=True, check=True)
+    return json.loads(done.stdout)["results"]
+
+
+def test_an_excel_that_cannot_show_real_errors_gets_no_numbers(main):
+    case = [[["M"]], [[180]], [[80], ["heavy"]]]
+    new, old = results_of(main, ("XC_NADLER", case, "1.4"), ("XC_NADLER", case, "1.3"))
+    assert isinstance(new[0][0], float) and new[1] == ["#VALUE!"]
+    assert old == [[TOO_OLD]]
+
+
+def in_lite(name, **arguments):
+    function = next(f for f in functions(zeros_in_doubt=True) if f.name == name)
+    return examples.result(function, [arguments.get(a.name) for a in function.arguments], NO_SITE)
+
+
+MAN = {"sex": "M", "height_cm": 180, "weight_kg": 80, "hb_pre_g_l": 150, "hb_post_g_l": 120}
+
+
+def test_a_zero_that_may_be_a_blank_visible_loss_is_refused():
+    headers, *rows = in_lite("HB_LOSS_ALL", **MAN, visible_loss_ml=[0, "0", None, 400], units=0)
+    hidden = [row[headers.index("hidden_loss_ml")] for row in rows]
+    assert hidden == ["#VALUE!", pytest.approx(1182, abs=0.1), "", pytest.approx(782, abs=0.1)]
+    assert rows[0][-2] == "refused" and "visible_loss_ml: “0” may be a blank cell" in rows[0][-1]
+
+
+def test_a_zero_that_means_what_a_blank_would_is_used():
+    (loss,) = in_lite("HB_LOSS_VALUE", **MAN, rbc_units=0, salvaged_ml=0.0, drain_ml=0)
+    assert loss == [pytest.approx(134.8, abs=0.05)]
+
+
+def test_a_blank_emergency_never_becomes_no():
+    notes = in_lite("TRANSFUSION_NOTES", specialty="Urology", age=60, emergency=[0, "no", False])
+    assert ["may be a blank cell" in note for (note,) in notes] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    "recipe", [r for r in all_recipes() if r.name.endswith("_ALL")], ids=lambda r: r.name
+)
+def test_blanks_sent_as_zeros_give_the_right_results_or_none(recipe):
+    columns = {name: [*cells, None] for name, cells in parity.cases(recipe, 60).items()}
+    right = examples.result(recipe.function, examples.arguments(recipe, columns, NO_SITE), NO_SITE)
+    lite, agreed = next(f for f in functions(zeros_in_doubt=True) if f.name == recipe.name), 0
+    for chosen in (*([name] for name in columns), list(columns)):
+        sent = columns | {name: [0 if cell is None else cell for cell in columns[name]] for name in chosen}
+        found = examples.result(lite, examples.arguments(recipe, sent, NO_SITE), NO_SITE)
+        assert all(row == other or row[-2] == "refused" for row, other in zip(found, right, strict=True))
+        assert set(found[-1]) == {""}
+        agreed += sum(row[-2] in ("ok", "check") for row in found)
+    assert agreed > 60
 
 
 def test_the_file_is_ascii_and_holds_only_the_settings_that_it_uses(main):

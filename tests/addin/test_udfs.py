@@ -1,13 +1,11 @@
-"""The functions, through xlwings' own decorators, converters and CallUDF."""
+"""The functions, called as the add-in's VBA calls them."""
 
 import datetime
-import io
 import re
 import subprocess
 import sys
 from decimal import Decimal
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -61,6 +59,36 @@ def test_the_short_functions(call):
     assert call("XC_BSA", 65.0, 70.0, 170.0) == pytest.approx(1.754, abs=5e-4)
 
 
+def test_arguments_keep_their_places():
+    usages = {f.name: ", ".join(a.name for a in f.arguments) for f in addin_functions()}
+    for name, start in {
+        "HB_LOSS": "sex, height_cm, weight_kg, hb_pre_g_l, hb_post_g_l, units, hct_pre_pct, hct_post_pct, "
+        "age, pregnant, hours_post, rbc_units, donor_red_cells_ml, salvaged_ml, visible_loss_ml, drain_ml, "
+        "hb_lowest_g_l",
+        "NADLER": "sex, height_cm, weight_kg, units",
+        "ALLOWABLE_LOSS": "sex, height_cm, weight_kg, hb_pre_g_l, hb_lowest_g_l, units",
+        "BYPASS": "weight_kg, hb_pre_g_l, prime_ml, age, units, height_cm, sex, other_fluid_ml, rbc_units, "
+        "withdrawn_ml",
+        "BSA": "weight_kg, age, height_cm, units",
+        "CITRATE": "total_ca, systemic_ica, post_filter_ica, units, calcium_product, hours_on_citrate",
+        "TRANSFUSION": "specialty, procedure_group, procedure, approach, anaesthesia, emergency, asa, age, "
+        "sex, weight_kg, hb_pre_g_l, platelets_per_nl, albumin_g_l, antibodies, units",
+    }.items():
+        assert usages[name].startswith(start)
+
+
+def test_a_citrate_alert_is_carried_to_the_same_patients_later_check(call):
+    def advice(patients, times):
+        samples = columns((3.0, 1.0, 0.4), (None, 1.1, 0.6))
+        names = [argument.name for argument in next(f for f in functions() if f.name == "CITRATE").arguments]
+        unused = [MISSING] * (names.index("patient") - 4)
+        return call("XC_CITRATE_ADVICE", *samples, "mmol/L", *unused, column(*patients), column(*times))[1]
+
+    morning, noon = (datetime.datetime(2026, 3, 1, hour, tzinfo=datetime.UTC) for hour in (8, 12))
+    assert advice("AA", (morning, noon)) == advice((7.0, 7.0), (46_000.25, 46_000.5)) == ["review"]
+    assert advice("AB", (morning, noon)) == advice("AA", (noon, morning)) == ["increase if no earlier alert"]
+
+
 def test_no_function_gives_a_number_for_a_child_on_bypass(call):
     assert call("XC_BSA", 65.0, 17.0, 170.0) == "#VALUE!"
     assert call("XC_MAX_PRIME", 65.0, 130.0, 1200.0, 17.0) == "#VALUE!"
@@ -74,7 +102,7 @@ def test_every_known_answer_of_every_calculator(call, calculator):
     for answer in calculator.known_answers:
         values = {calculator.input(name): value for name, value in answer.inputs.items()}
         arguments = [
-            units if a.name == "units" else values.get(calculator.input(a.name), MISSING)
+            units if a.name == "units" else values.get(recipe.by_argument[a.name], MISSING)
             for a in recipe.arguments
         ]
         result = dict(zip(*call(f"XC_{recipe.name}", *arguments), strict=True))
@@ -254,15 +282,6 @@ def test_a_row_in_a_range_is_what_it_is_alone(server, cases):
         return server.CallUDF("xlcalc.addin.udfs", "XC_HB_LOSS", arguments)
 
     assert call(*columns(WOMAN, *cases))[1:] == [call(*case) for case in cases]
-
-
-def test_the_stock_add_in_can_import_the_module(server):
-    from xlwings import udfs
-
-    module, wrappers = udfs.get_udf_module("xlcalc.addin.udfs", None), io.StringIO()
-    udfs.generate_vba_wrapper("xlcalc.addin.udfs", module, wrappers, SimpleNamespace(Name="book.xlsm"))
-    assert "Function XC_NADLER(sex, height_cm, weight_kg, Optional units)" in wrappers.getvalue()
-    assert wrappers.getvalue().count("End Function") == len(list(addin_functions()))
 
 
 def test_the_first_call_loads_its_own_calculator_alone():

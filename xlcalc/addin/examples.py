@@ -5,7 +5,7 @@ from typing import Any
 
 from xlcalc.addin.functions import units
 from xlcalc.addin.functions.declaration import Function, Grid
-from xlcalc.addin.functions.generated import Recipe
+from xlcalc.addin.functions.generated import FunctionRecipe
 from xlcalc.addin.lambdas.syntax import literal
 from xlcalc.core.calculator import KnownAnswer
 from xlcalc.core.screening import limits_of
@@ -15,7 +15,7 @@ from xlcalc.sheets.sheet import Area
 Value = float | str | Area | None  # None is an argument left out
 
 
-def inputs_of(recipe: Recipe, answer: KnownAnswer) -> dict[str, float | str]:
+def inputs_of(recipe: FunctionRecipe, answer: KnownAnswer) -> dict[str, float | str]:
     """By input name. One that the function needs and the answer lacks gets a low, possible value."""
     inputs = {recipe.calculator.input(name): value for name, value in answer.inputs.items()}
     given = {wanted.name: value if wanted.choices else float(value) for wanted, value in inputs.items()}
@@ -25,7 +25,7 @@ def inputs_of(recipe: Recipe, answer: KnownAnswer) -> dict[str, float | str]:
     return given
 
 
-def arguments(recipe: Recipe, inputs: Mapping[str, Value], site: Site) -> list[Value]:
+def arguments(recipe: FunctionRecipe, inputs: Mapping[str, Value], site: Site) -> list[Value]:
     """In the function's order. Inputs are in their own units, which are stated only where they must be."""
     at_site = units.site_units(recipe.calculator, site)
     doubtful = (
@@ -33,7 +33,7 @@ def arguments(recipe: Recipe, inputs: Mapping[str, Value], site: Site) -> list[V
     )
     stated = ", ".join(dict.fromkeys(unit.symbol for unit in doubtful)) or None
     values = [
-        stated if argument.name == units.NAME else inputs.get(recipe.calculator.input(argument.name).name)
+        stated if argument.name == units.NAME else inputs.get(recipe.by_argument[argument.name].name)
         for argument in recipe.arguments
     ]
     while len(values) > max(1, recipe.function.leading) and values[-1] is None:

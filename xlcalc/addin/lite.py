@@ -17,6 +17,7 @@ from xlcalc.core.files import PathLike, check_output, replacing
 from xlcalc.core.site import NO_SITE, Site
 from xlcalc.core.version import __version__
 
+TOO_OLD = "In xlwings Lite, xlcalc needs Excel 365 or 2024. Here, use its add-in or a standalone workbook."
 _BUNDLED = (
     "__init__.py",
     "addin/__init__.py",
@@ -39,7 +40,8 @@ import tempfile
 import zipfile
 
 import numpy  # named here so that a missing requirement shows at once
-from xlwings import arg, func
+from xlwings import arg, func, ret
+from xlwings.conversion import Converter
 
 # The site's settings.
 SITE_NAME = {site_name!r}
@@ -60,8 +62,16 @@ for _name in [name for name in sys.modules if name.partition(".")[0] == "xlcalc"
 from xlcalc.addin.functions.listing import functions as _functions
 from xlcalc.core.site import Site as _Site
 
-_FUNCTIONS = {{function.name: function for function in _functions()}}
+_FUNCTIONS = {{function.name: function for function in _functions(zeros_in_doubt=True)}}
 _SITE = _Site(SITE, SITE_NAME, "the settings in main.py")
+
+
+class _OnlyWithRealErrors(Converter):
+    """Before runtime 1.4 a refused case would be a text, which SUM and AVERAGE skip. So give no numbers."""
+
+    @classmethod
+    def write_value(cls, value, options):
+        return value if float(options["runtime"]) >= 1.4 else [[{too_old!r}]]
 
 
 def _call(name, *grids):
@@ -74,6 +84,7 @@ def write_lite_file(path: PathLike, site: Site | None = None) -> None:
     site = site or NO_SITE
     opening = _OPENING.format(
         version=__version__,
+        too_old=TOO_OLD,
         site_name=site.name,
         sections=pprint.pformat(_settings(site), width=100),
         source="\n".join(textwrap.wrap(base64.b64encode(_zipped()).decode(), 120)),
@@ -100,6 +111,7 @@ def _definition(function: Function) -> str:
     declared = [name if place < function.leading else f"{name}=None" for place, name in enumerate(names)]
     lines = [
         "@func",
+        "@ret(_OnlyWithRealErrors)",
         *(f"@arg({a.name!r}, ndim=2, err_to_str=True, doc={a.help!r})" for a in function.arguments),
         f"def {PREFIX}{function.name}({', '.join(declared)}):",
         f"    {function.help!r}",

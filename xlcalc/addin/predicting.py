@@ -11,7 +11,7 @@ from xlcalc.addin.functions import units
 from xlcalc.addin.functions.declaration import PREFIX, Argument, Function, Given, Grid, shortened
 from xlcalc.addin.functions.generated import fitted_notes, input_argument, shown
 from xlcalc.addin.functions.listing import wrapped
-from xlcalc.addin.functions.ranges import WHOLE_LINE, Lines, single
+from xlcalc.addin.functions.ranges import WHOLE_LINE, CaseLines, single
 from xlcalc.core import catalogue
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Cells
@@ -60,7 +60,7 @@ def _predict(given: Given, site: Site) -> Grid:
     cells = _read([rows[place] for place in filled], headers, single(given, units.NAME), calculator, site)
     result = evaluate(calculator, cells, rows=len(filled))
     columns = [shown(result, output, result.refused) for output in result.outputs]
-    lines = Lines({}, filled[-1] + 1 if len(rows) + 1 >= WHOLE_LINE else len(rows), across=False)
+    lines = CaseLines({}, filled[-1] + 1 if len(rows) + 1 >= WHOLE_LINE else len(rows), across=False)
     spread = np.full((len(columns) + 2, lines.length), "", dtype=object)
     spread[:, filled] = [*columns, result.status, fitted_notes(result.notes)]
     notes = shortened(" ".join(["notes.", *_remarks(calculator, cells)]).removesuffix("."))

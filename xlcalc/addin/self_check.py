@@ -51,7 +51,7 @@ def write_self_check(path: PathLike, site: Site | None = None) -> None:
         _write_summary(summary, common, addin_only, site)
 
 
-def _write_trials(sheet: Sheet, row: int, heading: str, listed: Iterable[trials.Trial]) -> Area:
+def _write_trials(sheet: Sheet, row: int, heading: str, listed: Iterable[trials.SelfCheck]) -> Area:
     """Returns where the verdicts are."""
     top = sheet.heading(row, heading)
     for column, header in enumerate(_HEADERS):
@@ -67,7 +67,7 @@ def _write_trials(sheet: Sheet, row: int, heading: str, listed: Iterable[trials.
     return verdicts
 
 
-def _test(trial: trials.Trial, row: int) -> str:
+def _test(trial: trials.SelfCheck, row: int) -> str:
     expected, found = (xl_rowcol_to_cell(row, column) for column in (_EXPECTED, _FOUND))
     if trial.expected == REFUSED:
         return f"ERROR.TYPE({found})={_VALUE_ERROR_TYPE}"

@@ -6,7 +6,7 @@ from typing import Any
 
 from xlcalc.addin import examples
 from xlcalc.addin.functions.declaration import PREFIX, REFUSED
-from xlcalc.addin.functions.generated import Kind, Recipe
+from xlcalc.addin.functions.generated import FunctionRecipe, Kind
 from xlcalc.addin.functions.listing import all_recipes
 from xlcalc.core import catalogue
 from xlcalc.core.calculator import KnownAnswer
@@ -22,7 +22,7 @@ _FIRST_CASE = 1  # the row under the headers
 
 
 @dataclass(frozen=True)
-class Trial:
+class SelfCheck:
     function: str
     case: str
     formula: str
@@ -35,7 +35,7 @@ def _picked(name: str, values: Sequence[Any], row: int, column: int) -> str:
     return f"INDEX({examples.formula(PREFIX + name, values)},{row},{column})"
 
 
-def calculator_trials(site: Site) -> Iterator[Trial]:
+def calculator_trials(site: Site) -> Iterator[SelfCheck]:
     """Each result that a known answer gives, or failing that, one from Python."""
     for recipe in all_recipes():
         answers = () if site.section(recipe.calculator.name) else recipe.calculator.known_answers
@@ -46,8 +46,14 @@ def calculator_trials(site: Site) -> Iterator[Trial]:
         ]
 
 
-def _known(recipe: Recipe, answer: KnownAnswer, site: Site) -> Iterator[Trial]:
+def _arguments(recipe: FunctionRecipe, answer: KnownAnswer, site: Site) -> list[examples.Value]:
+    """A zero goes as text, which xlwings Lite cannot take for a blank."""
     values = examples.arguments(recipe, examples.inputs_of(recipe, answer), site)
+    return ["0" if value == 0 else value for value in values]
+
+
+def _known(recipe: FunctionRecipe, answer: KnownAnswer, site: Site) -> Iterator[SelfCheck]:
+    values = _arguments(recipe, answer, site)
     names = [*(step.name for step in recipe.steps), "status"][: len(recipe.headers)]
     for place, name in enumerate(names):
         expected = answer.outputs.get(name)
@@ -55,18 +61,20 @@ def _known(recipe: Recipe, answer: KnownAnswer, site: Site) -> Iterator[Trial]:
         if expected is not None and (recipe.kind is not Kind.NOTES or expected == Status.REFUSED.word):
             formula = _result(recipe, values, place)
             formula = f"LEFT({formula},{len(str(expected))})" if recipe.kind is Kind.NOTES else formula
-            yield Trial(recipe.name, f"{answer.label}: {name}", formula, expected, WORKED, answer.tolerance)
+            yield SelfCheck(
+                recipe.name, f"{answer.label}: {name}", formula, expected, WORKED, answer.tolerance
+            )
 
 
-def _from_python(recipe: Recipe, site: Site) -> Trial:
+def _from_python(recipe: FunctionRecipe, site: Site) -> SelfCheck:
     answer = recipe.calculator.known_answers[0]
-    values = examples.arguments(recipe, examples.inputs_of(recipe, answer), site)
+    values = _arguments(recipe, answer, site)
     expected = examples.result(recipe.function, values, site)[-1][0]
     case = f"{answer.label}: {recipe.headers[0]}"
-    return Trial(recipe.name, case, _result(recipe, values, 0), expected, PYTHON, _PYTHON_TOLERANCE)
+    return SelfCheck(recipe.name, case, _result(recipe, values, 0), expected, PYTHON, _PYTHON_TOLERANCE)
 
 
-def _result(recipe: Recipe, values: Sequence[Any], place: int) -> str:
+def _result(recipe: FunctionRecipe, values: Sequence[Any], place: int) -> str:
     if recipe.headed:
         return _picked(recipe.name, values, 2, place + 1)
     if len(recipe.headers) > 1:
@@ -94,14 +102,14 @@ def write_cases(sheet: Sheet) -> None:
             sheet.put(row, column, case.get(name), "cell", align="center")
 
 
-def range_trials(sheet: Sheet) -> Iterator[Trial]:
+def range_trials(sheet: Sheet) -> Iterator[SelfCheck]:
     """Over the cells of `write_cases`. No site setting changes these results."""
     answer = catalogue.calculator("hb-loss").known_answers[1]
     loss, last = answer.outputs["hb_loss_g"], _FIRST_CASE + 4
     ranges: list[Any] = [*(sheet.area(_FIRST_CASE, column, last) for column in range(5)), _UNITS]
 
-    def trial(case: str, formula: str, expected: float | str) -> Trial:
-        return Trial("HB_LOSS", case, formula, expected, WORKED, answer.tolerance)
+    def trial(case: str, formula: str, expected: float | str) -> SelfCheck:
+        return SelfCheck("HB_LOSS", case, formula, expected, WORKED, answer.tolerance)
 
     yield trial("A column of cases: the last", _picked("HB_LOSS", ranges, 5, 1), loss)
     yield trial("An empty row stays empty", _picked("HB_LOSS", ranges, 2, 1), "")
@@ -111,7 +119,7 @@ def range_trials(sheet: Sheet) -> Iterator[Trial]:
     yield trial(
         "Ranges of different lengths are an error", examples.formula(f"{PREFIX}HB_LOSS", short), REFUSED
     )
-    yield Trial(
+    yield SelfCheck(
         "HELP",
         "The functions are of this version",
         _picked("HELP", [], 1, 2),
@@ -120,19 +128,23 @@ def range_trials(sheet: Sheet) -> Iterator[Trial]:
     )
 
 
-def addin_trials(sheet: Sheet) -> Iterator[Trial]:
+def addin_trials(sheet: Sheet) -> Iterator[SelfCheck]:
     """What xlwings Lite lacks, or is too slow for."""
     calculator = catalogue.calculator("hb-loss")
     answer = calculator.known_answers[1]
     loss, tolerance = answer.outputs["hb_loss_g"], answer.tolerance
     columns = ",".join(f"{sheet.prefix}${letter}:${letter}" for letter in "ABCDE")
     whole = f'{PREFIX}HB_LOSS({columns},"{_UNITS}")'
-    yield Trial("HB_LOSS", "Whole columns: the last case", f"INDEX({whole},6,1)", loss, WORKED, tolerance)
-    yield Trial("HB_LOSS", "Whole columns end at their last entry", f"ROWS({whole})", 6)
+    yield SelfCheck("HB_LOSS", "Whole columns: the last case", f"INDEX({whole},6,1)", loss, WORKED, tolerance)
+    yield SelfCheck("HB_LOSS", "Whole columns end at their last entry", f"ROWS({whole})", 6)
     table = ["hb-loss", sheet.area(0, 0, _FIRST_CASE + 4, 4), _UNITS]
-    yield Trial("PREDICT", "A table: the last case", _picked("PREDICT", table, 6, 2), loss, WORKED, tolerance)
-    yield Trial("MODEL_INFO", "The title", _picked("MODEL_INFO", ["hb-loss"], 1, 2), calculator.title, PYTHON)
+    yield SelfCheck(
+        "PREDICT", "A table: the last case", _picked("PREDICT", table, 6, 2), loss, WORKED, tolerance
+    )
+    yield SelfCheck(
+        "MODEL_INFO", "The title", _picked("MODEL_INFO", ["hb-loss"], 1, 2), calculator.title, PYTHON
+    )
     bias = f"INDEX({PREFIX}AGREEMENT({{5;7;12}},{{4;5;6}}),2,2)"
-    yield Trial("AGREEMENT", "The mean of 1, 2 and 6", bias, 3, WORKED, _PYTHON_TOLERANCE)
+    yield SelfCheck("AGREEMENT", "The mean of 1, 2 and 6", bias, 3, WORKED, _PYTHON_TOLERANCE)
     mean = f'INDEX({PREFIX}BENCHMARK({{1;3;10;20}},{{"A";"A";"B";"B"}}),3,3)'
-    yield Trial("BENCHMARK", "The mean of 10 and 20", mean, 15, WORKED, _PYTHON_TOLERANCE)
+    yield SelfCheck("BENCHMARK", "The mean of 10 and 20", mean, 15, WORKED, _PYTHON_TOLERANCE)

@@ -10,18 +10,18 @@ from numpy.typing import NDArray
 
 from xlcalc.addin.functions import units
 from xlcalc.addin.functions.declaration import Given
-from xlcalc.addin.functions.ranges import Lines, line_up, single
+from xlcalc.addin.functions.ranges import CaseLines, line_up, single
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Cells, Problem, read_cell, read_cells
 from xlcalc.core.errors import XlcalcError
-from xlcalc.core.inputs import Input
+from xlcalc.core.inputs import Holds, Input
 from xlcalc.core.site import Site
 from xlcalc.core.units import Unit
 
 
 @dataclass(frozen=True)
-class Cases:
-    lines: Lines  # without the header
+class CallCases:
+    lines: CaseLines  # without the header
     cells: dict[str, Cells]  # by input
     empty: list[int]  # the cases at which every range is blank
     headed: bool  # the ranges began with their headers, as whole columns do
@@ -29,15 +29,17 @@ class Cases:
 
 def argument_name(wanted: Input) -> str:
     """Names the unit that is assumed, if one is."""
+    if wanted.holds is Holds.TIME:
+        return "date_and_time"  # "time" is a word of VBA's
     return wanted.name if wanted.unit_must_be_stated else wanted.column
 
 
-def read(given: Given, inputs: Mapping[str, Input], calculator: Calculator, site: Site) -> Cases:
+def read(given: Given, inputs: Mapping[str, Input], calculator: Calculator, site: Site) -> CallCases:
     """`inputs` are those of the calculator that the function takes, by argument."""
     stated = units.stated_units(single(given, units.NAME), calculator, site)
     lines = line_up({name: grid for name, grid in given.items() if name != units.NAME})
     present = {name: wanted for name, wanted in inputs.items() if name in given}
-    first = {present[name]: line[0] for name, line in lines.ranges.items()}
+    first = {present[name]: line[0] for name, line in lines.ranges.items() if not present[name].holds}
     headed = lines.length > 1 and is_header(first)
     if headed:
         lines = lines.without_first()
@@ -50,11 +52,11 @@ def read(given: Given, inputs: Mapping[str, Input], calculator: Calculator, site
         if doubt and any(cell is not None for cell in lines.cells[name]):
             raise XlcalcError(doubt)
         cells[wanted.name] = read_cells(lines.cells[name], wanted, stated.get(wanted))
-    return Cases(lines, cells, _all_blank([cells[wanted.name] for wanted in first], lines.length), headed)
+    return CallCases(lines, cells, _all_blank([cells[wanted.name] for wanted in first], lines.length), headed)
 
 
 def _all_blank(ranges: list[Cells], length: int) -> list[int]:
-    blank = np.ones(length, bool)
+    blank = np.full(length, bool(ranges))
     for cells in ranges:
         blank &= blanks(cells)
         if not np.count_nonzero(blank):

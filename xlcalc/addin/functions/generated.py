@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xlcalc.addin.functions import cases, units
+from xlcalc.addin.functions import cases, units, zeros
 from xlcalc.addin.functions.declaration import (
     NOT_AVAILABLE,
     REFUSED,
@@ -40,7 +40,7 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
+class FunctionRecipe:
     """Which inputs a function takes, and which steps it gives."""
 
     name: str
@@ -50,10 +50,16 @@ class Recipe:
     steps: tuple[Step, ...]
     kind: Kind = Kind.VALUES
     indispensable: tuple[Input, ...] = ()  # optional for the calculator, but not for these steps
+    keys: tuple[Input, ...] = ()  # the last arguments, which tie the cases of one call together
+    zeros_in_doubt: bool = False  # a blank cell may arrive as 0
 
     @property
     def stem(self) -> str:
         return _stem(self.calculator)
+
+    @property
+    def narrowed(self) -> bool:
+        return len(self.inputs) < sum(not wanted.cohort_only for wanted in self.calculator.inputs)
 
     @cached_property
     def required(self) -> tuple[Input, ...]:
@@ -72,7 +78,7 @@ class Recipe:
 
     @property
     def arguments(self) -> tuple[Argument, ...]:
-        arguments = [input_argument(wanted, wanted in self.required) for wanted in self.inputs]
+        arguments = [input_argument(w, w.essential or w in self.required) for w in (*self.inputs, *self.keys)]
         if units.convertible(self.inputs):
             arguments.insert(self._before_units, units.argument(self.inputs))
         return tuple(arguments)
@@ -80,7 +86,7 @@ class Recipe:
     @property
     def _before_units(self) -> int:
         """Those that a call can hardly do without. A model that imputes is meant to get all its inputs."""
-        essential = [w in self.required or w.unit_must_be_stated for w in self.inputs]
+        essential = [w.essential or w in self.required or w.unit_must_be_stated for w in self.inputs]
         if not any(essential) or any(wanted.blank is Blank.IMPUTE for wanted in self.inputs):
             return len(essential)
         return len(essential) - essential[::-1].index(True)
@@ -107,7 +113,7 @@ class Recipe:
             failure=failure.get(self.kind, Failure.ERROR_AND_MESSAGE),
         )
 
-    def at(self, site: Site) -> "Recipe":
+    def at(self, site: Site) -> "FunctionRecipe":
         """A site's settings may give an input more choices, and so make other operands by the same names."""
         return _on(site.applied_to(self.calculator), self)
 
@@ -116,8 +122,8 @@ class Recipe:
         return _trimmed(site.applied_to(self.calculator), self)
 
     @cached_property
-    def _by_argument(self) -> dict[str, Input]:
-        return {cases.argument_name(wanted): wanted for wanted in self.inputs}
+    def by_argument(self) -> dict[str, Input]:
+        return {cases.argument_name(wanted): wanted for wanted in (*self.inputs, *self.keys)}
 
     @cached_property
     def _blanks(self) -> Given:
@@ -128,8 +134,16 @@ class Recipe:
         return self.at(site)._run(given, site)
 
     def _run(self, given: Given, site: Site) -> Grid:
-        read = cases.read(self._blanks | given, self._by_argument, self.calculator, site)
-        result = evaluate(self.trimmed(site), read.cells, rows=read.lines.length)
+        given = self._blanks | given
+        if self.zeros_in_doubt:
+            given = zeros.without_plain_blanks(given, self.by_argument)
+        read = cases.read(given, self.by_argument, self.calculator, site)
+        cells = read.cells
+        if self.zeros_in_doubt:
+            # Judged on all that these inputs give, so that NOTES and the other functions refuse alike.
+            judge = self.trimmed(site) if self.narrowed else site.applied_to(self.calculator)
+            cells = zeros.refusing_doubt(read, self.by_argument, judge)
+        result = evaluate(self.trimmed(site), cells, rows=read.lines.length)
         refused = result.refused
         for wanted in self.indispensable:
             refused = refused | np.isnan(read.cells[wanted.name].values)
@@ -146,7 +160,7 @@ class Recipe:
 
 
 @lru_cache(maxsize=32)
-def _on(calculator: Calculator, recipe: Recipe) -> Recipe:
+def _on(calculator: Calculator, recipe: FunctionRecipe) -> FunctionRecipe:
     if calculator.inputs == recipe.calculator.inputs:
         return recipe
     return replace(
@@ -154,12 +168,13 @@ def _on(calculator: Calculator, recipe: Recipe) -> Recipe:
         calculator=calculator,
         inputs=tuple(calculator.input(wanted.name) for wanted in recipe.inputs),
         indispensable=tuple(calculator.input(wanted.name) for wanted in recipe.indispensable),
+        keys=tuple(calculator.input(key.name) for key in recipe.keys),
         steps=tuple(calculator.steps[step.name] for step in recipe.steps),
     )
 
 
 @lru_cache(maxsize=32)
-def _trimmed(calculator: Calculator, recipe: Recipe) -> Calculator:
+def _trimmed(calculator: Calculator, recipe: FunctionRecipe) -> Calculator:
     """The same calculator for each cell that is filled down, so that its plan is made once."""
     outputs: Any = recipe.steps
     return replace(calculator, inputs=recipe.inputs, outputs=outputs, checks=recipe.checks)
@@ -206,7 +221,7 @@ def _described(*steps: Step) -> str:
     return "; ".join(f"{step.label} ({step.unit})" if step.unit else step.label for step in steps)
 
 
-def recipes(calculator: Calculator) -> Iterator[Recipe]:
+def recipes(calculator: Calculator) -> Iterator[FunctionRecipe]:
     """All but the shortest take the same arguments, so that one name can be typed over another."""
     stem = _stem(calculator).upper()
     own = "" if calculator.name == UNPREFIXED else f"{stem}_"
@@ -215,8 +230,8 @@ def recipes(calculator: Calculator) -> Iterator[Recipe]:
     first, *others = calculator.headline
     main = tuple(dict.fromkeys((first, *limits, *others)))
 
-    def recipe(name: str, text: str, steps: tuple[Step, ...], kind: Kind = Kind.VALUES) -> Recipe:
-        return Recipe(name, text, calculator, inputs, steps, kind)
+    def recipe(name: str, text: str, steps: tuple[Step, ...], kind: Kind = Kind.VALUES) -> FunctionRecipe:
+        return FunctionRecipe(name, text, calculator, inputs, steps, kind, keys=calculator.keys)
 
     yield recipe(stem, f"Side by side: {_described(*main)}. {calculator.caution}".strip(), main)
     yield recipe(f"{stem}_VALUE", f"{_described(first)} alone, for tables and older Excel.", (first,))
@@ -231,9 +246,10 @@ def recipes(calculator: Calculator) -> Iterator[Recipe]:
     yield recipe(f"{own}NOTES", why, (), Kind.NOTES)
 
 
-def _narrowed(recipe: Recipe) -> Recipe:
+def _narrowed(recipe: FunctionRecipe) -> FunctionRecipe:
     """With fewer arguments, where that spares a required one. A refused patient stays refused."""
-    used = inputs_under(*recipe.steps)
+    # An input whose limits say whom the method is for, as age does, refuses the others.
+    used = inputs_under(*recipe.steps) | {wanted for wanted in recipe.required if wanted.limits_note}
     available = used | set(recipe.required)
     refusals = (inputs_under(check.when) for check in recipe.checks)
     needed = used.union(*(inputs for inputs in refusals if inputs <= available))
@@ -245,4 +261,4 @@ def _narrowed(recipe: Recipe) -> Recipe:
     (results,) = compute(
         recipe.calculator, recipe.steps, dict(zip(inputs, trials.T, strict=True)), len(inputs)
     )
-    return replace(recipe, inputs=inputs, indispensable=tuple(compress(inputs, np.isnan(results))))
+    return replace(recipe, inputs=inputs, keys=(), indispensable=tuple(compress(inputs, np.isnan(results))))

@@ -2,9 +2,10 @@
 
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from xlcalc.addin.functions.declaration import PREFIX, TEXT_CHARACTERS, Argument, Function, Given, Grid
-from xlcalc.addin.functions.generated import Recipe, recipes
+from xlcalc.addin.functions.generated import FunctionRecipe, recipes
 from xlcalc.addin.functions.ranges import single
 from xlcalc.core import catalogue
 from xlcalc.core.errors import XlcalcError
@@ -12,16 +13,16 @@ from xlcalc.core.site import Site
 from xlcalc.core.version import __version__
 
 
-def all_recipes() -> Iterator[Recipe]:
+def all_recipes() -> Iterator[FunctionRecipe]:
     # Not catalogue.shipped(), which loads them all.
     for task in catalogue.tasks():
         if calculator := catalogue.own(task, "calculator", "CALCULATOR", None):
             yield from recipes(calculator)
 
 
-def functions(*others: Function) -> Iterator[Function]:
+def functions(*others: Function, zeros_in_doubt: bool = False) -> Iterator[Function]:
     """Those of every calculator, any `others`, and the help on them all."""
-    yield from (recipe.function for recipe in all_recipes())
+    yield from (replace(recipe, zeros_in_doubt=zeros_in_doubt).function for recipe in all_recipes())
     yield from others
     yield _help_function(lambda: functions(*others))
 
@@ -29,7 +30,7 @@ def functions(*others: Function) -> Iterator[Function]:
 def _help_function(listed: Callable[[], Iterable[Function]]) -> Function:
     def run(given: Given, site: Site) -> Grid:
         topic = single(given, "topic")
-        if topic is None:
+        if not topic:
             return _overview(listed(), site)
         name = str(topic).strip().upper().removeprefix(PREFIX)
         for function in listed():

@@ -15,7 +15,7 @@ WHOLE_LINE = 16_384  # a range this long is taken for a whole row or column, and
 
 
 @dataclass(frozen=True)
-class Lines:
+class CaseLines:
     """Each argument's cells: one, or one for each case."""
 
     cells: Mapping[str, list[Any]]
@@ -27,9 +27,9 @@ class Lines:
         """Without the single values that serve every case."""
         return {name: cells for name, cells in self.cells.items() if len(cells) == self.length}
 
-    def without_first(self) -> "Lines":
+    def without_first(self) -> "CaseLines":
         rest = {name: cells[1:] for name, cells in self.ranges.items()}
-        return Lines({**self.cells, **rest}, self.length - 1, self.across)
+        return CaseLines({**self.cells, **rest}, self.length - 1, self.across)
 
     def grid(self, columns: Sequence[NDArray[Any]], headers: Sequence[str] = ()) -> Grid:
         """One column for each result, or one row where the cases run across."""
@@ -41,7 +41,7 @@ class Lines:
         return (table.T if self.across else table).tolist()
 
 
-def line_up(given: Given) -> Lines:
+def line_up(given: Given) -> CaseLines:
     shapes = {name: (len(grid), len(grid[0])) for name, grid in given.items()}
     ranges = {name: shape for name, shape in shapes.items() if shape != (1, 1)}
     _check_shapes(ranges)
@@ -51,7 +51,7 @@ def line_up(given: Given) -> Lines:
     if length >= WHOLE_LINE:
         # At least two, or a range would pass for a single value.
         length = max(2, *(_last_entry(cells[name]) for name in ranges))
-    return Lines({name: line[:length] for name, line in cells.items()}, length, across=columns > 1)
+    return CaseLines({name: line[:length] for name, line in cells.items()}, length, across=columns > 1)
 
 
 def _check_shapes(shapes: Mapping[str, tuple[int, int]]) -> None:
@@ -75,3 +75,6 @@ def single(given: Given, name: str) -> Any:
     if (len(grid), len(grid[0])) != (1, 1):
         raise XlcalcError(f"{name} must be one cell or one text, not a range.")
     return grid[0][0]
+
+
+Lines = CaseLines  # until comparing.py has moved to the new name

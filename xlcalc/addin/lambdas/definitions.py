@@ -1,8 +1,10 @@
 """Each function as a named LAMBDA, with the arguments and results of the add-in's."""
 
+from dataclasses import replace
+
 from xlcalc.addin.functions import units
 from xlcalc.addin.functions.cases import argument_name
-from xlcalc.addin.functions.generated import Kind, Recipe
+from xlcalc.addin.functions.generated import FunctionRecipe, Kind
 from xlcalc.addin.lambdas import reading
 from xlcalc.addin.lambdas.results import CASES, ResultTable
 from xlcalc.addin.lambdas.syntax import PREFIX, VALUE_ERROR, Names, call, lambda_, let, literal, local
@@ -13,9 +15,14 @@ MOST_CASES = 100_000  # a whole column would keep Excel busy for many minutes
 _DOWN, _ACROSS, _SAID, _TABLE = map(local, ("rows_", "columns_", "said_", "table_"))
 
 
-def define(names: Names, recipe: Recipe, site: Site) -> str:
+def as_lambda(recipe: FunctionRecipe, site: Site) -> FunctionRecipe:
+    """Without keys, as each of a LAMBDA's cases stands alone."""
+    return replace(recipe.at(site), keys=())
+
+
+def define(names: Names, recipe: FunctionRecipe, site: Site) -> str:
     """The function only fills in what was left out. The rest is in its parts."""
-    recipe = recipe.at(site)
+    recipe = as_lambda(recipe, site)
     parameters = [local(argument.name) for argument in recipe.arguments]
     leading = recipe.function.leading
     filled = (f'IF(_xlfn.ISOMITTED({name}),"",{name})' for name in parameters[leading:])
@@ -25,7 +32,7 @@ def define(names: Names, recipe: Recipe, site: Site) -> str:
     )
 
 
-def _checked(names: Names, recipe: Recipe, site: Site) -> str:
+def _checked(names: Names, recipe: FunctionRecipe, site: Site) -> str:
     ranges = [local(argument_name(wanted)) for wanted in recipe.inputs]
     values = {
         _DOWN: call("MAX", *(f"ROWS({cells})" for cells in ranges)),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from xlcalc.addin.functions.generated import Kind, Recipe, inputs_under
+from xlcalc.addin.functions.generated import FunctionRecipe, Kind, inputs_under
 from xlcalc.addin.lambdas.columns import MISSING, ZEROS, ColumnPrinter
 from xlcalc.addin.lambdas.syntax import VALUE_ERROR, Names, call, lambda_, literal, local
 from xlcalc.core.calculator import Calculator
@@ -23,7 +23,7 @@ class ResultTable:
     def __init__(
         self,
         names: Names,
-        recipe: Recipe,
+        recipe: FunctionRecipe,
         calculator: Calculator,
         entries: Mapping[Input, str],
         values: dict[str, str],

@@ -6,9 +6,9 @@ from itertools import groupby
 
 from xlcalc.addin import examples
 from xlcalc.addin.functions.declaration import REFUSED
-from xlcalc.addin.functions.generated import Kind, Recipe
+from xlcalc.addin.functions.generated import FunctionRecipe, Kind
 from xlcalc.addin.functions.listing import all_recipes, settings_in_use
-from xlcalc.addin.lambdas.definitions import MOST_CASES, define
+from xlcalc.addin.lambdas.definitions import MOST_CASES, as_lambda, define
 from xlcalc.addin.lambdas.syntax import PART_PREFIX, PREFIX, Names
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.files import PathLike, check_output
@@ -57,7 +57,7 @@ def write_functions_workbook(path: PathLike, site: Site | None = None) -> None:
     with new_book(path, _TITLE) as book:
         _write_start(book.sheet("Start", [26, 92], landscape=False), site)
         for calculator, group in groupby(all_recipes(), lambda recipe: recipe.calculator):
-            recipes = [recipe.at(site) for recipe in group]
+            recipes = [as_lambda(recipe, site) for recipe in group]
             for recipe in recipes:
                 define(names, recipe, site)
             _write_calculator(book.sheet(calculator.name), site.applied_to(calculator), recipes, site)
@@ -78,7 +78,9 @@ def _write_start(sheet: Sheet, site: Site) -> None:
     )
 
 
-def _write_calculator(sheet: Sheet, calculator: Calculator, recipes: Sequence[Recipe], site: Site) -> None:
+def _write_calculator(
+    sheet: Sheet, calculator: Calculator, recipes: Sequence[FunctionRecipe], site: Site
+) -> None:
     main = recipes[0]
     width = max(len(recipe.steps) for recipe in recipes if recipe.kind is Kind.VALUES)
     sheet.set_widths([27, 56, 54, 26, *[16] * max(width - 1, 1)])
@@ -108,11 +110,11 @@ def _write_calculator(sheet: Sheet, calculator: Calculator, recipes: Sequence[Re
             row += 1
 
 
-def _write_example(sheet: Sheet, row: int, recipe: Recipe, site: Site) -> int:
+def _write_example(sheet: Sheet, row: int, recipe: FunctionRecipe, site: Site) -> int:
     """Its arguments are typed values, so that a cell can be copied anywhere. Returns the next row."""
     values = examples.arguments(recipe, examples.inputs_of(recipe, recipe.calculator.known_answers[0]), site)
     name, text = PREFIX + recipe.name, recipe.help
-    if len(recipe.inputs) < sum(not wanted.cohort_only for wanted in recipe.calculator.inputs):
+    if recipe.narrowed:
         text = f"{text.rstrip('.')}. It takes only: {', '.join(a.name for a in recipe.arguments)}."
     if recipe.headed:
         text += " Listed downwards here."
@@ -135,6 +137,6 @@ def _write_example(sheet: Sheet, row: int, recipe: Recipe, site: Site) -> int:
     return last + 1
 
 
-def _format(recipe: Recipe, place: int) -> str:
+def _format(recipe: FunctionRecipe, place: int) -> str:
     step = recipe.steps[place] if place < len(recipe.steps) else None
     return number_format(step.decimals, step.percent) if isinstance(step, Output) else number_format()
