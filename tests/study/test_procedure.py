@@ -17,7 +17,7 @@ from xlcalc import XlcalcError
 from xlcalc.fitting.calibrating import calibrate
 from xlcalc.fitting.data import Data, Feature, patient_codes
 from xlcalc.fitting.families import classification, regression
-from xlcalc.fitting.family import Form, every
+from xlcalc.fitting.family import every, from_estimator
 from xlcalc.fitting.folds import folds, holdout, later_period
 from xlcalc.fitting.preparing import Recipe
 from xlcalc.fitting.procedure import develop, study_families
@@ -76,11 +76,11 @@ def test_one_identifier_in_several_spellings_is_one_patient():
 def test_preprocessing_is_exported_as_fitted(recipe):
     data, fresh = cases(), cases(seed=1).x
     fresh[5] = [np.nan, 0, np.nan, 0]
-    prepared = recipe.fit(data)
-    assert not any("rare" in term.label for term in prepared.terms)
-    assert_allclose(
-        Form.of(data, prepared.parts(), prepared.names).predict(fresh), prepared.transform(fresh), atol=1e-9
-    )
+    line = regression.ridge(recipe).fit(data, {"alpha": 1}, 0)
+    piped = from_estimator("", "", lambda *_: Ridge(), prepare=recipe).fit(data, {}, 0)
+    assert not any("rare" in term.label for term in piped.prepared.terms)
+    for exported in (line.export(), piped.export()):
+        assert_allclose(exported.predict(fresh), piped.predict(fresh), atol=1e-9)
 
 
 def test_only_a_skewed_feature_is_logged():

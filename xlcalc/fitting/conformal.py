@@ -40,19 +40,12 @@ class Limits:
     def parts(self) -> list[Any]:
         """What gives `low` and `high` from `estimate` and the features."""
         estimate, names = ref(ESTIMATE), ("margin below", "margin above")
-        parts: list[Any] = [*self.derived]
-        if self.terms:
-            parts.append(Affine(self.terms, names, self.lines[:, 1:], self.lines[:, 0]))
-        else:
-            parts += [
-                formula(name, coefficient(name, line[0]))
-                for name, line in zip(names, self.lines, strict=True)
-            ]
+        margins = Affine(self.terms, names, self.lines[:, 1:], self.lines[:, 0])
         below, above = (
             maximum(coefficient(f"Least {name}", floor), ref(name))
             for name, floor in zip(names, self.floors, strict=True)
         )
-        return [*parts, formula(LOW, estimate - below), formula(HIGH, estimate + above)]
+        return [*self.derived, margins, formula(LOW, estimate - below), formula(HIGH, estimate + above)]
 
 
 def fit_limits(data: Data, estimates: Floats, splits: Sequence[Split], groups: Sequence[str] = ()) -> Limits:

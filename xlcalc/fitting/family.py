@@ -14,7 +14,7 @@ from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.fitting.data import Data
 from xlcalc.fitting.export import convert
-from xlcalc.fitting.preparing import Prepared, Recipe
+from xlcalc.fitting.preparing import Prepared, Recipe, term_parts
 from xlcalc.models import Affine, predict
 
 Settings: TypeAlias = Mapping[str, Any]
@@ -129,17 +129,19 @@ class FittedEstimator:
         return Form.of(self.data, parts, heads)
 
     def _converted(self, gives: Sequence[str], score: bool = False) -> list[Any]:
+        from sklearn.pipeline import make_pipeline
+
         converted = convert(
-            self.estimator,
-            self.prepared.transform(self.data.x),
-            reads=self.prepared.names,
+            make_pipeline(self.prepared.scaler, self.estimator),
+            self.prepared.unscaled(self.data.x),
+            reads=[term.name for term in self.prepared.terms],
             gives=list(gives),
             patients=self.data.patients,
             outcome=self.data.y,
             seed=self.seed,
             score=score,
         )
-        return [*self.prepared.parts(), *converted.parts]
+        return [*term_parts(self.prepared.terms), *converted.parts]
 
 
 def from_estimator(

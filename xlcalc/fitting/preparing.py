@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -13,7 +12,7 @@ from xlcalc.core.errors import XlcalcError
 from xlcalc.core.operands import ln, maximum
 from xlcalc.fitting.data import FEWEST_PATIENTS, Data, Feature
 from xlcalc.fitting.export.privacy import enough, patients_by_level
-from xlcalc.models import Affine, Impute, Lookup, Scale, coefficient, formula, ref
+from xlcalc.models import Impute, Lookup, coefficient, formula, ref
 
 _LOG_FLOOR = 1e-3  # of the typical value, so that a later zero still has a logarithm
 
@@ -41,17 +40,14 @@ class Recipe:
             raise XlcalcError(
                 "No feature varies among the cases, so there is nothing to fit. Check the columns."
             )
-        raw = _columns(terms, data.x)
-        centre, spread = np.zeros(len(terms)), np.ones(len(terms))
-        if self.scale == "z" or self.pca:
-            centre, spread = raw.mean(0), raw.std(0)
-        elif self.scale == "range":
-            centre, spread = raw.min(0), np.ptp(raw, axis=0)
-        if not self.pca:
-            return Prepared(tuple(terms), centre, spread, scaled=self.scale is not None)
-        shares, loadings = principal_components((raw - centre) / spread)
-        kept = components_holding(self.pca, shares)
-        return Prepared(tuple(terms), centre, spread, loadings=loadings[:kept])
+        from sklearn.decomposition import PCA
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+        scaler = {"z": StandardScaler(), "range": MinMaxScaler(), None: None}[self.scale]
+        if self.pca:
+            scaler = make_pipeline(scaler, PCA(self.pca))
+        return Prepared(tuple(terms), scaler if scaler is None else scaler.fit(_columns(terms, data.x)))
 
     def _number(self, data: Data, place: int) -> list[Term]:
         feature, values = data.features[place], data.x[:, place]
@@ -107,41 +103,21 @@ class Term:
 @dataclass(frozen=True, eq=False)
 class Prepared:
     terms: tuple[Term, ...]
-    centre: Floats
-    spread: Floats
-    scaled: bool = True
-    loadings: Floats | None = None  # a row for each principal component
+    scaler: Any  # a fitted linear transformer of scikit-learn, or None
 
     def unscaled(self, x: Floats) -> Floats:
         """A column for each term."""
         return _columns(self.terms, x)
 
     def transform(self, x: Floats) -> Floats:
-        # The same arithmetic as the exported `Scale`, so that a tree's cut falls on the same side.
-        scaled = self.unscaled(x) * (1 / self.spread) - self.centre / self.spread
-        return scaled if self.loadings is None else scaled @ self.loadings.T
-
-    @cached_property
-    def names(self) -> list[str]:
-        """Of the columns that `transform` gives."""
-        if self.loadings is not None:
-            return [f"component {number + 1}" for number in range(len(self.loadings))]
-        return [f"{term.name}, scaled" if self.scaled else term.name for term in self.terms]
-
-    def parts(self) -> list[Any]:
-        """`transform` in the exported form."""
-        parts, reads = term_parts(self.terms), [term.name for term in self.terms]
-        if self.loadings is not None:
-            weights = self.loadings / self.spread
-            return [*parts, Affine(reads, self.names, weights, -weights @ self.centre)]
-        if self.scaled:
-            return [*parts, Scale(reads, self.names, 1 / self.spread, -self.centre / self.spread)]
-        return parts
+        return self.unscaled(x) if self.scaler is None else self.scaler.transform(self.unscaled(x))
 
     def on_terms(self, weights: Floats, bias: float) -> tuple[Floats, float]:
         """A linear function of the transformed columns, as one of the terms in their own units."""
-        natural = (weights if self.loadings is None else weights @ self.loadings) / self.spread
-        return natural, float(bias - natural @ self.centre)
+        if self.scaler is None:
+            return weights, bias
+        at_zero, *at_one = self.scaler.transform(np.eye(len(self.terms) + 1, len(self.terms), -1))
+        return (at_one - at_zero) @ weights, float(bias + at_zero @ weights)
 
 
 def term_parts(terms: tuple[Term, ...]) -> list[Any]:
@@ -162,18 +138,6 @@ def term_parts(terms: tuple[Term, ...]) -> list[Any]:
         gives, keys = [term.name for term in levels], [term.level for term in levels]
         parts.append(Lookup((name,), gives, keys, np.eye(len(levels)), np.zeros(len(levels))))
     return parts
-
-
-def principal_components(centred: Floats) -> tuple[Floats, Floats]:
-    """Each component's share of the variance, and its loadings as a row, the largest of them positive."""
-    variances, vectors = np.linalg.eigh(centred.T @ centred)
-    variances, loadings = variances[::-1].clip(0), vectors.T[::-1]
-    largest = np.take_along_axis(loadings, np.abs(loadings).argmax(1)[:, None], 1)
-    return variances / variances.sum(), loadings * np.sign(largest)
-
-
-def components_holding(share: float, shares: Floats) -> int:
-    return int(np.searchsorted(np.cumsum(shares), share - 1e-12)) + 1
 
 
 def _skewness(values: Floats) -> float:

@@ -4,8 +4,7 @@ A case is flagged where p >= threshold. A score that the data leave undefined is
 """
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,52 +16,38 @@ from xlcalc.stats.intervals import Figure
 from xlcalc.stats.scores import ratio, share_with_error, standard_error
 
 
-@dataclass(frozen=True)
-class Confusion:
-    true_positives: int
-    false_positives: int
-    false_negatives: int
-    true_negatives: int
-
-    @property
-    def total(self) -> int:
-        return self.true_positives + self.false_positives + self.false_negatives + self.true_negatives
+class Confusion(NamedTuple):
+    hits: int
+    false_alarms: int
+    misses: int
+    all_clears: int
 
     @property
     def sensitivity(self) -> float:
-        return ratio(self.true_positives, self.true_positives + self.false_negatives)
+        return ratio(self.hits, self.hits + self.misses)
 
     @property
     def specificity(self) -> float:
-        return ratio(self.true_negatives, self.true_negatives + self.false_positives)
+        return ratio(self.all_clears, self.all_clears + self.false_alarms)
 
     @property
     def precision(self) -> float:
-        return ratio(self.true_positives, self.true_positives + self.false_positives)
-
-    @property
-    def accuracy(self) -> float:
-        return ratio(self.true_positives + self.true_negatives, self.total)
+        return ratio(self.hits, self.hits + self.false_alarms)
 
     @property
     def f1(self) -> float:
-        return self.f(1)
+        return ratio(2 * self.hits, 2 * self.hits + self.misses + self.false_alarms)
 
     @property
     def f2(self) -> float:
-        return self.f(2)
-
-    def f(self, beta: float) -> float:
-        hits = (1 + beta**2) * self.true_positives
-        return ratio(hits, hits + beta**2 * self.false_negatives + self.false_positives)
+        return ratio(5 * self.hits, 5 * self.hits + 4 * self.misses + self.false_alarms)
 
     @property
     def mcc(self) -> float:
         """Matthews' correlation; 0 where all cases or none are flagged."""
-        events = self.true_positives + self.false_negatives
-        flagged = self.true_positives + self.false_positives
-        spread = math.sqrt(events * flagged * (self.total - events) * (self.total - flagged))
-        return (self.true_positives * self.total - events * flagged) / spread if spread else 0.0
+        total, events, flagged = sum(self), self.hits + self.misses, self.hits + self.false_alarms
+        spread = math.sqrt(events * flagged * (total - events) * (total - flagged))
+        return (self.hits * total - events * flagged) / spread if spread else 0.0
 
 
 def confusion(y: NDArray[Any], flagged: NDArray[Any]) -> Confusion:
@@ -93,8 +78,7 @@ def aucpr(y: NDArray[Any], p: Floats) -> float:
 
 def net_benefit(y: NDArray[Any], p: Floats, thresholds: Floats) -> Floats:
     """True positives per case, less false positives weighted by the threshold's odds."""
-    counts = [confusion(y, p >= threshold) for threshold in thresholds]
-    hits, alarms = np.array([(count.true_positives, count.false_positives) for count in counts]).T
+    hits, alarms, *_ = np.array([confusion(y, p >= threshold) for threshold in thresholds]).T
     return (hits - alarms * thresholds / (1 - thresholds)) / len(y)
 
 

@@ -89,9 +89,10 @@ def _forward_selection(gram: Floats, overlaps: Floats) -> list[int]:
 
 
 def _ridge(basis: Floats, answers: Floats) -> tuple[Floats, Floats]:
-    centred = basis - basis.mean(axis=0)
-    weights = np.linalg.solve(centred.T @ centred + _PENALTY * np.eye(basis.shape[1]), centred.T @ answers).T
-    return weights, answers.mean(axis=0) - weights @ basis.mean(axis=0)
+    from sklearn.linear_model import Ridge
+
+    fitted = Ridge(_PENALTY).fit(basis, answers)
+    return fitted.coef_, fitted.intercept_
 
 
 def _log_odds(basis: Floats, shares: Floats) -> tuple[Floats, Floats]:

@@ -49,10 +49,6 @@ class LinearFit:
         )
 
     def export(self) -> Form:
-        if not self.slopes:
-            return Form(
-                (formula(ESTIMATE, coefficient("Intercept", self.intercept)),), self.features, (ESTIMATE,)
-            )
         bends = [term for term in self.slopes if isinstance(term, Bend)]
         terms = dict.fromkeys(term.term if isinstance(term, Bend) else term for term in self.slopes)
         parts = term_parts(tuple(terms))
@@ -118,9 +114,9 @@ def median_bend(
 
 
 def places_of(prepared: Prepared, features: Sequence[str]) -> list[int]:
-    """The transformed columns that stand for these features; none among principal components."""
-    terms = prepared.terms if prepared.loadings is None else ()
-    return [place for name in features for place, term in enumerate(terms) if term.feature.name == name]
+    return [
+        place for name in features for place, term in enumerate(prepared.terms) if term.feature.name == name
+    ]
 
 
 def _median_line(
@@ -140,7 +136,7 @@ def _median_line(
 
 def _line(data: Data, prepared: Prepared, columns: Sequence[int], coefficients: Floats) -> LinearFit:
     """From an intercept, and a slope for each of the transformed `columns`."""
-    weights = np.zeros(len(prepared.names))
+    weights = np.zeros(prepared.transform(data.x[:1]).shape[1])
     weights[list(columns)] = coefficients[1:]
     slopes, intercept = prepared.on_terms(weights, coefficients[0])
     used: dict[Term | Bend, float] = {

@@ -7,7 +7,7 @@ import numpy as np
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.data import Data
 from xlcalc.fitting.family import Settings
-from xlcalc.fitting.preparing import Recipe, components_holding, principal_components
+from xlcalc.fitting.preparing import Recipe
 from xlcalc.fitting.procedure import Developed
 from xlcalc.fitting.tuning import Tuning
 from xlcalc.reports.document import Column, Item, Plot, Series, Table, Values
@@ -139,13 +139,15 @@ def importance_plot(names: Sequence[str], values: Values, axis: str, title: str 
     )
 
 
-def pca_items(data: Data, recipe: Recipe | None = None, share: float = 0.9) -> list[Item]:
+def pca_items(data: Data, recipe: Recipe, share: float) -> list[Item]:
     """The scree plot, and the loadings of the components that hold `share` of the variance."""
-    prepared = (recipe or Recipe()).fit(data)
-    x = prepared.unscaled(data.x)
-    shares, loadings = principal_components((x - x.mean(0)) / x.std(0))
+    from sklearn.decomposition import PCA
+
+    prepared = recipe.fit(data)
+    pca = PCA().fit(prepared.transform(data.x))
+    shares, loadings = pca.explained_variance_ratio_, pca.components_
     numbers, totals = np.arange(1, len(shares) + 1), np.cumsum(shares)
-    kept = components_holding(share, shares)
+    kept = int(np.searchsorted(totals, share)) + 1
     scree = [Series("Each", numbers, 100 * shares), Series("Cumulative", numbers, 100 * totals)]
     columns = [Column(f"PC {n}", row, 2) for n, row in enumerate(loadings[: min(kept, _MOST_COMPONENTS)], 1)]
     return [
