@@ -5,12 +5,12 @@ import json
 import xlcalc
 from benchmarks.baselines import grid_search
 from benchmarks.harness import SEED, XLCALC, Row, script, time_call, time_process
-from xlcalc.fitting.preparing import Recipe
+from xlcalc.fitting.preparing import Preparation
 from xlcalc.tasks.hb_loss.example import simulate
 from xlcalc.tasks.hb_loss.fitting.families import all_families
 
 TITLE = "Fitting Hb loss"
-GRIDS = {family.name: family.grid for family in all_families(Recipe())}
+GRIDS = {family.name: family.grid for family in all_families(Preparation())}
 SERIAL, PARALLEL = "GridSearchCV, the same study", "the same on all cores"
 
 

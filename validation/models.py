@@ -19,7 +19,7 @@ from tests.engines import ENGINES
 from tests.models import checks
 from tests.models.families import FAMILIES, NUMBERS
 from tests.workbooks import assert_parity
-from xlcalc.fitting.preparing import Recipe
+from xlcalc.fitting.preparing import Preparation
 from xlcalc.models import save_model
 from xlcalc.models.as_calculator import calculator_for
 from xlcalc.tasks.hb_loss.example import simulate
@@ -43,7 +43,7 @@ def pipelines():
 
 def studies():
     cohort = checks.with_identifiers(simulate(ROWS, seed=1), 0).drop(columns=["case", "loss"])
-    for family in all_families(Recipe()):
+    for family in all_families(Preparation()):
         model = xlcalc.fit("hb-loss", cohort, family=family.name, patient="patient").model
         yield f"fit hb-loss: {family.name}", model, cohort, checks.HB_LOSS_NUMBERS
 

@@ -13,7 +13,7 @@ from sklearn.metrics import mean_absolute_error
 import xlcalc
 from tests.real_data import DATA
 from xlcalc.fitting.folds import folds
-from xlcalc.fitting.measured import Estimates
+from xlcalc.fitting.measured import EstimateRanges
 from xlcalc.fitting.procedure import develop
 from xlcalc.fitting.sections.regression import thirds
 from xlcalc.fitting.task import Request
@@ -92,7 +92,7 @@ def zurich():
 
     def tested(seed, train, test):
         developed = develop(families, data.take(train), absolute_error, seed, groups=GROUPS)
-        found = Estimates(developed.predict(data.x), *developed.limits(data.x))
+        found = EstimateRanges(developed.predict(data.x), *developed.limits(data.x))
         zeroed = replace(cohort, small_falls=0).as_shown(found).low
         return developed.family.name, np.array([cohort.measured, *cohort.as_shown(found), zeroed])[:, test]
 

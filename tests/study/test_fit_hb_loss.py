@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 import xlcalc
 from xlcalc import XlcalcError
-from xlcalc.fitting.preparing import Recipe
+from xlcalc.fitting.preparing import Preparation
 from xlcalc.models import load_model
 from xlcalc.tasks.hb_loss.example import simulate
 from xlcalc.tasks.hb_loss.fitting.families import all_families
@@ -69,7 +69,7 @@ def test_the_whole_study(command, donors_file, donors, tmp_path):
 
 
 def test_the_papers_settings_are_among_those_tried():
-    grids = {family.name: family.grid for family in all_families(Recipe())}
+    grids = {family.name: family.grid for family in all_families(Preparation())}
     assert {"alpha": 5} in grids["ridge"] and {"n_estimators": 100} in grids["adaboost"]
     assert {"max_depth": 4} in grids["forest"] and {"n_neighbors": 20} in grids["knn"]
     assert {"C": 9, "epsilon": 0.9, "gamma": "scale"} in grids["svr"]

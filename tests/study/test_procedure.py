@@ -19,7 +19,7 @@ from xlcalc.fitting.data import Data, Feature, patient_codes
 from xlcalc.fitting.families import classification, regression
 from xlcalc.fitting.family import every, from_estimator
 from xlcalc.fitting.folds import folds, holdout, later_period
-from xlcalc.fitting.preparing import Recipe
+from xlcalc.fitting.preparing import Preparation
 from xlcalc.fitting.procedure import develop, study_families
 from xlcalc.fitting.tuning import absolute_error, compare, log_loss
 from xlcalc.stats.calibration import calibration, logit
@@ -71,7 +71,12 @@ def test_one_identifier_in_several_spellings_is_one_patient():
 
 @pytest.mark.parametrize(
     "recipe",
-    [Recipe(), Recipe(scale=None, log=("lab",)), Recipe(impute="mean", scale="range"), Recipe(pca=0.9)],
+    [
+        Preparation(),
+        Preparation(scale=None, log=("lab",)),
+        Preparation(impute="mean", scale="range"),
+        Preparation(pca=0.9),
+    ],
 )
 def test_preprocessing_is_exported_as_fitted(recipe):
     data, fresh = cases(), cases(seed=1).x
@@ -84,7 +89,7 @@ def test_preprocessing_is_exported_as_fitted(recipe):
 
 
 def test_only_a_skewed_feature_is_logged():
-    terms = Recipe(log_if_skewed=("size", "lab")).fit(cases()).terms
+    terms = Preparation(log_if_skewed=("size", "lab")).fit(cases()).terms
     assert [term.label for term in terms[:2]] == ["size", "lab, log"]
 
 
@@ -214,7 +219,7 @@ def test_data_that_allow_no_fit_are_refused():
     with pytest.raises(XlcalcError, match="5 folds need 5 patients, and there are 3"):
         folds(replace(cases(), patients=np.arange(300) % 3))
     with pytest.raises(XlcalcError, match="No feature varies"):
-        Recipe().fit(replace(cases(), x=np.ones((300, 4))))
+        Preparation().fit(replace(cases(), x=np.ones((300, 4))))
 
 
 def counted(family, fits):

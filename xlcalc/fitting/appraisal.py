@@ -16,7 +16,7 @@ from xlcalc.fitting.concluding import conclude
 from xlcalc.fitting.conformal import METHOD
 from xlcalc.fitting.data import Data, Rows
 from xlcalc.fitting.folds import Split, later_period
-from xlcalc.fitting.measured import Estimates, MeasuredCohort
+from xlcalc.fitting.measured import EstimateRanges, MeasuredCohort
 from xlcalc.fitting.procedure import FamilyStudy, Validation
 from xlcalc.fitting.results import CHARTS_SHOW_CASES, Results
 from xlcalc.fitting.sections import common, regression
@@ -58,15 +58,15 @@ class Appraisal:
         return self.cohort.calculator.headline[0].unit
 
     @cached_property
-    def published(self) -> Estimates:
+    def published(self) -> EstimateRanges:
         calculator, outputs = self.cohort.calculator, self.cohort.outputs
         estimate, interval = outputs[calculator.headline[0].name], calculator.interval
         if interval is None:
-            return Estimates(estimate, estimate * np.nan, estimate * np.nan)
-        return Estimates(estimate, outputs[interval.low.name], outputs[interval.high.name])
+            return EstimateRanges(estimate, estimate * np.nan, estimate * np.nan)
+        return EstimateRanges(estimate, outputs[interval.low.name], outputs[interval.high.name])
 
     @cached_property
-    def tested(self) -> Estimates:
+    def tested(self) -> EstimateRanges:
         return self._shown(self.study.tested)
 
     @cached_property
@@ -82,10 +82,10 @@ class Appraisal:
             medians[test] = np.median(self.cohort.data.y[train])
         return self.cohort.estimate_shown(medians)
 
-    def _shown(self, found: Validation) -> Estimates:
+    def _shown(self, found: Validation) -> EstimateRanges:
         everyone = np.full((3, len(self.cohort.data)), np.nan)
         everyone[:, found.rows] = found.predictions, found.low, found.high
-        return self.cohort.as_shown(Estimates(*everyone))
+        return self.cohort.as_shown(EstimateRanges(*everyone))
 
     def gain_over(self, estimates: Floats) -> Figure:
         """By how much the model's absolute error is the smaller, case by case."""
@@ -244,7 +244,7 @@ class Appraisal:
             common.importance_plot(list(errors), list(errors.values()), axis, "Error on the test parts"),
         ]
 
-    def _scores(self, found: Estimates, rows: Rows | slice = slice(None)) -> dict[str, float]:
+    def _scores(self, found: EstimateRanges, rows: Rows | slice = slice(None)) -> dict[str, float]:
         y, estimate, low, high = (values[rows] for values in (self.cohort.measured, *found))
         interval = {
             "coverage": scores.coverage(y, low, high),

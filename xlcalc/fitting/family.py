@@ -14,7 +14,7 @@ from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.fitting.data import Data
 from xlcalc.fitting.export import convert
-from xlcalc.fitting.preparing import Prepared, Recipe, term_parts
+from xlcalc.fitting.preparing import Preparation, PreparedTerms, term_parts
 from xlcalc.models import Affine, predict
 
 Settings: TypeAlias = Mapping[str, Any]
@@ -102,7 +102,7 @@ class FittedEstimator:
     """A scikit-learn or XGBoost estimator behind its preprocessing."""
 
     estimator: Any
-    prepared: Prepared
+    prepared: PreparedTerms
     data: Data
     seed: int
 
@@ -149,7 +149,7 @@ def from_estimator(
     label: str,
     make: Callable[[Settings, int], Any],
     grid: Sequence[Settings] = ({},),
-    prepare: Recipe | None = None,
+    prepare: Preparation | None = None,
     *,
     most_rows: int | None = None,
     keeps_rows: bool = False,
@@ -164,7 +164,7 @@ def from_estimator(
             raise XlcalcError(
                 "An outcome is so rare that a training fold has no case of it. Collect more cases."
             )
-        prepared = (prepare or Recipe()).fit(data)
+        prepared = (prepare or Preparation()).fit(data)
         x, y = prepared.transform(data.x), data.y.astype(int) if data.classes else data.y
         with config_context(assume_finite=True, skip_parameter_validation=True):
             return FittedEstimator(make(settings, seed).fit(x, y), prepared, data, seed)

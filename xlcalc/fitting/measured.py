@@ -27,13 +27,13 @@ MOST_FEATURES = 60
 LEAST_RECORDED = 0.5  # the share of cases that must have a feature
 
 
-class Estimates(NamedTuple):
+class EstimateRanges(NamedTuple):
     estimate: Floats
     low: Floats
     high: Floats
 
-    def take(self, rows: Rows) -> "Estimates":
-        return Estimates(*(values[rows] for values in self))
+    def take(self, rows: Rows) -> "EstimateRanges":
+        return EstimateRanges(*(values[rows] for values in self))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -44,12 +44,12 @@ class MeasuredCohort(StudyCohort):
     outputs: Mapping[str, Floats]  # of that calculator
     patient_column: str | None
 
-    def as_shown(self, found: Estimates) -> Estimates:
+    def as_shown(self, found: EstimateRanges) -> EstimateRanges:
         """A model's results for every case, after what the calculator does to them."""
         return found
 
     def estimate_shown(self, estimate: Floats) -> Floats:
-        return self.as_shown(Estimates(estimate, estimate, estimate)).estimate
+        return self.as_shown(EstimateRanges(estimate, estimate, estimate)).estimate
 
     def with_features(self, values: Mapping[Feature, Floats], inputs: tuple[Input, ...]) -> Self:
         data = replace(self.data, x=np.column_stack(list(values.values())), features=tuple(values))

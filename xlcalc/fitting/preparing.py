@@ -18,7 +18,7 @@ _LOG_FLOOR = 1e-3  # of the typical value, so that a later zero still has a loga
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Preparation:
     """Categories become one column a level. What varies in under five patients is left out."""
 
     impute: Literal["median", "mean"] = "median"
@@ -28,14 +28,14 @@ class Recipe:
     pca: float | None = None  # the share of variance to keep
     columns: tuple[str, ...] | None = None  # the features to use; by default all
 
-    def terms(self, data: Data) -> list[Term]:
-        terms: list[Term] = []
+    def terms(self, data: Data) -> list[ModelTerm]:
+        terms: list[ModelTerm] = []
         for name in data.places if self.columns is None else self.columns:
             place = data.places[name]
             terms += _levels(data, place) if data.features[place].levels else self._number(data, place)
         return terms
 
-    def fit(self, data: Data) -> Prepared:
+    def fit(self, data: Data) -> PreparedTerms:
         if not (terms := self.terms(data)):
             raise XlcalcError(
                 "No feature varies among the cases, so there is nothing to fit. Check the columns."
@@ -47,9 +47,9 @@ class Recipe:
         scaler = {"z": StandardScaler(), "range": MinMaxScaler(), None: None}[self.scale]
         if self.pca:
             scaler = make_pipeline(scaler, PCA(self.pca))
-        return Prepared(tuple(terms), scaler if scaler is None else scaler.fit(_columns(terms, data.x)))
+        return PreparedTerms(tuple(terms), scaler if scaler is None else scaler.fit(_columns(terms, data.x)))
 
-    def _number(self, data: Data, place: int) -> list[Term]:
+    def _number(self, data: Data, place: int) -> list[ModelTerm]:
         feature, values = data.features[place], data.x[:, place]
         known = values[~np.isnan(values)]
         if not len(known):
@@ -63,11 +63,11 @@ class Recipe:
             feature.name in self.log
             or (feature.name in self.log_if_skewed and abs(_skewness(np.log(known))) < _skewness(known) / 2)
         )
-        return [Term(feature, place, fill=fill, floor=fill * _LOG_FLOOR if logged else None)]
+        return [ModelTerm(feature, place, fill=fill, floor=fill * _LOG_FLOOR if logged else None)]
 
 
 @dataclass(frozen=True)
-class Term:
+class ModelTerm:
     """One column: a number with its blanks filled, its logarithm, or 1 for a category's level."""
 
     feature: Feature
@@ -101,8 +101,8 @@ class Term:
 
 
 @dataclass(frozen=True, eq=False)
-class Prepared:
-    terms: tuple[Term, ...]
+class PreparedTerms:
+    terms: tuple[ModelTerm, ...]
     scaler: Any  # a fitted linear transformer of scikit-learn, or None
 
     def unscaled(self, x: Floats) -> Floats:
@@ -120,14 +120,14 @@ class Prepared:
         return (at_one - at_zero) @ weights, float(bias + at_zero @ weights)
 
 
-def term_parts(terms: tuple[Term, ...]) -> list[Any]:
+def term_parts(terms: tuple[ModelTerm, ...]) -> list[Any]:
     """What gives each term's `name`, from the features."""
     fills = {term.feature.name: term for term in terms if not term.feature.required}
     parts: list[Any] = []
     if fills:
         gives = [term.filled_name for term in fills.values()]
         parts.append(Impute(list(fills), gives, [term.fill for term in fills.values()]))
-    categories: dict[str, list[Term]] = {}
+    categories: dict[str, list[ModelTerm]] = {}
     for term in terms:
         if term.level is not None:
             categories.setdefault(term.filled_name, []).append(term)
@@ -144,12 +144,12 @@ def _skewness(values: Floats) -> float:
     return float(np.mean(((values - values.mean()) / values.std()) ** 3))
 
 
-def _columns(terms: list[Term] | tuple[Term, ...], x: Floats) -> Floats:
+def _columns(terms: list[ModelTerm] | tuple[ModelTerm, ...], x: Floats) -> Floats:
     return np.column_stack([term.values(x) for term in terms])
 
 
-def _levels(data: Data, place: int) -> list[Term]:
+def _levels(data: Data, place: int) -> list[ModelTerm]:
     codes = data.x[:, place]
     patients = patients_by_level(codes, data.patients, len(data.features[place].levels))
     common = [level for level in range(1, len(patients)) if patients[level] >= FEWEST_PATIENTS]
-    return [Term(data.features[place], place, level=level) for level in common if (codes != level).any()]
+    return [ModelTerm(data.features[place], place, level=level) for level in common if (codes != level).any()]

@@ -12,7 +12,7 @@ from xlcalc.fitting.family import pick
 from xlcalc.fitting.folds import folds
 from xlcalc.fitting.further import feature_of
 from xlcalc.fitting.measured import read_measured
-from xlcalc.fitting.preparing import Recipe
+from xlcalc.fitting.preparing import Preparation
 from xlcalc.fitting.procedure import study_families
 from xlcalc.fitting.task import Fit, Request
 from xlcalc.fitting.tuning import squared_error
@@ -40,7 +40,7 @@ def usual_study(calculator: Calculator, measured: Input) -> Callable[[Request], 
         cohort = read_measured(request, calculator, measured, features, FEWEST_PATIENTS)
         data, seed, tried = cohort.data, request.seed, pick(families, request.family)
         study = study_families(tried, data, squared_error, seed, folds(data, seed=seed), asked_period(data))
-        appraisal = Appraisal(cohort, study, len(Recipe().terms(data)), "MSE")
+        appraisal = Appraisal(cohort, study, len(Preparation().terms(data)), "MSE")
         ranged = [feature.name for feature in features if feature.name != PUBLISHED]
         return appraisal.fit(appraisal.results(f"{calculator.title}: a local model"), ranged)
 

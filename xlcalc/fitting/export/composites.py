@@ -7,7 +7,7 @@ import pandas as pd
 
 from xlcalc.core.operands import logistic, where
 from xlcalc.fitting.export.preprocessing import known_function, scaling
-from xlcalc.fitting.export.translation import Column, Columns, Goal, Translation, Unsupported
+from xlcalc.fitting.export.translation import Columns, Goal, Traced, Translation, Unsupported
 from xlcalc.models import Curve, Scale, coefficient, formula, ref
 
 
@@ -23,7 +23,7 @@ def pipeline(translation: Translation, estimator: Any, columns: Columns, goal: G
 
 def column_transformer(translation: Translation, step: Any, columns: Columns) -> Columns:
     places = pd.Series(range(len(columns)), getattr(step, "feature_names_in_", None))
-    result: list[Column] = []
+    result: list[Traced] = []
     for name, inner, wanted in step.transformers_:
         ends = [wanted.start, wanted.stop] if isinstance(wanted, slice) else np.ravel(wanted)
         by_name = any(isinstance(end, str) for end in ends)
@@ -74,7 +74,7 @@ def calibrated(translation: Translation, estimator: Any, columns: Columns, goal:
     goals = [translation.inner(goal, f"fold {number}") for number in range(1, len(members) + 1)]
     for member, own in zip(members, goals, strict=True):
         _member(translation, estimator, member, columns, own)
-    folds = [Column(name, name) for own in goals for name in own.names]
+    folds = [Traced(name, name) for own in goals for name in own.names]
     translation.affine(folds, np.tile(np.eye(len(goal.names)), len(members)) / len(members), 0, goal.names)
 
 
@@ -101,6 +101,6 @@ def _member(translation: Translation, estimator: Any, member: Any, columns: Colu
 
 def _normalise(translation: Translation, shares: Goal, goal: Goal) -> None:
     total, count = translation.fresh("sum before normalising"), len(goal.names)
-    translation.affine([Column(name, name) for name in shares.names], np.ones(count), 0, [total])
+    translation.affine([Traced(name, name) for name in shares.names], np.ones(count), 0, [total])
     for name, share in zip(goal.names, shares.names, strict=True):
         translation.add(formula(name, where(ref(total).equals(0), 1 / count, ref(share) / ref(total))))

@@ -15,7 +15,7 @@ from xlcalc.fitting.export.declaring import Coded, coded
 from xlcalc.fitting.export.dispatch import find
 from xlcalc.fitting.export.encoders import RARE_LEVELS
 from xlcalc.fitting.export.privacy import enough, patient_numbers
-from xlcalc.fitting.export.translation import Column, Goal, Translation, Unsupported, as_fitted, response
+from xlcalc.fitting.export.translation import Goal, Traced, Translation, Unsupported, as_fitted, response
 from xlcalc.models import Part, needed, predict
 
 _COMPARED_ROWS = 2_000
@@ -136,17 +136,17 @@ def check_usable(estimator: Any, transforms: bool = False, score: bool = False) 
         raise Unsupported(estimator, "it gives no probabilities. Fit it inside a CalibratedClassifierCV")
 
 
-def _column(translation: Translation, name: str, found: Coded) -> Column:
+def _column(translation: Translation, name: str, found: Coded) -> Traced:
     values, offset = found.values, -1.0 * found.yes_no
     translation.values[name] = values
     if found.merged:
         translation.notes[RARE_LEVELS] = None
     if found.levels == () and not np.isnan(values).all():
-        return Column(None, name, levels=())
+        return Traced(None, name, levels=())
     if found.levels is None and (usual := _all_but_a_few(translation, values)) is not None:
         translation.notes[RARE_LEVELS] = None
-        return Column(None, name, offset=usual + offset)
-    return Column(name, name, offset=offset, levels=found.levels)
+        return Traced(None, name, offset=usual + offset)
+    return Traced(name, name, offset=offset, levels=found.levels)
 
 
 def _all_but_a_few(translation: Translation, values: Floats) -> float | None:

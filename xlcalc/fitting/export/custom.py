@@ -19,7 +19,7 @@ from xlcalc.models.custom import TASK
 
 
 @dataclass(frozen=True)
-class Cohort:
+class PipelineCases:
     features: pd.DataFrame
     outcome: Any
     patients: Any
@@ -30,7 +30,7 @@ class Cohort:
         return f"{rows:,} rows of {patient_numbers(self.patients, rows).max() + 1:,} patients"
 
 
-def cohort_of(pipeline: Any, table: pd.DataFrame, outcome: str | None, patient: str | None) -> Cohort:
+def cohort_of(pipeline: Any, table: pd.DataFrame, outcome: str | None, patient: str | None) -> PipelineCases:
     """The pipeline's features are the columns that it names, or else all the others."""
     check_usable(pipeline)
     others = [header for header in table if header not in (outcome, patient, "simulated")]
@@ -46,11 +46,16 @@ def cohort_of(pipeline: Any, table: pd.DataFrame, outcome: str | None, patient: 
             "besides the outcome and the patient. Give those that it was fitted on, in their order."
         )
     answers, patients = (None if name is None else table[name].to_numpy() for name in (outcome, patient))
-    return Cohort(table[headers], answers, patients)
+    return PipelineCases(table[headers], answers, patients)
 
 
 def custom_model(
-    pipeline: Any, cohort: Cohort, label: str, unit: str, limits: Mapping[str, tuple[float, float]], seed: int
+    pipeline: Any,
+    cohort: PipelineCases,
+    label: str,
+    unit: str,
+    limits: Mapping[str, tuple[float, float]],
+    seed: int,
 ) -> Model:
     reads = input_names(cohort.features.columns)
     classes = list(getattr(pipeline, "classes_", []))

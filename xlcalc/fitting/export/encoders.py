@@ -11,7 +11,7 @@ from xlcalc.core.cells import Floats
 from xlcalc.core.inputs import spelling_key
 from xlcalc.fitting.data import FEWEST_PATIENTS
 from xlcalc.fitting.export.privacy import patients_by_code
-from xlcalc.fitting.export.translation import Category, Column, Columns, Translation, Unsupported
+from xlcalc.fitting.export.translation import Category, Columns, Traced, Translation, Unsupported
 from xlcalc.models import Impute
 from xlcalc.models.validity import NAME_CHARACTERS
 
@@ -22,7 +22,7 @@ _BLANK_KEY = -999999999.0
 
 def encoder(translation: Translation, step: Any, columns: Columns) -> Columns:
     usual = _encoded(step, 0, step.categories_[0][:1])[0]
-    result = [Column(None, "constant", offset=value) for value in usual]
+    result = [Traced(None, "constant", offset=value) for value in usual]
     for place, column in enumerate(columns):
         _refuse_twins(step, column.label, step.categories_[place])
         category, levels, counts = _category(translation, column, step.categories_[place])
@@ -49,15 +49,15 @@ def _refuse_twins(step: Any, label: str, levels: Any) -> None:
             )
 
 
-def _column(category: Category, label: str, by_key: Floats) -> Column:
+def _column(category: Category, label: str, by_key: Floats) -> Traced:
     if np.ptp(by_key) == 0:
-        return Column(None, label, offset=by_key[0])
+        return Traced(None, label, offset=by_key[0])
     (marked,) = np.nonzero(by_key[:-1])
     label = f"{label} is {category.labels[marked[0]]}" if len(marked) == 1 else f"{label}, encoded"
-    return Column(category.name, label, category=category, by_key=by_key)
+    return Traced(category.name, label, category=category, by_key=by_key)
 
 
-def _category(translation: Translation, column: Column, known: Any) -> tuple[Category, list[Any], Any]:
+def _category(translation: Translation, column: Traced, known: Any) -> tuple[Category, list[Any], Any]:
     """The levels that enough patients have, with their keys and their numbers of patients."""
     name = translation.named(replace(column, levels=None))
     if column.levels is None:
@@ -70,7 +70,7 @@ def _category(translation: Translation, column: Column, known: Any) -> tuple[Cat
         translation.add(Impute([name], [filled], [_BLANK_KEY]))
         name = filled
     keys = np.array(sorted(level_of))
-    places = pd.Index(keys.round(9)).get_indexer(translation.matrix([Column(name, name)])[:, 0].round(9))
+    places = pd.Index(keys.round(9)).get_indexer(translation.matrix([Traced(name, name)])[:, 0].round(9))
     counts = patients_by_code(places, translation.patients, len(keys))
     kept = counts >= translation.fewest_patients
     if not kept.all():

@@ -12,7 +12,7 @@ from xlcalc.core.errors import XlcalcError
 from xlcalc.core.evaluate import evaluate_values
 from xlcalc.fitting.conformal import HIGH, LEVEL, LOW, METHOD, fit_limits
 from xlcalc.fitting.data import Data
-from xlcalc.fitting.export.custom import Cohort
+from xlcalc.fitting.export.custom import PipelineCases
 from xlcalc.fitting.export.privacy import patient_numbers
 from xlcalc.fitting.folds import folds
 from xlcalc.fitting.size import require
@@ -23,7 +23,7 @@ from xlcalc.stats.discrimination import auroc
 LEAST_HELD_OUT = 40  # patients: two beyond each limit
 
 
-def validated(model: Model, training: Cohort, held_out: Cohort, classes: Any) -> Model:
+def validated(model: Model, training: PipelineCases, held_out: PipelineCases, classes: Any) -> Model:
     if held_out.outcome is None:
         raise XlcalcError("Name the outcome column, so that the held-out cases can be scored.")
     _check_apart(training, held_out)
@@ -41,7 +41,7 @@ def validated(model: Model, training: Cohort, held_out: Cohort, classes: Any) ->
     return replace(model, validation={**_class_scores(outcome, predicted, classes), **model.validation})
 
 
-def _check_apart(training: Cohort, held_out: Cohort) -> None:
+def _check_apart(training: PipelineCases, held_out: PipelineCases) -> None:
     """Cases that it was fitted on would give flattering scores and too narrow an interval."""
     if training.patients is not None:
         shared = len(set(training.patients) & set(held_out.patients))

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from xlcalc.core.operands import MISSING, Operand, exp, ln, maximum, minimum, sqrt, where
-from xlcalc.fitting.export.translation import Column, Columns, Translation, Unsupported
+from xlcalc.fitting.export.translation import Columns, Traced, Translation, Unsupported
 from xlcalc.models import Impute, formula, ref
 
 # Outside its domain a function gives a blank, where a sheet would show an error.
@@ -82,7 +82,7 @@ def imputer(translation: Translation, step: Any, columns: Columns) -> Columns:
     return [*filled, *_each(translation, numeric, "blank", lambda x: where(x.given, 0, 1))]
 
 
-def _to_fill(translation: Translation, column: Column, fill: Any) -> tuple[Column, float]:
+def _to_fill(translation: Translation, column: Traced, fill: Any) -> tuple[Traced, float]:
     """The column, and the fill before any scaling or as a level's code."""
     if column.levels is None:
         (column,) = translation.looked_up([column])
@@ -116,11 +116,11 @@ def fourier_features(translation: Translation, step: Any, columns: Columns) -> C
 
 def polynomial(translation: Translation, step: Any, columns: Columns) -> Columns:
     names = [translation.named(column) for column in columns]
-    terms: list[Column] = []
+    terms: list[Traced] = []
     for powers in step.powers_:
         places = np.repeat(np.arange(len(columns)), powers).tolist()
         if len(places) < 2:
-            terms.append(columns[places[0]] if len(places) else Column(None, "1", offset=1))
+            terms.append(columns[places[0]] if len(places) else Traced(None, "1", offset=1))
         else:
             name = translation.fresh(" × ".join(columns[place].label for place in places))
             terms += translation.add(formula(name, reduce(mul, (ref(names[place]) for place in places))))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.data import FEWEST_PATIENTS
 from xlcalc.fitting.export.privacy import enough
-from xlcalc.fitting.export.translation import Column, Columns, Translation
+from xlcalc.fitting.export.translation import Columns, Traced, Translation
 from xlcalc.models import Affine, Impute, Trees
 
 SMALL_LEAVES = f"Tree leaves on fewer than {FEWEST_PATIENTS} patients were merged with their neighbours."
@@ -133,7 +133,7 @@ def _append_pruned(translation: Translation, tree: Tree, matrix: Floats, nodes: 
             pending += [(tree.right[node], sides[1], mixed, split), (tree.left[node], sides[0], mixed, None)]
 
 
-def _reading(translation: Translation, column: Column, blank_side: int) -> str:
+def _reading(translation: Translation, column: Traced, blank_side: int) -> str:
     assert column.name  # a constant column cannot have enough patients on both sides of a cut
     if not blank_side:
         return column.name
@@ -142,7 +142,7 @@ def _reading(translation: Translation, column: Column, blank_side: int) -> str:
     return name
 
 
-def _own_cut(column: Column, cut: float) -> float:
+def _own_cut(column: Traced, cut: float) -> float:
     """The last number of so many digits that goes left, on the scale of the named value."""
     limit = _BEYOND_ANY_CUT / 10
     exact = min(max((cut - column.offset) / column.factor, -limit), limit)

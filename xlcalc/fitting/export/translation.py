@@ -28,7 +28,7 @@ class Category:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class Traced:
     """What a step of a pipeline sees: factor × a named value + offset, or `offset` alone without a name.
 
     Scaling and encoding wait here until they can be folded into the next step, which then has
@@ -43,11 +43,11 @@ class Column:
     category: Category | None = None
     by_key: Any = None  # the value for each of the category's keys, then for any other
 
-    def scaled(self, factor: float, offset: float) -> "Column":
+    def scaled(self, factor: float, offset: float) -> "Traced":
         return replace(self, factor=self.factor * factor, offset=self.offset * factor + offset)
 
 
-Columns = Sequence[Column]
+Columns = Sequence[Traced]
 
 
 @dataclass(frozen=True)
@@ -97,9 +97,9 @@ class Translation:
     def numbered(self, label: str, count: int) -> list[str]:
         return [self.fresh(f"{label} {number}") for number in range(1, count + 1)]
 
-    def add(self, part: Part) -> list[Column]:
+    def add(self, part: Part) -> list[Traced]:
         self.parts.append(part)
-        return [Column(name, name.removeprefix(f"{self.prefix}: ")) for name in part.gives]
+        return [Traced(name, name.removeprefix(f"{self.prefix}: ")) for name in part.gives]
 
     def matrix(self, columns: Columns) -> Floats:
         """The training rows, as the next step sees them."""
@@ -115,7 +115,7 @@ class Translation:
             matrix[:, place] = (values[column.name] * column.factor if column.name else 0) + column.offset
         return matrix
 
-    def looked_up(self, columns: Columns) -> list[Column]:
+    def looked_up(self, columns: Columns) -> list[Traced]:
         """With a cell for each encoded column."""
         result = list(columns)
         for category, places in _by_category(columns).items():
@@ -127,7 +127,7 @@ class Translation:
             raise XlcalcError(f"{text[0]} is text. Put a OneHotEncoder for it in the pipeline.")
         return result
 
-    def named(self, column: Column) -> str:
+    def named(self, column: Traced) -> str:
         """The name of a cell that holds the column's very value."""
         (column,) = self.looked_up([column])
         if column.name and (column.factor, column.offset) == (1, 0):
@@ -139,7 +139,7 @@ class Translation:
 
     def affine(
         self, columns: Columns, weights: Any, bias: Any, gives: Sequence[str], activation: str = "identity"
-    ) -> list[Column]:
+    ) -> list[Traced]:
         weights = np.asarray(weights, float).reshape(len(gives), len(columns))
         bias = bias + weights @ np.array([column.offset for column in columns], float)
         weights = weights * [column.factor for column in columns]

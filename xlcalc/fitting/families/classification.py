@@ -8,14 +8,16 @@ from typing import Any
 
 from xlcalc.fitting.data import FEWEST_PATIENTS
 from xlcalc.fitting.family import Family, Settings, every, from_estimator
-from xlcalc.fitting.preparing import Recipe
+from xlcalc.fitting.preparing import Preparation
 
-_UNSCALED = Recipe(scale=None)
+_UNSCALED = Preparation(scale=None)
 _FOURIER_FEATURES = 150
 
 
 def logistic(
-    prepare: Recipe | None = None, grid: Sequence[Settings] = every(C=(0.01, 0.1, 1)), solver: str = "lbfgs"
+    prepare: Preparation | None = None,
+    grid: Sequence[Settings] = every(C=(0.01, 0.1, 1)),
+    solver: str = "lbfgs",
 ) -> Family:
     def make(settings: Settings, seed: int) -> Any:
         from sklearn.linear_model import LogisticRegression
@@ -25,7 +27,7 @@ def logistic(
     return from_estimator("logistic", "Penalised logistic regression", make, grid, prepare)
 
 
-def tree(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(3, 5))) -> Family:
+def tree(prepare: Preparation = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(3, 5))) -> Family:
     def make(settings: Settings, seed: int) -> Any:
         from sklearn.tree import DecisionTreeClassifier
 
@@ -34,7 +36,7 @@ def tree(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(max_depth
     return from_estimator("tree", "Decision tree", make, grid, prepare)
 
 
-def forest(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(8,))) -> Family:
+def forest(prepare: Preparation = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(8,))) -> Family:
     def make(settings: Settings, seed: int) -> Any:
         from sklearn.ensemble import RandomForestClassifier
 
@@ -45,7 +47,9 @@ def forest(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(max_dep
     return from_estimator("forest", "Random forest", make, grid, prepare)
 
 
-def adaboost(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(n_estimators=(50,))) -> Family:
+def adaboost(
+    prepare: Preparation = _UNSCALED, grid: Sequence[Settings] = every(n_estimators=(50,))
+) -> Family:
     def make(settings: Settings, seed: int) -> Any:
         from sklearn.ensemble import AdaBoostClassifier
         from sklearn.tree import DecisionTreeClassifier
@@ -56,7 +60,7 @@ def adaboost(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(n_est
     return from_estimator("adaboost", "AdaBoost", make, grid, prepare)
 
 
-def xgboost(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(2, 4))) -> Family:
+def xgboost(prepare: Preparation = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(2, 4))) -> Family:
     def make(settings: Settings, seed: int) -> Any:
         from xgboost import XGBClassifier
 
@@ -67,7 +71,7 @@ def xgboost(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(max_de
 
 
 def svm(
-    prepare: Recipe | None = None, grid: Sequence[Settings] = every(C=(1, 10), gamma=("scale",))
+    prepare: Preparation | None = None, grid: Sequence[Settings] = every(C=(1, 10), gamma=("scale",))
 ) -> Family:
     """With the RBF kernel as random Fourier features, so that it holds no patient's row."""
 
@@ -85,7 +89,7 @@ def svm(
 
 
 def network(
-    prepare: Recipe | None = None,
+    prepare: Preparation | None = None,
     grid: Sequence[Settings] = every(hidden_layer_sizes=((36, 24),), alpha=(1,)),
 ) -> Family:
     def make(settings: Settings, seed: int) -> Any:

@@ -10,7 +10,7 @@ from xlcalc.core.cells import Floats
 from xlcalc.core.operands import maximum
 from xlcalc.fitting.data import Data
 from xlcalc.fitting.family import ESTIMATE, Family, Fitted, Form, Settings, every
-from xlcalc.fitting.preparing import Prepared, Recipe, Term, term_parts
+from xlcalc.fitting.preparing import ModelTerm, Preparation, PreparedTerms, term_parts
 from xlcalc.models import Affine, coefficient, formula, ref
 from xlcalc.stats.least_squares import eliminate, least_squares, with_intercept
 from xlcalc.stats.quantile import quantile_regression
@@ -22,7 +22,7 @@ SIGNIFICANCE = 0.05
 class Bend:
     """How far a term is above a value."""
 
-    term: Term
+    term: ModelTerm
     at: float
 
     @property
@@ -41,7 +41,7 @@ class Bend:
 class LinearFit:
     features: tuple[str, ...]
     intercept: float
-    slopes: dict[Term | Bend, float]
+    slopes: dict[ModelTerm | Bend, float]
 
     def predict(self, x: Floats) -> Floats:
         return sum(
@@ -62,11 +62,13 @@ class LinearFit:
         )
 
 
-def linear(prepare: Recipe | None = None, level: float = SIGNIFICANCE, keep: Sequence[str] = ()) -> Family:
+def linear(
+    prepare: Preparation | None = None, level: float = SIGNIFICANCE, keep: Sequence[str] = ()
+) -> Family:
     """Least squares, without the terms that miss significance at `level`, unless they are in `keep`."""
 
     def fit(data: Data, settings: Settings, seed: int) -> Fitted:
-        prepared = (prepare or Recipe()).fit(data)
+        prepared = (prepare or Preparation()).fit(data)
         x = prepared.transform(data.x)
         left, _ = eliminate(x, data.y, data.patients, level, places_of(prepared, keep))
         return _line(data, prepared, left, least_squares(x[:, left], data.y).params)
@@ -74,27 +76,29 @@ def linear(prepare: Recipe | None = None, level: float = SIGNIFICANCE, keep: Seq
     return Family("linear", "Linear regression", fit)
 
 
-def ridge(prepare: Recipe | None = None, grid: Sequence[Settings] = every(alpha=(0.5, 5, 50))) -> Family:
+def ridge(prepare: Preparation | None = None, grid: Sequence[Settings] = every(alpha=(0.5, 5, 50))) -> Family:
     def fit(data: Data, settings: Settings, seed: int) -> Fitted:
-        prepared = (prepare or Recipe()).fit(data)
+        prepared = (prepare or Preparation()).fit(data)
         found = Ridge(settings["alpha"]).fit(prepared.transform(data.x), data.y)
         return _line(data, prepared, range(len(found.coef_)), np.append(found.intercept_, found.coef_))
 
     return Family("ridge", "Ridge regression", fit, grid)
 
 
-def median(prepare: Recipe | None = None, level: float = SIGNIFICANCE, keep: Sequence[str] = ()) -> Family:
+def median(
+    prepare: Preparation | None = None, level: float = SIGNIFICANCE, keep: Sequence[str] = ()
+) -> Family:
     """Least absolute error, on the terms that `linear` would keep."""
 
     def fit(data: Data, settings: Settings, seed: int) -> Fitted:
-        prepared = (prepare or Recipe()).fit(data)
+        prepared = (prepare or Preparation()).fit(data)
         return _median_line(data, prepared, level, keep)
 
     return Family("median", "Median regression", fit)
 
 
 def median_bend(
-    prepare: Recipe | None = None,
+    prepare: Preparation | None = None,
     level: float = SIGNIFICANCE,
     keep: Sequence[str] = (),
     grid: Sequence[Settings] = every(bend_at_quantile=(0.25, 0.5, 0.75, 0.9)),
@@ -102,7 +106,7 @@ def median_bend(
     """As `median`, with a change of slope in the first term of `keep`, or else in the most telling one."""
 
     def fit(data: Data, settings: Settings, seed: int) -> Fitted:
-        prepared = (prepare or Recipe()).fit(data)
+        prepared = (prepare or Preparation()).fit(data)
         x = prepared.unscaled(data.x)
         relevance = np.abs((data.y - data.y.mean()) @ x) / x.std(0)
         place = [*places_of(prepared, keep), int(relevance.argmax())][0]
@@ -113,14 +117,14 @@ def median_bend(
     return Family("median-bend", "Median regression with one bend", fit, grid)
 
 
-def places_of(prepared: Prepared, features: Sequence[str]) -> list[int]:
+def places_of(prepared: PreparedTerms, features: Sequence[str]) -> list[int]:
     return [
         place for name in features for place, term in enumerate(prepared.terms) if term.feature.name == name
     ]
 
 
 def _median_line(
-    data: Data, prepared: Prepared, level: float, keep: Sequence[str], bend: Bend | None = None
+    data: Data, prepared: PreparedTerms, level: float, keep: Sequence[str], bend: Bend | None = None
 ) -> LinearFit:
     x, kept = prepared.transform(data.x), places_of(prepared, keep)
     bend_place = x.shape[1]
@@ -134,12 +138,12 @@ def _median_line(
     return LinearFit(line.features, line.intercept, {**line.slopes, bend: float(coefficients[-1])})
 
 
-def _line(data: Data, prepared: Prepared, columns: Sequence[int], coefficients: Floats) -> LinearFit:
+def _line(data: Data, prepared: PreparedTerms, columns: Sequence[int], coefficients: Floats) -> LinearFit:
     """From an intercept, and a slope for each of the transformed `columns`."""
     weights = np.zeros(prepared.transform(data.x[:1]).shape[1])
     weights[list(columns)] = coefficients[1:]
     slopes, intercept = prepared.on_terms(weights, coefficients[0])
-    used: dict[Term | Bend, float] = {
+    used: dict[ModelTerm | Bend, float] = {
         term: float(slope) for term, slope in zip(prepared.terms, slopes, strict=True) if slope
     }
     return LinearFit(tuple(data.places), intercept, used)

@@ -14,25 +14,25 @@ from sklearn.tree import DecisionTreeRegressor
 from xlcalc.fitting.data import FEWEST_PATIENTS
 from xlcalc.fitting.families.linear import linear, median, median_bend, ridge
 from xlcalc.fitting.family import Family, Settings, every, from_estimator
-from xlcalc.fitting.preparing import Recipe
+from xlcalc.fitting.preparing import Preparation
 
 __all__ = ["adaboost", "forest", "knn", "linear", "median", "median_bend", "network", "ridge", "svr"]
 
 KERNEL_ROWS = 4000
 MOST_ROWS = 20_000
 
-_UNSCALED = Recipe(scale=None)
+_UNSCALED = Preparation(scale=None)
 
 
 def recalibrated(published: str) -> Family:
     """A straight line in the feature that holds the published estimate."""
     return Family(
-        "recalibrated", "Published formula, recalibrated", linear(Recipe(columns=(published,)), 1).fit
+        "recalibrated", "Published formula, recalibrated", linear(Preparation(columns=(published,)), 1).fit
     )
 
 
 def adaboost(
-    prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(n_estimators=(25, 50, 100))
+    prepare: Preparation = _UNSCALED, grid: Sequence[Settings] = every(n_estimators=(25, 50, 100))
 ) -> Family:
     def make(settings: Settings, seed: int) -> Any:
         tree = DecisionTreeRegressor(max_depth=3, min_samples_leaf=FEWEST_PATIENTS)
@@ -41,7 +41,7 @@ def adaboost(
     return from_estimator("adaboost", "AdaBoost", make, grid, prepare, most_rows=MOST_ROWS)
 
 
-def forest(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(2, 4, 6))) -> Family:
+def forest(prepare: Preparation = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(2, 4, 6))) -> Family:
     def make(settings: Settings, seed: int) -> Any:
         return RandomForestRegressor(40, min_samples_leaf=FEWEST_PATIENTS, random_state=seed, **settings)
 
@@ -49,7 +49,7 @@ def forest(prepare: Recipe = _UNSCALED, grid: Sequence[Settings] = every(max_dep
 
 
 def svr(
-    prepare: Recipe | None = None,
+    prepare: Preparation | None = None,
     grid: Sequence[Settings] = every(C=(9, 90), epsilon=(0.9,), gamma=(0.02, "scale")),
 ) -> Family:
     label = "Support vector regression"
@@ -58,7 +58,9 @@ def svr(
     )
 
 
-def knn(prepare: Recipe | None = None, grid: Sequence[Settings] = every(n_neighbors=(10, 20, 40))) -> Family:
+def knn(
+    prepare: Preparation | None = None, grid: Sequence[Settings] = every(n_neighbors=(10, 20, 40))
+) -> Family:
     def make(settings: Settings, seed: int) -> Any:
         return KNeighborsRegressor(**settings)
 
@@ -68,7 +70,7 @@ def knn(prepare: Recipe | None = None, grid: Sequence[Settings] = every(n_neighb
 
 
 def network(
-    prepare: Recipe | None = None,
+    prepare: Preparation | None = None,
     grid: Sequence[Settings] = every(hidden_layer_sizes=((16, 16, 16),), alpha=(0.1, 1, 10)),
 ) -> Family:
     def make(settings: Settings, seed: int) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.data import Data
 from xlcalc.fitting.family import Settings
-from xlcalc.fitting.preparing import Recipe
+from xlcalc.fitting.preparing import Preparation
 from xlcalc.fitting.procedure import Developed
 from xlcalc.fitting.tuning import Tuning
 from xlcalc.reports.document import Column, Item, Plot, Series, Table, Values
@@ -59,7 +59,7 @@ def median_with_quartiles(values: Floats) -> str:
     return f"{middle} ({lower} to {upper})"
 
 
-def correlation_table(data: Data, recipe: Recipe, outcome: str) -> Table:
+def correlation_table(data: Data, recipe: Preparation, outcome: str) -> Table:
     """Of the outcome and the first few terms, as the models see them."""
     prepared = recipe.fit(data)
     labels = [outcome, *(term.label for term in prepared.terms[:_MOST_CORRELATED])]
@@ -139,7 +139,7 @@ def importance_plot(names: Sequence[str], values: Values, axis: str, title: str 
     )
 
 
-def pca_items(data: Data, recipe: Recipe, share: float) -> list[Item]:
+def pca_items(data: Data, recipe: Preparation, share: float) -> list[Item]:
     """The scree plot, and the loadings of the components that hold `share` of the variance."""
     from sklearn.decomposition import PCA
 

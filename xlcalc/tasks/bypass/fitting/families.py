@@ -6,7 +6,7 @@ from xlcalc.fitting.data import Data
 from xlcalc.fitting.families.linear import LinearFit
 from xlcalc.fitting.families.regression import linear, network, ridge, svr
 from xlcalc.fitting.family import Family, Fitted, Settings, every
-from xlcalc.fitting.preparing import Recipe, Term
+from xlcalc.fitting.preparing import ModelTerm, Preparation
 from xlcalc.tasks.bypass.calculator.dilution import HB_AGE, TBV_AGE
 from xlcalc.tasks.bypass.calculator.fitted import FEATURES
 
@@ -20,8 +20,10 @@ _SVR = every(C=(8, 23, 70), epsilon=(5.9,), gamma=(0.0035, 0.02))
 _MLP = every(hidden_layer_sizes=((4,), (8,)), alpha=(3, 15))
 
 
-def papers_recipe(data: Data) -> Recipe:
-    return Recipe(impute="mean", columns=tuple(name for name in data.places if name not in _NOT_THE_PAPERS))
+def papers_recipe(data: Data) -> Preparation:
+    return Preparation(
+        impute="mean", columns=tuple(name for name in data.places if name not in _NOT_THE_PAPERS)
+    )
 
 
 def families(data: Data) -> list[Family]:
@@ -47,11 +49,13 @@ def correction(data: Data) -> Family:
     own = tuple(name for name in _CORRECTING if name in data.places)
     further = tuple(name for name in data.places if name not in FEATURES)
     columns = {"standard": own, **({"all": own + further} if further else {})}
-    formula = Term(data.features[data.places[HB_AGE.name]], data.places[HB_AGE.name])
+    formula = ModelTerm(data.features[data.places[HB_AGE.name]], data.places[HB_AGE.name])
 
     def fit(cases: Data, settings: Settings, seed: int) -> Fitted:
         errors = replace(cases, y=cases.y - formula.values(cases.x))
-        line = ridge(Recipe(impute="mean", columns=columns[settings["features"]])).fit(errors, settings, seed)
+        line = ridge(Preparation(impute="mean", columns=columns[settings["features"]])).fit(
+            errors, settings, seed
+        )
         assert isinstance(line, LinearFit)
         return replace(line, slopes={formula: 1, **line.slopes})
 

@@ -8,13 +8,13 @@ from xlcalc.fitting.data import Data
 from xlcalc.fitting.families import classification
 from xlcalc.fitting.family import Family, every, pick
 from xlcalc.fitting.folds import folds, later_period
-from xlcalc.fitting.preparing import Recipe
+from xlcalc.fitting.preparing import Preparation
 from xlcalc.fitting.procedure import FamilyStudy, study_families
 from xlcalc.fitting.tuning import log_loss
 from xlcalc.tasks.citrate.fitting.records import FEWEST_IN_BAND
 
 FOLDS, INNER_FOLDS = 5, 3
-RECIPE = Recipe(impute="mean", scale="range")
+RECIPE = Preparation(impute="mean", scale="range")
 
 _LATER_SHARE = 431 / (1503 + 431)  # as in the paper
 

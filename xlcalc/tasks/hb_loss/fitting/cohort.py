@@ -14,7 +14,7 @@ from xlcalc.core.quantities import HB_PRE
 from xlcalc.core.site import load_site
 from xlcalc.core.steps import Step
 from xlcalc.fitting.cohort import with_columns
-from xlcalc.fitting.measured import Estimates, MeasuredCohort, measured_cohort
+from xlcalc.fitting.measured import EstimateRanges, MeasuredCohort, measured_cohort
 from xlcalc.fitting.task import Request
 from xlcalc.intake.cases import Cases, read_cases
 from xlcalc.intake.options import Reading
@@ -64,13 +64,13 @@ class LossCohort(MeasuredCohort):
         )
         return hb_loss.build(estimate).with_settings(self.calculator.settings)
 
-    def as_shown(self, found: Estimates) -> Estimates:
+    def as_shown(self, found: EstimateRanges) -> EstimateRanges:
         """With red cells given added, and cut at 0."""
         everyone = np.zeros((3, len(self.cases.table)))
         everyone[:, self.rows] = found
         fixed = {step.name: values for step, values in zip(_STAND_INS, everyone, strict=True)}
         values = evaluate(self._calculator, self.cases.cells, fixed=fixed, rows=everyone.shape[1]).values
-        return Estimates(
+        return EstimateRanges(
             *(values[name][self.rows] for name in ("hb_loss_g", "hb_loss_low_g", "hb_loss_high_g"))
         )
 

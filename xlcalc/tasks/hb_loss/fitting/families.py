@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from xlcalc.fitting.families import regression
 from xlcalc.fitting.family import Family, pick
-from xlcalc.fitting.preparing import Recipe
+from xlcalc.fitting.preparing import Preparation
 from xlcalc.fitting.size import require
 from xlcalc.tasks.hb_loss.fitting.cohort import FEWEST_TO_FIT, LossCohort
 from xlcalc.tasks.hb_loss.fitting.features import MALE, NADLER_X_FALL, PUBLISHED
@@ -14,10 +14,10 @@ KEPT = (NADLER_X_FALL.name,)  # the term that physiology asks for, whatever its 
 GROUPS = (MALE.name,)
 
 RECALIBRATED = regression.recalibrated(PUBLISHED.name)
-REFERENCE = regression.linear(Recipe(columns=KEPT), level=1)
+REFERENCE = regression.linear(Preparation(columns=KEPT), level=1)
 
 
-def all_families(recipe: Recipe) -> list[Family]:
+def all_families(recipe: Preparation) -> list[Family]:
     """The simplest first."""
     unscaled = replace(recipe, scale=None, log=(), log_if_skewed=())
     return [

@@ -12,7 +12,7 @@ from xlcalc.core.quantities import AGE, RBC_UNITS
 from xlcalc.fitting.data import Data, Feature
 from xlcalc.fitting.further import feature_of, further_features, refuse_if_outcome
 from xlcalc.fitting.measured import LEAST_RECORDED, MeasuredCohort
-from xlcalc.fitting.preparing import Recipe
+from xlcalc.fitting.preparing import Preparation
 from xlcalc.fitting.task import Request
 from xlcalc.intake.cases import Cases
 from xlcalc.intake.columns.finding import find_column
@@ -63,9 +63,9 @@ class Offered:
     unusable: tuple[str, ...]  # added by the user, but the same or unique in nearly all cases
 
     @property
-    def recipe(self) -> Recipe:
+    def recipe(self) -> Preparation:
         columns = tuple(feature.name for feature in self.values)
-        return Recipe(log=_LOGGED, log_if_skewed=self.further, columns=columns)
+        return Preparation(log=_LOGGED, log_if_skewed=self.further, columns=columns)
 
 
 def offer(cases: Cases, cohort: MeasuredCohort, request: Request) -> Offered:
@@ -123,4 +123,4 @@ def _sorted_out(cases: Cases, named: Sequence[str]) -> tuple[list[Input], list[s
 
 
 def _varies(feature: Feature, column: Floats, patients: np.ndarray) -> bool:
-    return bool(Recipe().terms(Data(column[:, None], (feature,), column, patients)))
+    return bool(Preparation().terms(Data(column[:, None], (feature,), column, patients)))

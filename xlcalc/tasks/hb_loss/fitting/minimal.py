@@ -7,7 +7,7 @@ from statsmodels.regression.linear_model import RegressionResults
 
 from xlcalc.fitting.data import Data
 from xlcalc.fitting.families.linear import SIGNIFICANCE, places_of
-from xlcalc.fitting.preparing import Recipe
+from xlcalc.fitting.preparing import Preparation
 from xlcalc.fitting.sections.common import p_value
 from xlcalc.reports.document import Column, Table
 from xlcalc.stats.intervals import Figure
@@ -40,7 +40,7 @@ class Minimal:
         )
 
 
-def minimal_model(data: Data, recipe: Recipe) -> Minimal:
+def minimal_model(data: Data, recipe: Preparation) -> Minimal:
     prepared = recipe.fit(data)
     x, labels = prepared.unscaled(data.x), [term.label for term in prepared.terms]
     left, dropped = eliminate(x, data.y, data.patients, SIGNIFICANCE, places_of(prepared, KEPT))
