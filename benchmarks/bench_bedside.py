@@ -9,19 +9,30 @@ from sklearn.neural_network import MLPClassifier
 import xlcalc
 from benchmarks.baselines import bedside_scripts
 from benchmarks.bench_models import COHORT_ROWS, workbook_rows
-from benchmarks.harness import SEED, XLCALC, Row, Timing, script, time_call, time_process
+from benchmarks.harness import SEED, XLCALC, Row, script, time_call, time_process
 from validation.bedside import CODES, FURTHER, long_chart
 from xlcalc.tasks.bypass import example as bypass
 from xlcalc.tasks.citrate import example as citrate
 
 TITLE = "Bypass and citrate"
 SCRIPT = script("bedside_scripts")
-CALCIUM_CODES = dict(list(CODES.items())[-3:])
+CALC_CODES = {"bypass": {}, "citrate": dict(list(CODES.items())[-3:])}
 
 
 def run(folder):
-    yield from calc_rows(folder)
     yield from fit_rows(folder)
+    yield command_row("citrate", long_chart(citrate.simulate(125_000, SEED)), folder)
+
+
+def more(folder):
+    tables = [("bypass", bypass.simulate(rows, SEED)) for rows in (577, 200_000)]
+    tables += [("citrate", long_chart(citrate.simulate(rows, SEED))) for rows in (400, 125_000)]
+    for name, table in tables:
+        ours = time_call(partial(xlcalc.calc, table, calculator=name, lab_codes=CALC_CODES[name]))
+        theirs = time_call(partial(getattr(bedside_scripts, name), table))
+        yield Row(calc_job(name, table), "Python", ours, "pandas", theirs)
+    for name, table in tables[:-1]:
+        yield command_row(name, table, folder)
     yield from fitted_workbook_rows(folder)
 
 
@@ -29,25 +40,16 @@ def options_for(codes):
     return [word for name, code in codes.items() for word in ("--lab-code", f"{name}={code}")]
 
 
-def calc_rows(folder):
-    source, out = folder / "in.csv", folder / "out.csv"
-    for name, codes, tables in (
-        ("bypass", {}, (bypass.simulate(rows, SEED) for rows in (577, 200_000))),
-        ("citrate", CALCIUM_CODES, (long_chart(citrate.simulate(rows, SEED)) for rows in (400, 125_000))),
-    ):
-        for table in tables:
-            job = f"calc {name}, {len(table):,} {'rows of a long chart' if codes else 'cases'}"
-            ours = time_call(partial(xlcalc.calc, table, calculator=name, lab_codes=codes))
-            yield Row(
-                job, "Python", ours, "pandas", time_call(partial(getattr(bedside_scripts, name), table))
-            )
-            table.to_csv(source, index=False)
-            ours = time_process(
-                *XLCALC, "calc", source, "-o", out, "--calculator", name, *options_for(codes), repeats=2
-            )
-            yield Row(
-                job, "command", ours, "pandas", time_process(*SCRIPT, "calc", name, source, out, repeats=2)
-            )
+def calc_job(name, table):
+    return f"calc {name}, {len(table):,} {'rows of a long chart' if name == 'citrate' else 'cases'}"
+
+
+def command_row(name, table, folder):
+    table.to_csv(source := folder / "in.csv", index=False)
+    options = ("--calculator", name, *options_for(CALC_CODES[name]))
+    ours = time_process(*XLCALC, "calc", source, "-o", folder / "ours.csv", *options, repeats=2)
+    theirs = time_process(*SCRIPT, "calc", name, source, folder / "theirs.csv", repeats=2)
+    return Row(calc_job(name, table), "command", ours, "pandas", theirs)
 
 
 def fit_rows(folder):
@@ -63,10 +65,9 @@ def fit_rows(folder):
     ):
         table.to_csv(source, index=False)
         ours = time_process(*XLCALC, "fit", name, source, "-o", model, "--report", book, *options)
-        job = f"fit {name} with its report, {size}"
-        yield Row(job, "command", ours, "limit", Timing(60), 1)
+        theirs = time_process(*SCRIPT, f"fit_{name}", source)
         yield Row(
-            job, "command", ours, "GridSearchCV, the same grids", time_process(*SCRIPT, f"fit_{name}", source)
+            f"fit {name} with its report, {size}", "command", ours, "GridSearchCV, the same grids", theirs, 2
         )
 
 

@@ -8,9 +8,8 @@ import numpy as np
 import xlcalc
 from benchmarks.baselines import plain_model_workbook
 from benchmarks.bench_workbooks import PLAIN, recalculation_rows
-from benchmarks.harness import SEED, XLCALC, Row, Timing, script, time_call, time_process
-from tests.engines import ironcalc_model
-from tests.models.families import FAMILIES, cohort, families, outcome_for
+from benchmarks.harness import SEED, XLCALC, Row, script, time_call, time_process
+from tests.models.families import cohort, families, outcome_for
 from xlcalc.core.plurals import counted
 from xlcalc.fitting.export import declare_inputs
 from xlcalc.models import save_model
@@ -21,24 +20,23 @@ IN_PLAIN_CELLS = ("linear", "forest", "network 36/24, 3 classes")
 PREDICTED = (*IN_PLAIN_CELLS, "XGBoost", "SVR", "kNN")
 
 
+def exported(name):
+    """The model, and the pipeline that it was made from."""
+    (table, loss), (classes, pipeline) = cohort(ROWS, SEED), families(TREES)[name]
+    outcome = outcome_for(classes, loss)
+    return xlcalc.export(pipeline.fit(table, outcome), table.assign(loss=outcome), outcome="loss"), pipeline
+
+
 def run(folder):
-    table, loss = cohort(ROWS, SEED)
-    pipelines, models = {}, {}
-    for name in FAMILIES:
-        classes, pipelines[name] = families(TREES)[name]
-        outcome = outcome_for(classes, loss)
-        pipelines[name].fit(table, outcome)
-        models[name] = xlcalc.export(pipelines[name], table.assign(loss=outcome), outcome="loss")
+    yield from command_rows("XGBoost", *exported("XGBoost"), folder)
+
+
+def more(folder):
     for name in PREDICTED:
-        yield from prediction_rows(name, models[name], pipelines[name])
-    yield from command_rows("XGBoost", models["XGBoost"], pipelines["XGBoost"], folder)
+        yield from prediction_rows(name, *exported(name))
     for name in IN_PLAIN_CELLS:
-        cases, pipeline = cohort(COHORT_ROWS, SEED + 1)[0], pipelines[name]
-        yield from workbook_rows(
-            name, models[name], cases, pipeline[-1], pipeline[:-1].transform(cases), folder
-        )
-    for name, model in models.items():
-        yield one_patient_row(name, model, folder / "model.xlsx")
+        cases, (model, pipeline) = cohort(COHORT_ROWS, SEED + 1)[0], exported(name)
+        yield from workbook_rows(name, model, cases, pipeline[-1], pipeline[:-1].transform(cases), folder)
 
 
 def prediction_rows(name, model, pipeline):
@@ -61,16 +59,22 @@ def prediction_rows(name, model, pipeline):
 
 
 def command_rows(name, model, pipeline, folder):
-    exported, pickled, source, out = (
-        folder / file for file in ("m.xlmodel", "m.pickle", "in.csv", "out.csv")
-    )
-    save_model(model, exported)
+    saved, pickled, source, out = (folder / file for file in ("m.xlmodel", "m.pickle", "in.csv", "out.csv"))
+    save_model(model, saved)
     pickled.write_bytes(pickle.dumps(pipeline))
     for rows in (100, 100_000):
         cohort(rows, SEED + 1)[0].to_csv(source, index=False)
-        ours = time_process(*XLCALC, "calc", source, "--model", exported, "-o", out, repeats=2)
-        theirs = time_process(*script("predict_with_pandas"), pickled, source, out, repeats=2)
-        yield Row(f"{name}: calc --model, {rows:,} cases", "command", ours, "pandas and the pipeline", theirs)
+        ours = time_process(*XLCALC, "calc", source, "--model", saved, "-o", out, repeats=2)
+        theirs = time_process(
+            *script("predict_with_pandas"), pickled, source, folder / "theirs.csv", repeats=2
+        )
+        yield Row(
+            f"calc with an exported {name} model, {rows:,} cases",
+            "command",
+            ours,
+            "pandas and the pipeline",
+            theirs,
+        )
 
 
 def workbook_rows(name, model, cases, estimator, features, folder):
@@ -80,12 +84,3 @@ def workbook_rows(name, model, cases, estimator, features, folder):
     theirs = time_call(lambda: plain_model_workbook.write(estimator, features, plain), 2)
     yield Row(f"{job}: write", "Python", ours, f"openpyxl, {PLAIN}", theirs)
     yield from recalculation_rows(job, book, plain)
-
-
-def one_patient_row(name, model, path):
-    """The smallest workbook holds the Patient sheet's case, the self-check's three and one Cohort row."""
-    full = xlcalc.workbook(model, path).stat().st_size / 1e6
-    least = xlcalc.workbook(model, path, rows=1).stat().st_size / 1000
-    size = f"{model.cells:,} cells; {least:,.0f} kB, or {full:.1f} MB with a cohort"
-    job = f"{name}: one patient in IronCalc ({size})"
-    return Row(job, "workbook", time_call(ironcalc_model(path).evaluate), "limit", Timing(1), 1)

@@ -113,3 +113,9 @@ def test_the_example_is_typical_and_no_real_patient(seed, count):
     assert (example["sex"], example["ward"], example["height"]) == ("female", "gynaecology", 165)
     assert abs(example["hb_pre"] - np.median(numbers[HB_PRE][~man])) <= 12
     assert not np.all([values == example[wanted.name] for wanted, values in numbers.items()], axis=0).any()
+
+
+def test_a_fit_ends_where_resampled_risks_are_all_but_separated():
+    """Its calibration line for 4 or more units rests on so few events that it may not exist."""
+    figures = xlcalc.fit("transfusion", xlcalc.example("transfusion", rows=1000)).results.figures
+    assert figures["p_any"]["auroc"].low > 0.5
