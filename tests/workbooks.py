@@ -31,7 +31,7 @@ def assert_parity(engine, calculator, values, folder, units=None, changes=None):
         for row, value in enumerate(column, start=FIRST_ROW + 1):
             value = value.item() if hasattr(value, "item") else value
             changes[sheet, row, place] = None if value != value else ERRORS.get(value, value)
-            changes[sheet, row, names["entries_cohort"][2]] = "case"
+            changes.setdefault((sheet, row, names["entries_cohort"][2]), "case")
     read, evaluation = recalculate(engine, path, changes), evaluate(calculator, cells)
     expected = {output.name: evaluation.shown(output) for output in calculator.outputs}
     for name, column in {"status": evaluation.status, **expected}.items():

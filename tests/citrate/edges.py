@@ -1,63 +1,16 @@
-"""Worked values and band edges from the papers, for Python, the Excel functions and both engines.
+"""Worked values and band edges from the paper, for Python, the Excel functions and both engines.
 
 Each case is (inputs, outputs), and None stands for an output that must be empty.
 """
 
-PATIENT = {"weight": 65, "hb_pre": 130, "prime": 1200, "age": 70}
 GLUCONATE = {"calcium_product": "gluconate-10"}
 NO_DOSE = {"calcium_step_ml_h": None, "calcium_bolus_ml": None, "citrate_step_ml_h": None}
 REPEAT = {**NO_DOSE, "calcium_advice": "repeat now", "citrate_advice": "review", "status": "check"}
+GAS = {"systemic_ica": 1.1, "post_filter_ica": 0.45}
+CALL = "call the doctor"
 REFUSED = {"status": "refused"}
 
-_HB_80, _HB_AGE = 130 * 5200 / 6400, 130 * 3900 / 5100
-
-BYPASS = [
-    (
-        {**PATIENT, "height": 170},
-        {
-            "hb_cpb_80_g_l": _HB_80,
-            "hb_cpb_age_g_l": _HB_AGE,
-            "hb_cpb_expected_g_l": _HB_AGE - 6.4,
-            "hb_cpb_low_g_l": _HB_80 - 34.9,
-            "hb_cpb_high_g_l": _HB_AGE + 13.9,
-            "hct_cpb_80_pct": 3 * _HB_80 / 10,
-            "hct_cpb_age_pct": 3 * _HB_AGE / 10,
-            "max_prime_ml": 3900 * (130 / 76.4 - 1),
-            "units_to_target": 0,
-            "bsa_m2": 0.007184 * 170**0.725 * 65**0.425,
-            "ideal_weight_kg": 22 * 1.7**2,
-            "status": "ok",
-        },
-    ),
-    (PATIENT, {"bsa_m2": None, "obesity_class": None, "low_hb_warning": "no", "status": "ok"}),
-    ({**PATIENT, "age": 65}, {"hb_cpb_age_g_l": _HB_AGE}),
-    ({**PATIENT, "age": 64.9}, {"hb_cpb_age_g_l": 130 * 4550 / 5750}),
-    ({**PATIENT, "age": 18}, {"status": "ok"}),
-    ({**PATIENT, "age": 17.9}, {**REFUSED, "hb_cpb_expected_g_l": None}),
-    ({**PATIENT, "prime": 200}, {"status": "ok"}),
-    ({**PATIENT, "prime": 199}, REFUSED),
-    ({**PATIENT, "prime": 4000}, {"hb_cpb_low_g_l": 130 * 3900 / 7900 - 26.7, "status": "check"}),
-    ({**PATIENT, "prime": 4001}, REFUSED),
-    ({**PATIENT, "withdrawn": 1201}, REFUSED),
-    ({**PATIENT, "hb_pre": 76}, {"max_prime_ml": 0, "units_to_target": 4, "low_hb_warning": "yes"}),
-    # 131.125 × 4800 / 6000 − 34.9 is 70 exactly.
-    ({**PATIENT, "weight": 60, "hb_pre": 131.125}, {"low_hb_warning": "no", "status": "ok"}),
-    ({**PATIENT, "weight": 60, "hb_pre": 131.12}, {"low_hb_warning": "yes", "status": "check"}),
-    (
-        {**PATIENT, "other_fluid": 500, "withdrawn": 300, "rbc_units": 2},
-        {"hb_cpb_age_g_l": (130 * 3.9 + 100) / (3.9 + 1.2 + 0.5 - 0.3 + 0.56)},
-    ),
-    *(
-        ({**PATIENT, "height": 200, "weight": 4 * bmi}, {"obesity_class": word})
-        for bmi, word in [
-            (18.49, "underweight"), (18.5, "normal"), (24.99, "normal"), (25, "obesity I"),
-            (29.99, "obesity I"), (30, "obesity II"), (34.99, "obesity II"), (35, "obesity III"),
-            (39.99, "obesity III"), (40, "obesity IV"),
-        ]
-    ),
-]  # fmt: skip
-
-CITRATE = [
+CASES = [
     *(
         ({"post_filter_ica": value}, {"post_filter_band": band, "citrate_advice": advice, **NO_DOSE})
         for value, band, advice in [
@@ -69,7 +22,10 @@ CITRATE = [
     *(
         (
             {"systemic_ica": value, **GLUCONATE},
-            {"calcium_advice": advice, "calcium_step_ml_h": step, "calcium_bolus_ml": bolus, "status": "ok"},
+            {
+                "calcium_advice": advice, "calcium_step_ml_h": step, "calcium_bolus_ml": bolus,
+                "status": "ok" if 0.8 <= value <= 1.5 else "check",
+            },
         )
         for value, advice, step, bolus in [
             (0.6, "increase", 1.5, 10), (0.894, "increase", 1.5, 10), (0.895, "increase", 0.8, 0),
@@ -102,14 +58,35 @@ CITRATE = [
         for hours, every in [(0, 2), (7.9, 2), (8, 4), (23.9, 4), (24, 6), (500, 6)]
     ),
     ({"systemic_ica": 0.5, "hours_on_citrate": 30}, {"next_check_hours": 0}),
+    *(
+        (
+            {"systemic_ica": value, "post_filter_ica": 0.45, "hours_on_citrate": 30, "earlier_alert": "no"},
+            {"action": action, "citrate_advice": advice, "next_check_hours": hours, "status": status},
+        )
+        for value, action, advice, hours, status in [
+            (0.65, CALL, "review", 1, "check"), (0.799, CALL, "review", 1, "check"),
+            (0.8, None, "review", 1, "check"), (0.894, None, "review", 1, "check"),
+            (0.895, None, "increase", 6, "ok"), (1.5, None, "increase", 6, "ok"),
+            (1.501, CALL, "increase", 1, "check"), (2.4, CALL, "increase", 1, "check"),
+        ]
+    ),
+    ({"systemic_ica": 0.85, "post_filter_ica": 0.2}, {"citrate_advice": "reduce", "next_check_hours": 1}),
+    ({"total_ca": 2.9, "systemic_ica": 1.1, "hours_on_citrate": 30}, {"next_check_hours": 1}),
+    (GAS, {"citrate_advice": "increase", "action": "rule out an earlier alert", "status": "check"}),
+    ({**GAS, "earlier_alert": "no"}, {"citrate_advice": "increase", "action": None, "status": "ok"}),
+    ({**GAS, "earlier_alert": "yes"}, {"accumulation_alert": "yes", "citrate_advice": "review"}),
+    ({**GAS, "earlier_alert": "yes", "total_ca": 2.2}, {"citrate_advice": "increase", "status": "ok"}),
+    ({"systemic_ica": 0.95, "calcium_rate": 8, **GLUCONATE}, {"calcium_new_ml_h": 8.8, "status": "ok"}),
+    ({"systemic_ica": 0.95, "calcium_rate": 8}, {"calcium_new_ml_h": None}),
+    ({"systemic_ica": 1.3, "calcium_rate": 0.8, **GLUCONATE}, {"calcium_new_ml_h": None, "status": "check"}),
+    ({"post_filter_ica": 0.2, "citrate": 200}, {"citrate_new_ml_h": None}),
 ]  # fmt: skip
-
-CASES = {"bypass": BYPASS, "citrate": CITRATE}
 
 # Made up for the tests. They are nobody's protocol.
 CITRATE_STEPS = [[0, 0.19, -20], [0.2, 0.4, 0], [0.41, 3, 15]]
 CALCIUM_STEPS = [[0, 0.99, 0.5, 3], [1, 1.3, 0], [1.31, 3, -0.25]]
-HEADERS = ("from_mmol_l", "to_mmol_l", "step_ml_h", "bolus_ml")
+PER_CENT_STEPS = [[0, 0.99, None, None, 25], [1, 1.3, 0], [1.31, 3, None, None, -10]]
+HEADERS = ("from_mmol_l", "to_mmol_l", "step_ml_h", "bolus_ml", "step_pct")
 
 FAULTY_STEPS = {
     "gap between": [[0, 0.99, 1], [1.01, 3, 0]],
@@ -122,12 +99,15 @@ FAULTY_STEPS = {
     "wrong way": [[0, 0.99, -1], [1, 3, 1]],
     "bolus is negative": [[0, 0.99, 1, -10], [1, 3, 0]],
     "a number for": [[0, 0.99], [1, 3, 0]],
+    "one step": [[0, 0.99, 1, None, 10], [1, 3, 0]],
+    "100 per cent": [[0, 0.99, 1], [1, 3, None, None, -101]],
+    "run the wrong way": [[0, 0.99, None, None, -10], [1, 3, 1]],
 }
 
 
 def entries(rows):
     """As a site file gives them."""
-    return [dict(zip(HEADERS, row, strict=False)) for row in rows]
+    return [{key: cell for key, cell in zip(HEADERS, row, strict=False) if cell is not None} for row in rows]
 
 
 def mismatches(expected, found):
