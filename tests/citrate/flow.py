@@ -1,4 +1,4 @@
-"""A made-up flow sheet in which an alert is raised, stands and is cleared, and a plain reading of the rule."""
+"""A made-up flow sheet with an alert that stands and is then cleared, and a plain reading of the rule."""
 
 import datetime
 

@@ -57,7 +57,7 @@ def test_no_sequence_of_checks_gives_an_increase_under_an_uncleared_alert():
         ([check("A", 0, 2.1, 1.1), check("A", 1, 32, 1.1)], "increase", "check"),
         ([check("A", 0, 2.1, 1.1), check(None, 1, 3.2, 1.1)], "increase", "check"),
         ([check("A", 0, 2.1, 1.1), check("A", 1, 3.2, 1.1, "clotted?")], "review", "check"),
-        ([check("A", 0, 3.2, 1.1), check("A", 1, 1.0, 1.1)], "review", "check"),
+        ([check("A", 0, 3.2, 1.1), check("A", 1, 1.1, 1.1)], "review", "check"),
         ([check("A", 0, 3.2, 1.1), check("A", 0, 2.1, 1.1)], "review", "check"),
     ],
     ids=[
@@ -66,7 +66,7 @@ def test_no_sequence_of_checks_gives_an_increase_under_an_uncleared_alert():
         "unreadable",
         "no name",
         "alert refused",
-        "impossible ratio",
+        "typed twice",
         "same time",
     ],
 )

@@ -156,3 +156,20 @@ def test_a_filled_workbook_reads_back(book):
     results = xlcalc.calc(book)
     assert list(results.hb_loss_g[:4]) == pytest.approx([values[1] for _, _, values in CASES], abs=0.05)
     assert list(results.status[4:]) == ["refused"]
+
+
+def test_outside_the_fitted_range_the_headline_leads_with_the_range(book):
+    def headline(read):
+        return [read("Patient", row, column) for row, column in ((4, 1), (5, 1), (5, 5), (5, 10))]
+
+    assert headline(recalculate("ironcalc", book))[1:] == [
+        pytest.approx(134.8, abs=0.05),
+        "91 to 179 g",
+        "OK",
+    ]
+    woman = {"sex": "F", "height": 165, "weight": 70, "hb_pre": 125, "hb_post": 70, "visible_loss": 1500}
+    read = recalculate("ironcalc", book, {f"patient_{name}": value for name, value in woman.items()})
+    low, estimate, high = (round(read(f"result_hb_loss{end}_g")) for end in ("_low", "", "_high"))
+    caption, first, second, status = headline(read)
+    assert (first, second) == (f"{low} to {high} g", f"{estimate} g")
+    assert "range" in caption and "outside" in status

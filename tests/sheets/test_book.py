@@ -51,6 +51,15 @@ def test_text_stays_text(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("title", ["2027 Q1", "O&G", "&" * 200])
+def test_a_title_stays_text_in_the_footer(tmp_path, title):
+    with new_book(tmp_path / "a.xlsx", title) as book:
+        book.sheet("Sheet")
+    footer = openpyxl.load_workbook(tmp_path / "a.xlsx")["Sheet"].oddFooter.left
+    assert footer.size == 8
+    assert title[:20].replace("&", "&&") in footer.text.replace("\u200b", "")
+
+
 def test_a_model_too_wide_for_a_sheet_is_sent_to_calc(tmp_path):
     outputs = [Output(f"step_{number}", CALCULATOR.headline[0]) for number in range(16_384)]
     wide = replace(CALCULATOR, outputs=(*CALCULATOR.outputs, *outputs))

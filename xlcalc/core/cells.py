@@ -31,6 +31,7 @@ _DAY_ZERO = datetime.datetime(1899, 12, 30)
 
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,3})?", re.ASCII)
 PERHAPS_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+BEYOND = re.compile(r"^\s*(?:[<>]=?|[≤≥])\s*(?=[.,]?\d)")
 _TOP_CODED_AGE = re.compile(r"> ?(\d{2,3})|(?:>=|≥) ?(\d{2,3})|(\d{2,3}) ?\+")
 
 
@@ -156,6 +157,8 @@ def read_cell(cell: float | str | None, wanted: Input, factor: float = 1.0) -> f
 def _read_number(cell: str, text: str, wanted: Input, factor: float) -> float | Problem:
     if wanted.unit == YEARS and (top_coded := _TOP_CODED_AGE.fullmatch(text)):
         return float(top_coded[1]) + 1 if top_coded[1] else float(top_coded[2] or top_coded[3])
+    if wanted.reads_limits:
+        text = BEYOND.sub("", text)
     if not NUMBER.fullmatch(text):
         return Problem(cell, "is not a number")
     number = float(text.replace(",", "."))

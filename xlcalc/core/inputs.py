@@ -50,6 +50,14 @@ class Input(Operand):
     holds: Holds | None = None  # for one of a calculator's keys
 
     @property
+    def reads_limits(self) -> bool:
+        """Whether "<5" reads as 5. Beyond an analyser's range, its limit is nearer the truth than a guess.
+
+        Not where a rule rests on the value: read so, "<18" or "<80" would pass the rule that it fails.
+        """
+        return self.blank is Blank.IMPUTE and not self.choices and self.name not in ("age", "hb_pre")
+
+    @property
     def essential(self) -> bool:
         return self.blank is Blank.REFUSE or bool(self.alternative)
 

@@ -35,9 +35,10 @@ class Book:
         raw.set_paper(9)
         raw.set_margins(0.5, 0.5, 0.6, 0.7)
         raw.fit_to_pages(1, 0)
-        raw.set_footer(
-            f"&L&8{self.title[:120].replace('&', '&&')} · xlcalc {__version__}&R&8&A · page &P of &N"
-        )
+        # Without the space, digits would run on into the font's size.
+        # XlsxWriter takes even "&&G" for a picture.
+        title = self.title[:70].replace("&", "&&").replace("&G", "&\u200bG").replace("&[", "&\u200b[")
+        raw.set_footer(f"&L&8 {title} · xlcalc {__version__}&R&8&A · page &P of &N")
         if landscape:
             raw.set_landscape()
         return Sheet(self, raw, widths)

@@ -41,7 +41,7 @@ class Cohort:
         return area.sheet.area(area.top - 1, area.left, area.bottom + 1)
 
 
-def write_cohort(sheet: Sheet, workings: Workings, entries: Entries) -> Cohort:
+def write_cohort(sheet: Sheet, workings: Workings, entries: Entries, subtitle: str = "") -> Cohort:
     calculator, rows = workings.calculator, workings.rows
     entries = with_columns(entries, calculator.keys)
     leading = leading_outputs(calculator)
@@ -50,8 +50,9 @@ def write_cohort(sheet: Sheet, workings: Workings, entries: Entries) -> Cohort:
     left, gap = 3 + len(leading), 3 + len(leading) + len(grid)
     sheet.set_widths([9, 30, *map(_width, leading), 1, *grid, 2, *map(_width, others), 150])
     sheet.title(
-        f"{calculator.title}: cohort",
-        f"Choose the units, then type or paste values for up to {rows:,} cases in the shaded cells. "
+        f"{calculator.title}: {sheet.raw.name.lower()}",
+        subtitle
+        or f"Choose the units, then type or paste values for up to {rows:,} cases in the shaded cells. "
         "Bold entries are required. The last column holds each case's notes.",
     )
     write_banner(sheet, calculator)

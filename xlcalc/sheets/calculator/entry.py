@@ -9,6 +9,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 from xlcalc.core.formula import number_text
 from xlcalc.core.inputs import Holds, Input
 from xlcalc.core.units import Unit
+from xlcalc.sheets.calculator.bounds import takes_bounds
 from xlcalc.sheets.calculator.lists import choice_list, offered_units, unit_lookup
 from xlcalc.sheets.sheet import Area, Formula, Sheet
 
@@ -99,6 +100,8 @@ def validate(wanted: Input, cells: Area, unit_cell: Area) -> None:
         "error_message": f"Enter {wanted.range_text}.{hint}",
         **prompt,
     }
+    if takes_bounds(wanted):
+        rule["error_type"] = "warning"  # so that "<5" can be typed
     cells.sheet.raw.data_validation(cells.top, cells.left, cells.bottom, cells.right, rule)
 
 

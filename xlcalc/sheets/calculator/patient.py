@@ -1,5 +1,6 @@
 """The Patient sheet: one case on one screen and one printed page."""
 
+import textwrap
 from dataclasses import replace
 from functools import reduce
 from operator import or_
@@ -17,13 +18,14 @@ from xlcalc.sheets.calculator.notes import BULLET
 from xlcalc.sheets.calculator.patient_chart import ROW_POINTS, write_chart
 from xlcalc.sheets.calculator.results import look_of, warning
 from xlcalc.sheets.calculator.stored import Stored
-from xlcalc.sheets.calculator.workings import FIRST_ROW, Source, Workings
+from xlcalc.sheets.calculator.workings import FIRST_ROW, NOTES, STATUS, Source, Workings
 from xlcalc.sheets.sheet import Formula, Sheet
 from xlcalc.sheets.styles import GREY, STATUS_COLOURS, number_format
 
 _LABEL, _ENTRY, _UNIT, _RESULT, _VALUE, _RESULT_UNIT, _SCALED, _CHART = 0, 1, 2, 4, 5, 6, 7, 9
 _CAPTIONS, _FIGURES, _BODY = 3, 4, 6
 _NOTE_LINES = 6
+_SMALL_LETTERS = 1.15  # of a subtitle, to one character of a column's width
 _CHART_ROWS = 16
 _BEYOND_FIT = "beyond_fit"
 
@@ -56,7 +58,9 @@ class PatientSheet:
         units = max(8, *(len(output.unit) + 2 for output in outputs))
         scaled = 10 if self._compared else 1
         sheet.set_widths([min(labels, 44), min(entries, 34), 9, 2, results, words, units, scaled, 2, 58])
-        sheet.title(self.calculator.title, self.calculator.purpose)
+        room = int(sum(sheet.widths) * _SMALL_LETTERS)
+        purpose = textwrap.shorten(self.calculator.purpose, room, placeholder=" … (see About)")
+        sheet.title(self.calculator.title, purpose)
         sheet.put(2, 0, warning(self.calculator), "warning", indent=1)
         self._write_figures()
         bottom = max(
@@ -184,7 +188,7 @@ class PatientSheet:
 
     def _write_status(self, unchanged: list[str]) -> None:
         words = {"ok": "OK", "check": "Check: read the notes", "refused": "Refused: see the notes"}
-        empty, status = "Enter the patient's values", self.workings.cell("Status", FIRST_ROW)
+        empty, status = "Enter the patient's values", self.workings.cell(STATUS, FIRST_ROW)
         text = quoted(empty)
         for word, shown in words.items():
             text = f'IF({status}="{word}",{quoted(shown)},{text})'
@@ -234,7 +238,7 @@ class PatientSheet:
         row = self.sheet.heading(row, "Notes")
         workings, rest = (
             self.workings.sheet,
-            Formula(self.workings.cell("Notes", FIRST_ROW), self.stored.notes[0]),
+            Formula(self.workings.cell(NOTES, FIRST_ROW), self.stored.notes[0]),
         )
         self.sheet.book.define("result_notes", rest.text)
         workings.put(self._spare_row, 0, "Notes left", "quiet")

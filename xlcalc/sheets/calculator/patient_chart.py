@@ -3,7 +3,7 @@
 from xlcalc.core.calculator import Bars, Lines
 from xlcalc.core.steps import Step
 from xlcalc.sheets.calculator.stored import Stored
-from xlcalc.sheets.calculator.workings import FIRST_ROW, Workings
+from xlcalc.sheets.calculator.workings import FIRST_ROW, SHOWN, Workings
 from xlcalc.sheets.charts import Chart
 from xlcalc.sheets.sheet import Area, Column, Formula
 from xlcalc.sheets.styles import INK, NAVY, RED
@@ -34,9 +34,12 @@ def write_chart(place: Area, workings: Workings, stored: Stored, data_row: int) 
                 columns.append(
                     Column(header, [Formula(f"N({upper.text})-N({lower.text})", gap or 0), *others], "0.0")
                 )
+            columns.append(Column("Upper limit", [shown(interval.high), *others], "0.0"))
         labels, values, *gaps = workings.sheet.table(data_row, 0, columns)
         options = {}
         if gaps:
+            # LibreOffice does not stretch the axis for an error bar, but does for a bar that is not painted.
+            chart.bars("", labels, gaps[2], fill={"none": True}, overlap=100)
             ends_of_bar = {"minus_values": f"={gaps[0]}", "plus_values": f"={gaps[1]}"}
             options = {
                 "y_error_bars": {
@@ -67,7 +70,7 @@ def write_chart(place: Area, workings: Workings, stored: Stored, data_row: int) 
 def _gap_if_missing(step: Step, workings: Workings, stored: Stored) -> Formula:
     """A chart draws text as 0, and skips only #N/A."""
     cell, value = workings.cell(step, FIRST_ROW), stored.shown(step)[0]
-    formula = f'IF({workings.cell("Results shown", FIRST_ROW)},IF(ISNUMBER({cell}),{cell},NA()),"")'
+    formula = f'IF({workings.cell(SHOWN, FIRST_ROW)},IF(ISNUMBER({cell}),{cell},NA()),"")'
     return Formula(formula, "#N/A" if value is None and stored.computed[0] else value)
 
 

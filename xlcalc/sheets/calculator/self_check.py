@@ -1,5 +1,6 @@
 """The Self-check sheet: known answers, worked out by the user's own spreadsheet program."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,10 +18,17 @@ from xlcalc.sheets.sheet import Formula, Sheet
 from xlcalc.sheets.styles import GREEN, RED
 
 _LABEL, _EXPECTED, _FOUND, _VERDICT, _INPUT, _ENTRY, _UNIT = 0, 1, 2, 3, 5, 6, 7
+_RESULT_HEADERS = ("Result", "Expected", "Found here", "Verdict")
 _NO_ENTRY = "$E$1"  # an empty cell
 
 
-def write_self_check(sheet: Sheet, workings: Workings, first_working_row: int) -> None:
+def write_self_check(
+    sheet: Sheet,
+    workings: Workings,
+    first_working_row: int,
+    further: Mapping[str, Sequence[tuple[str, float, Formula]]] | None = None,
+) -> None:
+    """`further` holds other known answers by heading: a label, its value, and the formula to test."""
     calculator = workings.calculator
     origin = (
         "xlcalc's Python code with this hospital's settings"
@@ -35,20 +43,18 @@ def write_self_check(sheet: Sheet, workings: Workings, first_working_row: int) -
     row, verdicts = 5, []
     for place, answer in enumerate(calculator.known_answers, start=first_working_row):
         answer = _for_site(answer, calculator) if calculator.settings else answer
-        row = sheet.heading(row, answer.label)
-        for column, header in enumerate(
-            ("Result", "Expected", "Found here", "Verdict", None, "Entry", "Value", "Unit")
-        ):
-            if header:
-                sheet.put(
-                    row, column, header, "header", align="left" if column in (_LABEL, _INPUT) else "center"
-                )
+        row = _write_headers(sheet, row, answer.label, (*_RESULT_HEADERS, "", "Entry", "Value", "Unit"))
         stored = _write_case(sheet, row + 1, answer, workings, place)
         for at, (name, expected) in enumerate(answer.outputs.items(), start=row + 1):
             verdicts.append(
                 _write_verdict(sheet, at, expected, answer.tolerance, *_found(name, workings, place, stored))
             )
         row += max(len(answer.inputs), len(answer.outputs)) + 2
+    for heading, answers in (further or {}).items():
+        row = _write_headers(sheet, row, heading, _RESULT_HEADERS)
+        for at, (label, expected, found) in enumerate(answers, start=row + 1):
+            verdicts.append(_write_verdict(sheet, at, expected, 1e-6, label, found, 4))
+        row += len(answers) + 2
     cells, failed = sheet.area(5, _VERDICT, row), verdicts.count("FAIL")
     sheet.colour_words(cells, {"pass": GREEN, "FAIL": RED})
     sheet.put(3, _LABEL, "Answers that differ", "cell")
@@ -62,6 +68,14 @@ def write_self_check(sheet: Sheet, workings: Workings, first_working_row: int) -
     sheet.put(2, _LABEL, Formula(summary, broken if failed else passed), bold=True, font_size=14)
     sheet.set_height(2, 26)
     sheet.raw.set_portrait()
+
+
+def _write_headers(sheet: Sheet, row: int, heading: str, headers: Sequence[str]) -> int:
+    row = sheet.heading(row, heading)
+    for column, header in enumerate(headers):
+        if header:
+            sheet.put(row, column, header, "header", align="left" if column in (_LABEL, _INPUT) else "center")
+    return row
 
 
 def _for_site(answer: KnownAnswer, calculator: Calculator) -> KnownAnswer:

@@ -11,6 +11,7 @@ from xlcalc.core.inputs import UNUSABLE, Holds, Input
 from xlcalc.core.operands import Operand
 from xlcalc.core.program import compute
 from xlcalc.core.steps import Output, Status, Step
+from xlcalc.sheets.calculator.bounds import bound_value, takes_bounds
 from xlcalc.sheets.calculator.entry import Entries, column_name
 from xlcalc.sheets.calculator.keys import name_value
 from xlcalc.sheets.calculator.lists import offered_units
@@ -29,11 +30,15 @@ class Stored:
         self.used = self.filled > 0
         self.ready = self.used.copy()
         self.screened: dict[str, list[Any]] = {}
+        self.bounds: dict[str, list[Any]] = {}
         self.names: dict[str, list[str | None]] = {}  # of keys, as they are matched
         self._notes: dict[NoteSource, Any] = {}
         known: dict[Operand, Any] = {}
         for wanted in calculator.inputs:
-            known[wanted] = self._screen(wanted, entries.column(wanted.name, rows))
+            typed = entries.column(wanted.name, rows)
+            if takes_bounds(wanted):
+                typed = self.bounds[wanted.name] = [bound_value(wanted, entry) for entry in typed]
+            known[wanted] = self._screen(wanted, typed)
         for key in calculator.keys:
             known[key] = self._read_key(key, entries.column(column_name(key), rows))
             self.screened[key.name] = _only(self.used, known[key])

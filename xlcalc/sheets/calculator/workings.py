@@ -13,6 +13,8 @@ from xlcalc.core.inputs import UNUSABLE, Holds, Input
 from xlcalc.core.operands import Operand
 from xlcalc.core.screening import tolerates_missing
 from xlcalc.core.steps import Block, Output, Status, Step
+from xlcalc.core.units import YEARS
+from xlcalc.sheets.calculator.bounds import BoundOf, bound_formula, takes_bounds
 from xlcalc.sheets.calculator.keys import name_formula, time_formula
 from xlcalc.sheets.calculator.lists import NO_VALUE, choice_lookup, offered_units, unit_lookup
 from xlcalc.sheets.calculator.notes import BULLET, NoteText, join, joined
@@ -75,6 +77,7 @@ class Workings:
         calculator = self.calculator
         names = [NameOf(key) for key in calculator.keys if self.rows and key.holds is not Holds.TIME]
         self._add([LABEL, FILLED, *names, *calculator.keys], "Case")
+        self._add([BoundOf(wanted) for wanted in calculator.inputs if takes_bounds(wanted)], "Bounds")
         self._add(calculator.inputs, "Entries, checked and converted")
         settings = NoteText(f'IF({USABLE},"",{quoted(_UNUSABLE_SETTINGS)})')
         faults = self._add_notes("Faults", FILLED, [settings, *self._entry_notes(refusing=True)])
@@ -227,9 +230,11 @@ class Workings:
         for wanted in self.calculator.inputs:
             converts = source.converts and offered_units(wanted)
             factor = xl_rowcol_to_cell(_FACTOR_ROW, self._column[wanted], True, True) if converts else ""
-            screened = screening_formula(
-                wanted, source.entry(wanted), factor, NO_VALUE, choice_lookup(wanted), ""
-            )
+            entry = source.entry(wanted)
+            if takes_bounds(wanted):
+                fill(BoundOf(wanted), bound_formula(wanted, entry), stored.bounds[wanted.name])
+                entry = self._here(BoundOf(wanted))
+            screened = screening_formula(wanted, entry, factor, NO_VALUE, choice_lookup(wanted), "")
             fill(wanted, screened, stored.screened[wanted.name])
         fill(READY, f'{self._faults}=""', stored.ready, otherwise="FALSE")
         for name, step in self.calculator.steps.items():
@@ -249,6 +254,8 @@ class Workings:
 
 def _heading(item: Any) -> tuple[str, str]:
     match item:
+        case BoundOf():
+            return item.wanted.label, "“>89” as a number" if item.wanted.unit == YEARS else "“<5” as a number"
         case NameOf():
             return f"{item.key.label}, as matched", ""
         case Input() if item.holds:

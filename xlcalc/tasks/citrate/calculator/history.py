@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from xlcalc.core.cells import DAYS
+from xlcalc.core.constants import Constant
 from xlcalc.core.groups import Group
 from xlcalc.core.inputs import UNUSABLE, YES_NO, Blank, Holds, Input
 from xlcalc.core.operands import MISSING, Operand, rounded, where
 from xlcalc.core.steps import Check, Step
-from xlcalc.tasks.citrate.calculator.samples import ACCUMULATING, ALERT, IN_DOUBT, RATIO
+from xlcalc.tasks.citrate.calculator.samples import ACCUMULATING, ALERT, IN_DOUBT, OURS, RATIO
 
 PATIENT = Input(
     "patient",
@@ -68,7 +69,15 @@ class Standing:
         return Group(self._spell, who * _MOST_SPELLS + clearings).sum(self.raised) + self._untimed(who) > 0
 
 
-_NORMAL_RATIO = RATIO.given & ~ACCUMULATING & ~IN_DOUBT
+_LOWEST_RATIO = Constant(
+    "lowest_clearing_ratio",
+    1.3,
+    "A lower ratio is taken for a slip in typing, and clears no alert",
+    OURS,
+    limits=(1, 2),
+    site=True,
+)
+_NORMAL_RATIO = (RATIO >= _LOWEST_RATIO) & ~ACCUMULATING & ~IN_DOUBT
 ACCUMULATION = Standing(
     "alert", "Alert", ACCUMULATING | (EARLIER_ALERT.is_("yes") & ~_NORMAL_RATIO), _NORMAL_RATIO
 )
