@@ -29,6 +29,16 @@ class Table:
     title: str
     columns: Sequence[Column]
     note: str = ""
+    large: bool = False  # in the type of a first page
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Paragraphs under a heading."""
+
+    title: str
+    paragraphs: Sequence[str]
+    numbered: bool = False  # and in large type
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,7 @@ class Series:
     kind: Literal["points", "line", "dashed", "dotted", "bars"] = "line"
     colour: str = ""
     labels: Sequence[str] = ()  # one for each point, or "" for none
+    errors: tuple[Values, Values] | None = None  # the low and high ends of error bars
 
 
 @dataclass(frozen=True)
@@ -54,7 +65,7 @@ class Plot:
     y_format: str = ""
 
 
-Item: TypeAlias = Table | Plot | str
+Item: TypeAlias = Table | Plot | Passage | str
 
 
 @dataclass(frozen=True)
@@ -65,6 +76,7 @@ class Section:
     subtitle: str
     items: Sequence[Item]
     landscape: bool = False
+    title: str = ""  # if not the sheet's name
 
 
 def plain(value: Any) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from xlcalc.reports.document import Column, Item, Plot, Section, Table
+from xlcalc.reports.document import Column, Item, Passage, Plot, Section, Table
 from xlcalc.reports.layout.plots import ChartData, draw
 from xlcalc.reports.words import PERCENT, span
 from xlcalc.sheets.book import Book
@@ -17,7 +17,7 @@ from xlcalc.stats.intervals import Figure
 # Widths are in characters, and heights in points.
 _NARROWEST, _WIDEST = 9, 46
 _CHARACTER_PIXELS = 7
-_ROW_POINTS = 15
+_ROW_POINTS, _LARGE = 15, 13
 _SQUEEZED = 1.3  # up to this many pages are printed as one
 _CHART_ROWS, _MOST_CHART_ROWS = 16, 50
 # The width; printable A4's height over its width, less a reserve for programs that measure differently;
@@ -51,7 +51,7 @@ class Page:
         sheet.set_widths(_widths(tables, width))
         self._pixels = sum(int(width * _CHARACTER_PIXELS) + 5 for width in sheet.widths)
         self._page_points = self._pixels * 0.75 * shape
-        sheet.title(section.name, section.subtitle)
+        sheet.title(section.title or section.name, section.subtitle)
         sheet.put(2, 0, caution, "warning", indent=1)
 
     def add(self, items: Sequence[Item]) -> None:
@@ -62,6 +62,8 @@ class Page:
                     self._add_charts(alike[first : first + 2] if narrow_plots else [item])
                 elif isinstance(item, Table):
                     self.add_table(item)
+                elif isinstance(item, Passage):
+                    self._add_passage(item)
                 elif item:
                     self.add_text(item, "plain")
                     self.end_block()
@@ -92,10 +94,26 @@ class Page:
             self.sheet.put(self.row, 0, line, style)
             self.row += 1
 
+    def _add_passage(self, passage: Passage) -> None:
+        self.row = self.sheet.heading(self.row, passage.title)
+        for number, text in enumerate(passage.paragraphs, start=1):
+            if not passage.numbered:
+                self.add_text(text, "quiet")
+                continue
+            width = int(sum(self.sheet.widths) * 1.08 * 11 / _LARGE)
+            lines = textwrap.wrap(text, width, initial_indent=f"{number}.  ", subsequent_indent=" " * 6)
+            for place, line in enumerate(lines):
+                self.sheet.put(self.row, 0, line, font_size=_LARGE, valign="bottom")
+                self.sheet.set_height(self.row, 18 if place else 27)
+                self.row += 1
+        self.end_block()
+
     def add_table(self, table: Table) -> list[Area]:
         """Returns where each column's values are."""
         top = self.sheet.heading(self.row, table.title)
-        areas = [self._add_column(top, place, column) for place, column in enumerate(table.columns)]
+        areas = [
+            self._add_column(top, place, column, table.large) for place, column in enumerate(table.columns)
+        ]
         self.row = top + 1 + max(len(column.values) for column in table.columns)
         self.add_text(table.note, "quiet")
         long = self._points(top) > self._page_points
@@ -104,14 +122,17 @@ class Page:
         self.end_block(may_split=long)
         return areas
 
-    def _add_column(self, top: int, place: int, column: Column) -> Area:
+    def _add_column(self, top: int, place: int, column: Column, large: bool) -> Area:
         words = column.decimals is None or column.interval_of
-        side = {"align": "left", "indent": int(place > 0)} if words else {"align": "right"}
+        side = {"align": "left", "indent": int(place > 0)} if words else {"align": "right", "indent": 1}
         self.sheet.put(top, place, column.header, "header", **side)
-        look = {**side, "num_format": _format(column)}
+        look: dict[str, Any] = {**side, "num_format": _format(column)}
         for row, value in enumerate(column.values, start=top + 1):
             shown = _shown(value, column)
             wraps = isinstance(shown, str) and len(shown) + 2 > self.sheet.widths[place]
+            if large:
+                self.sheet.set_height(row, 26)
+                look["bold"] = place == 1
             self.sheet.put(row, place, shown, "cell", text_wrap=wraps, **look)
         area = self.sheet.area(top + 1, place, top + len(column.values))
         if column.colours and len(column.values):
@@ -124,7 +145,7 @@ class Page:
         bars = max(sum(len(series.x) for series in plot.series if series.kind == "bars") for plot in plots)
         rows = max(self._wide_rows if plots[0].wide else _CHART_ROWS, min(bars + 6, _MOST_CHART_ROWS))
         for place, plot in enumerate(plots):
-            chart = draw(self.sheet, plot, self._chart_data)
+            chart = draw(self.sheet, plot, self._chart_data, (width, rows * 20))
             chart.place(self.row, 0, width - 10, rows * 20 - 6, x_offset=place * width + 2, y_offset=4)
         for row in range(self.row, self.row + rows):
             self.sheet.set_height(row, _ROW_POINTS)
@@ -175,7 +196,7 @@ def _widths(tables: Sequence[Table], page: int) -> Sequence[float]:
         for place, column in enumerate(table.columns):
             lengths = [_length(value, column) for value in column.values]
             header = max([len(column.header) // 2 + 2, *map(len, column.header.split())])
-            widths[place] = max(widths[place], min(max(header, *lengths, 0) + 2, _WIDEST))
+            widths[place] = max(widths[place], min(max(header, *lengths, 0) + 3, _WIDEST))
     spare = max(page - sum(widths), 0)
     shared = min(spare // max(len(widths), 1), _NARROWEST)
     rest = spare - shared * len(widths)

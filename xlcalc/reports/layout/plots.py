@@ -1,12 +1,15 @@
 """A plot as a native chart. Its numbers go on a sheet of their own."""
 
 import math
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from xlcalc.reports.document import Plot, Series, Values
+from xlcalc.reports.layout.labels import along, free_sides
 from xlcalc.sheets.book import Book
 from xlcalc.sheets.charts import Chart, literal
 from xlcalc.sheets.sheet import Area, Sheet
@@ -14,6 +17,7 @@ from xlcalc.sheets.styles import GREY, INK, number_format
 
 MOST_POINTS = {"points": 500, "line": 300, "dashed": 300, "dotted": 300, "bars": 60}
 _HEADER_ROW = 4
+_AROUND_PLOT = (100, 135)  # the pixels that titles, axes and the legend take, across and up
 _EPOCH = np.datetime64("1899-12-30")
 _MONTH_DAYS = 365.25 / 12
 
@@ -48,10 +52,12 @@ class ChartData:
         return sheet.area(_HEADER_ROW + 1, column, _HEADER_ROW + max(len(values), 1))
 
 
-def draw(sheet: Sheet, plot: Plot, chart_data: ChartData) -> Chart:
+def draw(sheet: Sheet, plot: Plot, chart_data: ChartData, size: tuple[int, int]) -> Chart:
+    """`size` is in pixels."""
     bars, dated = plot.series[0].kind == "bars", np.asarray(plot.series[0].x).dtype.kind == "M"
     xs, ys = [series.x for series in plot.series], [series.y for series in plot.series]
-    along = (
+    ys += [end for series in plot.series for end in series.errors or ()]
+    lying = (
         {"interval_unit": 1}
         if bars
         else _date_axis(xs)
@@ -65,9 +71,9 @@ def draw(sheet: Sheet, plot: Plot, chart_data: ChartData) -> Chart:
     edge = {} if bars else {"crossing": "min"}
     kind = "bar" if bars else "scatter"
     chart = Chart(
-        sheet, kind, plot.title, plot.x_axis, plot.y_axis, x_options=along | edge, y_options=across | edge
+        sheet, kind, plot.title, plot.x_axis, plot.y_axis, x_options=lying | edge, y_options=across | edge
     )
-    references = 0
+    references, sides = 0, _label_sides(plot, (lying, across), size)
     for series in plot.series:
         title = f"{plot.title}: {series.name}" if series.name else plot.title
         kept_x, kept_y = _thinned(
@@ -76,10 +82,18 @@ def draw(sheet: Sheet, plot: Plot, chart_data: ChartData) -> Chart:
         x = chart_data.add(title, plot.x_axis, kept_x, num_format="yyyy-mm-dd" if dated else "General")
         y = chart_data.add(title, plot.y_axis, kept_y)
         if bars:
-            chart.bars(series.name, x, y, series.colour)
+            chart.bars(series.name, x, y, series.colour, **_error_bars(series))
         elif series.kind == "points":
-            size = 3 if len(kept_x) > 250 else 5 if len(kept_x) > 50 else 7
-            chart.points(series.name, x, y, series.colour, size, **_labels(series, title, chart_data))
+            marker = 3 if len(kept_x) > 250 else 5 if len(kept_x) > 50 else 7
+            chart.points(
+                series.name,
+                x,
+                y,
+                series.colour,
+                marker,
+                **_labels(series, title, chart_data, sides),
+                **_error_bars(series),
+            )
         elif series.kind == "line":
             chart.line(series.name, x, y, series.colour)
         elif series.kind == "dotted" or series.colour:
@@ -92,19 +106,46 @@ def draw(sheet: Sheet, plot: Plot, chart_data: ChartData) -> Chart:
     return chart
 
 
-def _labels(series: Series, title: str, chart_data: ChartData) -> dict[str, Any]:
+def _error_bars(series: Series) -> dict[str, Any]:
+    if series.errors is None:
+        return {}
+    below, above = (np.nan_to_num(np.abs(np.subtract(end, series.y))) for end in series.errors)
+    sizes = {"minus_values": below.tolist(), "plus_values": above.tolist()}
+    axis = "x_error_bars" if series.kind == "bars" else "y_error_bars"
+    return {axis: {"type": "custom", **sizes, "line": {"color": INK, "width": 1.25}}}
+
+
+def _label_sides(plot: Plot, axes: Sequence[dict[str, Any]], size: tuple[int, int]) -> Iterator[str]:
+    """For each point of each series that has labels, in order."""
+    named = [series for series in plot.series if any(series.labels)]
+    if not named or not all("max" in axis for axis in axes):
+        return repeat("above")
+    inner = size[0] - _AROUND_PLOT[0], size[1] - _AROUND_PLOT[1]
+
+    def pixels(series: Series) -> np.ndarray:
+        places = []
+        for values, axis, length in zip((series.x, series.y), axes, inner, strict=True):
+            scale = np.log if "log_base" in axis else np.asarray
+            low, high = scale([axis["min"], axis["max"]])
+            places.append(length * (scale(_numbers(values)) - low) / (high - low))
+        return np.column_stack(places)
+
+    drawn = [series for series in plot.series if len(series.x)]
+    taken = np.vstack([pixels(one) if one.kind == "points" else along(pixels(one)) for one in drawn])
+    names = [label for series in named for label in series.labels]
+    return iter(free_sides(np.vstack([pixels(series) for series in named]), names, taken, inner))
+
+
+def _labels(series: Series, title: str, chart_data: ChartData, sides: Iterator[str]) -> dict[str, Any]:
     if not any(series.labels):
         return {}
     chart_data.add(title, "Label", series.labels)
-    custom = [{"value": literal(label)} if label else {"delete": True} for label in series.labels]
-    return {
-        "data_labels": {
-            "value": True,
-            "position": "above",
-            "font": {"size": 9, "color": INK},
-            "custom": custom,
-        }
-    }
+    font = {"size": 9, "color": INK}
+    custom = [
+        {"value": literal(label), "position": side, "font": font} if label else {"delete": True}
+        for label, side in zip(series.labels, sides, strict=False)
+    ]
+    return {"data_labels": {"value": True, "position": "above", "font": font, "custom": custom}}
 
 
 def _numbers(values: Values) -> np.ndarray:
@@ -117,7 +158,7 @@ def _thinned(series: Series, most: int) -> tuple[list[Any], list[Any]]:
     if series.kind == "bars":
         return np.asarray(series.x)[:most].tolist(), y[:most].tolist()
     x = _numbers(series.x)
-    if series.labels or not len(x):
+    if series.labels or series.errors or not len(x):
         return x.tolist(), y.tolist()
     kept = np.linspace(0, len(x) - 1, min(len(x), most)).round().astype(int)
     if series.kind == "points":
