@@ -32,7 +32,13 @@ def _patients(random, sizes):
     return table, surgeon, male, height, weight
 
 
-def alike_surgeons(random, sizes, extra_g=0.0):
+def _nadler(male, height, weight):
+    return np.where(
+        male, 0.3669 * height**3 + 0.03219 * weight + 0.6041, 0.3561 * height**3 + 0.03308 * weight + 0.1833
+    )
+
+
+def alike_surgeons(random, sizes, extra_g=0.0, triggers=(70, 110)):
     """Bleeding depends on the procedure alone, but for `extra_g` (one value, or one a surgeon).
 
     Each surgeon has their own mix of procedures and sexes, and their own transfusion trigger.
@@ -42,14 +48,28 @@ def alike_surgeons(random, sizes, extra_g=0.0):
     procedure = (random.random(len(male))[:, None] > mix[surgeon]).sum(axis=1)
     lost = TYPICAL_LOSS_G[procedure] * lognormal(random, 1, 0.5, len(male))
     lost += np.broadcast_to(extra_g, len(sizes))[surgeon]
-    nadler = np.where(
-        male, 0.3669 * height**3 + 0.03219 * weight + 0.6041, 0.3561 * height**3 + 0.03308 * weight + 0.1833
-    )
+    nadler = _nadler(male, height, weight)
     untransfused = table["hb_pre_g_l"] - lost / nadler
-    trigger = random.uniform(70, 110, len(sizes))[surgeon]
+    trigger = random.uniform(*triggers, len(sizes))[surgeon]
     units = np.ceil(np.maximum(trigger - untransfused, 0) * nadler / UNIT_G)
     measured = untransfused + units * UNIT_G / nadler + random.normal(0, 3, len(male))
     return table.assign(procedure=PROCEDURES[procedure], hb_post_g_l=measured, rbc_units=units)
+
+
+def one_transfuses_more(random, sizes, early):
+    """All bleed alike. The first surgeon gives half their patients two more units.
+
+    The share `early` of those come before the second sample.
+    """
+    table = alike_surgeons(random, sizes, triggers=(75, 75))
+    more = 2 * ((table["surgeon"] == "Surgeon 1") & (random.random(len(table)) < 0.5))
+    between = more * (random.random(len(table)) < early)
+    litres = _nadler(table["sex"] == "M", table["height_cm"] / 100, table["weight_kg"])
+    return table.assign(
+        hb_post_g_l=table["hb_post_g_l"] + between * UNIT_G / litres,
+        rbc_units=table["rbc_units"] + between,
+        rbc_units_stay=table["rbc_units"] + more,
+    )
 
 
 def one_outlier(random, sizes, extra_g=30):

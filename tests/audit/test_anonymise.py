@@ -1,6 +1,7 @@
 import json
 import re
 import zipfile
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,10 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import xlcalc
-from xlcalc.auditing.anonymising import concealed
+from xlcalc.auditing.anonymising.counts import concealed
+from xlcalc.auditing.example import hospital
+from xlcalc.reports.document import plain
+from xlcalc.stats.per_case import PER_CASE
 
 OPTIONS = {"by": "surgeon", "adjust": "procedure", "date": "surgery_date"}
 
@@ -58,12 +62,13 @@ def test_the_key_names_the_outlier_and_is_never_overwritten(cases, tmp_path):
 
 def test_a_group_under_five_leaves_no_trace_in_any_figure(cases):
     small = cases["surgeon"] == "Surgeon 6"
-    other = pd.concat([cases[~small], *[cases[small].assign(hb_post_g_l=60)] * 2])
+    other = pd.concat([cases[~small], *(cases[small].assign(hb_post_g_l=hb) for hb in (60, 61))])
     one, two = (xlcalc.audit(table, anonymise=True, **OPTIONS) for table in (cases, other))
     assert one.flow == two.flow and one.flow.read is None and one.flow.analysed == 307
-    assert one.overall == two.overall and one.procedures == two.procedures
+    assert one.loss.summary.overall == two.loss.summary.overall and one.loss.procedures == two.loss.procedures
+    assert one.summaries["anaemia"].overall == two.summaries["anaemia"].overall
     differences = [
-        sorted(group.difference.value for group in audit.comparison.loss.groups) for audit in (one, two)
+        sorted(group.difference.value for group in audit.loss.summary.compared) for audit in (one, two)
     ]
     assert differences[0] == approx(differences[1])
 
@@ -74,17 +79,69 @@ def test_no_small_count_is_stated_or_left_to_subtraction(cases, tmp_path):
     text = (tmp_path / "r.json").read_text()
     found, counts = json.loads(text), re.findall(r'"(?:n|transfused|covered|undated|flagged)": (\d+)', text)
     assert not [count for count in map(int, counts) if 0 < count < 5 or 0 < 307 - count < 5]
-    assert 307 - sum(period["n"] or 0 for period in found["trend"]["periods"]) >= 5
-    rates = [(group["n"], group["mean"]["value"]) for group in found["comparison"]["transfusion"]["groups"]]
-    shown = [round(n * rate) for n, rate in rates if rate is not None]
-    assert (
-        len(rates) - len(shown) >= 2 and min(shown) >= 5 and found["overall"]["transfused"] - sum(shown) >= 5
+    assert 307 - sum(period["n"] or 0 for period in found["loss"]["trend"]["periods"]) >= 5
+    rates = found["indicators"]["transfused_between_samples"]
+    shown = [group["numerator"] for group in rates["groups"].values() if group["numerator"] is not None]
+    assert len(rates["groups"]) - len(shown) >= 2 and min(shown) >= 5 and rates["numerator"] - sum(shown) >= 5
+
+
+def small(count):
+    return 0 < abs(count) < 5
+
+
+def counts_in(key, part):
+    top, bottom = part["numerator"], part["denominator"]
+    if top is None:
+        return np.zeros(2)
+    assert not small(part["missing"] or 0)
+    rates = {"units_per_100": [top / 100, bottom], "crossmatch_ratio": [top, bottom]}
+    return np.array(rates.get(key, [top, bottom - top]))
+
+
+@pytest.mark.parametrize(("rows", "seed"), [(120, 0), (400, 1), (900, 2), (2500, 3)])
+def test_the_indicators_give_no_small_count_away(rows, seed, tmp_path):
+    operations, labs, transfusions = hospital(rows, seed)
+    lists = {"labs": labs, "transfusions": transfusions, "start": "2025-07", "end": "2025-09"}
+    result = xlcalc.audit(
+        operations, tmp_path / "r.xlsx", by="surgeon", anonymise=True, json=tmp_path / "r.json", **lists
     )
+    assert not result.worklists and not re.search("SIM-|Surgeon|Worklist", everything_in(tmp_path))
+    found = json.loads((tmp_path / "r.json").read_text())["indicators"]
+    for key, whole in found.items():
+        for parts in (whole["groups"].values(), whole["run"].values()):
+            shown = [counts_in(key, part) for part in parts]
+            rest = counts_in(key, whole) - sum(shown)
+            assert not any(map(small, np.ravel([*shown, rest, counts_in(key, whole["previous"])])))
+    for one, other in (("anaemia", "hb_under_130"), ("transfused", "major_bleeding")):
+        for name, part in found[one]["groups"].items():
+            pair = part["numerator"], found[other]["groups"][name]["numerator"]
+            assert None in pair or not small(pair[0] - pair[1])
+    assert found["txa"]["numerator"] > 5
+
+
+def test_a_trial_withholds_rare_events_and_rare_procedures(cases):
+    cases = cases[:170].assign(died=["yes"] * 2 + ["no"] * 160 + ["yes"] * 8)
+    cases.loc[7, "procedure"] = "Hemipelvectomy"
+    for anonymise in (False, True):
+        result = xlcalc.audit(cases, by="surgeon", reference="Surgeon 2", outcome="died", anonymise=anonymise)
+        text = json.dumps(result.as_json()) + result._repr_html_()
+        assert ["2 of 80" in text, "Hemipelvectomy" in text, "risk ratio 0.28" in text] == [not anonymise] * 3
+
+
+def test_what_holds_single_cases_cannot_reach_json():
+    @dataclass
+    class Figures:
+        n: int = field(repr=False)
+        values: list = field(metadata=PER_CASE)
+
+    assert plain(Figures(2, [91, 92])) == {"n": 2}
+    with pytest.raises(TypeError, match="patients"):
+        plain({"cases": pd.Series([91, 92])})
 
 
 def test_procedures_are_coded_when_they_are_the_groups(cases):
     result = xlcalc.audit(cases, by="procedure", anonymise=True)
-    assert all(procedure.name.startswith("Group ") for procedure in result.procedures)
+    assert all(procedure.name.startswith("Group ") for procedure in result.loss.procedures)
 
 
 @given(st.lists(st.tuples(st.integers(0, 12), st.integers(0, 12)), min_size=1, max_size=8))

@@ -38,8 +38,9 @@ def test_command(command, cases, tmp_path):
     assert [(group["n"], group["flag"]) for group in groups[:2]] == [(80, "high"), (89, "none")]
     book = openpyxl.load_workbook(tmp_path / "r.xlsx")
     assert book.sheetnames == [
-        "Findings", "Loss", "Transfusion", "Trend", "Formulas", "Measured loss", "Procedures", "Planning",
-        "Methods", "Cases", "Chart data",
+        "Summary", "Findings", "Indicators", "Run charts", "Groups", "Loss", "Preparation", "Transfusion",
+        "Trend", "Formulas", "Measured loss", "Procedures", "Planning", "Worklist bleeds", "Methods", "Cases",
+        "Chart data",
     ]  # fmt: skip
     for sheet in book:
         assert "SIMULATED" in texts(sheet)
@@ -72,20 +73,25 @@ def test_an_unused_procedure_column_is_pointed_out(cases):
 def test_massive_transfusion():
     table = pd.DataFrame([{**MAN, "rbc_units": 20}])
     slope = 0.165 * 1.8**3 + 0.015 * 80 + 0.272
-    assert xlcalc.audit(table).overall.mean.value == approx(61.767 + slope * (30 + 1000 / LITRES))
-    assert xlcalc.audit(table).overall.balance.value == approx(30 * LITRES + 1000)
-    assert xlcalc.audit(table, outcome="ward_ml").overall.mean.value > 1000 * LITRES * np.log(150 / 30)
+    assert xlcalc.audit(table).loss.beside.overall.figure.value == approx(
+        61.767 + slope * (30 + 1000 / LITRES)
+    )
+    assert xlcalc.audit(table).loss.summary.overall.figure.value == approx(30 * LITRES + 1000)
+    assert xlcalc.audit(table, outcome="ward_ml").loss.summary.overall.figure.value > 1000 * LITRES * np.log(
+        150 / 30
+    )
 
 
 def test_zurich(data):
     result = xlcalc.audit(data / "zurich-postpartum" / "cases.csv", by="delivery")
-    errors = {row.formula: row.error.mean_absolute for row in result.formulas.accuracy}
+    errors = {row.formula: row.error.mean_absolute for row in result.loss.formulas.accuracy}
     expected = {"Hahn-Klimroth": 24.1, "Hb balance": 33.1, "Gross": 36.9, "Meunier": 43.9}
     assert {name: errors[name] for name in expected} == approx(expected, abs=0.05)
-    assert result.formulas.accuracy[0].error.bias.value == approx(6.2, abs=0.05)
-    coverage = {row.part: row for row in result.formulas.coverage}
-    assert coverage["All cases"].share.value == approx(0.89, abs=0.005)
-    assert coverage["The highest third of estimates"].share.value == approx(0.76, abs=0.006)
+    assert result.loss.formulas.accuracy[0].error.bias.value == approx(6.2, abs=0.05)
+    coverage = {row.part: row for row in result.loss.formulas.coverage}
+    assert coverage["All cases"].share.value == approx(0.923, abs=0.005)
+    assert coverage["The highest third of estimates"].share.value > 0.85
+    assert "Guessing the median loss for everyone scores 24.8 g" in " ".join(result.findings)
     assert coverage["Losses of 1,500 mL or more"].n == 22
 
 
@@ -95,10 +101,13 @@ def test_a_trial_on_hidden_loss(tmp_path):
         visible_loss_ml=[500, 600, 700, 100, 200, 300, None],
     )
     result = xlcalc.audit(table, tmp_path / "r.xlsx", by="arm", outcome="hidden_loss_ml")
-    two = result.two_groups
-    assert (two.first, two.n, result.flow.no_outcome) == ("TXA", (3, 3), 1)
-    assert two.means == approx((1182.0 - 600, 1182.0 - 200), abs=0.05)
-    assert two.unadjusted.estimate.high == approx(-400 + 2.7764 * 100 * (2 / 3) ** 0.5, abs=0.01)
+    hidden = result.trial.outcomes[0]
+    arms = hidden.arms["TXA"], hidden.arms["control"]
+    assert (result.trial.reference, [arm.n for arm in arms], result.flow.no_outcome) == ("control", [3, 3], 1)
+    assert [arm.figure.value for arm in arms] == approx((1182.0 - 600, 1182.0 - 200), abs=0.05)
+    assert hidden.effects["TXA"].unadjusted.estimate.high == approx(
+        -400 + 2.7764 * 100 * (2 / 3) ** 0.5, abs=0.01
+    )
     assert "Hidden loss" in result.methods and "Welch" in result.methods
     assert result.methods in texts(openpyxl.load_workbook(tmp_path / "r.xlsx")["Methods"])
 
@@ -112,15 +121,15 @@ def test_a_rise_in_loss_signals_but_a_change_of_case_mix_does_not():
         procedure=np.where(major, "major", "minor"),
         hb_post_g_l=random.normal(125, 6, 400) - 20 * major,
     )
-    steady = xlcalc.audit(table, adjust="procedure", date="day").trend
+    steady = xlcalc.audit(table, adjust="procedure", date="day").loss.trend
     assert not steady.cusums[0].signal and not steady.per_year.excludes_zero
-    assert xlcalc.audit(table, date="day").trend.cusums[0].signal
+    assert xlcalc.audit(table, date="day").loss.trend.cusums[0].signal
     table.loc[0, "day"] = np.datetime64("1925-01-01")
     worse = xlcalc.audit(
         table.assign(hb_post_g_l=table["hb_post_g_l"] - 9 * late), adjust="procedure", date="day"
     )
-    assert worse.trend.cusums[0].signal in ("2025-11", "2025-12") and worse.trend.per_year.low > 0
-    assert worse.trend.undated == 1
+    assert worse.loss.trend.cusums[0].signal in ("2025-11", "2025-12") and worse.loss.trend.per_year.low > 0
+    assert worse.loss.trend.undated == 1
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -151,16 +160,18 @@ def test_planning_is_live(engine, tmp_path):
 def test_a_fitted_model(cases):
     model = xlcalc.fit("hb-loss", cases, family="linear").model
     untransfused = cases[cases["rbc_units"] == 0]
-    result = xlcalc.audit(untransfused, by="surgeon", model=model)
-    assert result.overall.mean.value == approx(xlcalc.calc(untransfused, model=model)["hb_loss_g"].mean())
-    assert result.formulas.accuracy[0].formula == "Fitted model"
+    result = xlcalc.audit(untransfused, by="surgeon", model=model, outcome="hb_loss_g")
+    assert result.loss.summary.overall.figure.value == approx(
+        xlcalc.calc(untransfused, model=model)["hb_loss_g"].mean()
+    )
+    assert result.loss.formulas.accuracy[0].formula == "Fitted model"
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"by": "surgon"}, "Did you mean"),
-        ({"by": "surgeon", "adjust": "surgeon"}, "both --by and --adjust"),
+        ({"by": "surgeon", "adjust": "surgeon"}, "both `by` and `adjust`"),
         ({"adjust": "rbc_units"}, "result of the operation"),
         ({"date": "procedure"}, "date"),
         ({"outcome": "hb_loss_low_g"}, "Choose from"),
@@ -191,6 +202,21 @@ def test_thin_cohorts_still_give_a_report(cases, tmp_path, change, anonymise):
     result = xlcalc.audit(change(cases), tmp_path / "r.xlsx", **options)
     assert {group["flag"] for group in result.groups} == {"none"}
     assert "nan" not in " ".join(result.findings).split()
+
+
+def test_two_cases_give_no_negative_limit(tmp_path):
+    result = xlcalc.audit(pd.DataFrame([MAN, {**MAN, "hb_post_g_l": 140}]), tmp_path / "r.xlsx")
+    assert "95% CI 0.0 to" in result.findings[0]
+    assert result.tables["The formulas on one scale"]["Mean, g low"].min() == 0
+
+
+def test_the_result_in_python(cases):
+    result = xlcalc.audit(cases.assign(surgeon=cases["surgeon"] + "<b>"), by="surgeon", adjust="procedure")
+    assert len(repr(result)) < 900 and "SIMULATED" in repr(result)
+    table = result.tables["Hb balance by surgeon"]
+    assert table["Mean, g"].tolist() == [group["mean"] for group in result.groups]
+    assert (table["Mean, g low"] < table["Mean, g"]).all()
+    assert "<table" in result._repr_html_() and "<b>" not in result._repr_html_()
 
 
 def test_swapped_samples_are_the_first_finding(cases):

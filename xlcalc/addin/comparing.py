@@ -8,7 +8,7 @@ import numpy as np
 
 from xlcalc.addin.functions.cases import blanks, is_header
 from xlcalc.addin.functions.declaration import NOT_AVAILABLE, Argument, Function, Given, Grid, shortened
-from xlcalc.addin.functions.ranges import Lines, line_up, single
+from xlcalc.addin.functions.ranges import CaseLines, line_up, single
 from xlcalc.core.cells import ERROR_VALUES, Cells, read_cells
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import YES_NO, Input
@@ -19,7 +19,7 @@ _SWITCH = Input("log", "Log", choices=YES_NO)
 _ADJUSTERS = ("adjust_1", "adjust_2", "adjust_3")
 
 
-def _columns(given: Given, needed: Sequence[str], numeric: Sequence[str]) -> tuple[Lines, dict[str, str]]:
+def _columns(given: Given, needed: Sequence[str], numeric: Sequence[str]) -> tuple[CaseLines, dict[str, str]]:
     """The ranges without any header row, and what to call each."""
     lines = line_up(given)
     for name in (*needed, *lines.cells):
@@ -129,8 +129,8 @@ AGREEMENT = Function(
 )
 BENCHMARK = Function(
     name="BENCHMARK",
-    help="Compares groups such as surgeons, flagging those outside 99.8% funnel limits. An Hb loss with red "
-    "cells added back counts a habit of transfusing as bleeding: for that, use the command xlcalc audit.",
+    help="Compares groups such as surgeons, flagging those outside 99.8% funnel limits. For blood loss use "
+    "XC_HB_BALANCE, with the red cells given between the samples. XC_HB_LOSS halves true differences.",
     arguments=(
         Argument("outcome", "One number for each case. 1 and 0 give a rate, such as of transfusion.", True),
         Argument("groups", "Each case's surgeon, hospital or technique.", True),

@@ -7,13 +7,15 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from xlcalc.auditing.cohort import Cohort, Count
+from xlcalc.auditing.cohort import LossCohort
+from xlcalc.auditing.design import Count
 from xlcalc.core.calculator import Bars, Interval
 from xlcalc.core.cells import Floats
 from xlcalc.core.quantities import HB_PRE, MALE
 from xlcalc.stats.agreement import agreement
+from xlcalc.stats.amounts import mean_amount
 from xlcalc.stats.benchmark import FEWEST_CASES
-from xlcalc.stats.intervals import Figure, Line, fit_line, mean_interval, share_interval
+from xlcalc.stats.intervals import Figure, Line, fit_line, share_interval
 from xlcalc.stats.per_case import PER_CASE
 from xlcalc.tasks.hb_loss.calculator import case
 
@@ -76,9 +78,10 @@ class Formulas:
     pairs: tuple[Pair, ...]
     accuracy: tuple[Accuracy, ...]
     coverage: tuple[Coverage, ...]
+    median_error: float  # the mean absolute error of guessing the median measured loss for everyone
 
 
-def compare_formulas(cohort: Cohort) -> Formulas:
+def compare_formulas(cohort: LossCohort) -> Formulas:
     calculator = cohort.evaluation.calculator
     assert isinstance(calculator.chart, Bars) and calculator.interval
     bars = calculator.chart.bars
@@ -103,7 +106,12 @@ def compare_formulas(cohort: Cohort) -> Formulas:
             if _shared(values, measured).sum() >= FEWEST_CASES
         ),
         _coverage(cohort, calculator.interval, grams[0], measured),
+        _median_error(measured[np.isfinite(measured)]),
     )
+
+
+def _median_error(measured: Floats) -> float:
+    return float(np.abs(measured - np.median(measured)).mean()) if len(measured) >= FEWEST_CASES else np.nan
 
 
 def _shared(first: Floats, second: Floats) -> NDArray[np.bool_]:
@@ -113,7 +121,7 @@ def _shared(first: Floats, second: Floats) -> NDArray[np.bool_]:
 def _spread(name: str, values: Floats) -> Spread:
     values = values[np.isfinite(values)]
     sd = float(values.std(ddof=1)) if len(values) > 1 else np.nan
-    return Spread(name, len(values), mean_interval(values), sd, tuple(np.quantile(values, [0.25, 0.5, 0.75])))
+    return Spread(name, len(values), mean_amount(values), sd, tuple(np.quantile(values, [0.25, 0.5, 0.75])))
 
 
 def _pair(first: str, second: str, values: Mapping[str, Floats]) -> Pair:
@@ -137,7 +145,9 @@ def _accuracy(name: str, predicted: Floats, measured: Floats) -> Accuracy:
     return Accuracy(name, int(both.sum()), error, fit_line(*points), points)
 
 
-def _coverage(cohort: Cohort, interval: Interval, estimate: Floats, measured: Floats) -> tuple[Coverage, ...]:
+def _coverage(
+    cohort: LossCohort, interval: Interval, estimate: Floats, measured: Floats
+) -> tuple[Coverage, ...]:
     both = _shared(estimate, measured)
     if both.sum() < FEWEST_CASES:
         return ()

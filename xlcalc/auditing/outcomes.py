@@ -8,14 +8,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from xlcalc.auditing.measures import Measure, Scale, of_operations
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Floats
-from xlcalc.core.errors import XlcalcError, unknown_name
+from xlcalc.core.errors import XlcalcError
 from xlcalc.core.evaluate import Evaluation, screen
 from xlcalc.core.operands import Operand, walk
 from xlcalc.core.program import compute
-from xlcalc.core.quantities import HB_LIMITS
+from xlcalc.core.quantities import HB_LIMITS, RBC_UNITS_STAY
+from xlcalc.core.red_cells import RED_CELLS_PER_G
 from xlcalc.core.steps import Output
 from xlcalc.tasks.hb_loss.calculator import case
 from xlcalc.tasks.hb_loss.calculator.blood_volume import BLOOD_VOLUME
@@ -23,7 +26,7 @@ from xlcalc.tasks.hb_loss.calculator.formulas import hb_balance
 
 
 @dataclass(frozen=True)
-class Outcome:
+class LossOutcome:
     name: str
     label: str
     unit: str
@@ -38,29 +41,46 @@ class Outcome:
         return self.name == hb_balance.FORMULA.output.name
 
 
-def choose_outcome(calculator: Calculator, name: str | None) -> Output:
-    """Any output that rests on the second sample, other than the interval's limits."""
+def losses(calculator: Calculator) -> dict[str, Output]:
+    """The outputs that rest on the second sample, other than limits."""
     limits = (calculator.interval.low, calculator.interval.high) if calculator.interval else ()
-    losses = {
+    return {
         output.name: output
         for output in calculator.outputs
-        if output not in limits and case.HB_POST in set(walk([output]))
+        if output not in limits
+        and output.only_with is not RBC_UNITS_STAY
+        and case.HB_POST in set(walk([output]))
     }
-    if name is not None and name not in losses:
-        raise unknown_name("outcome", name, losses)
-    return losses[name] if name else calculator.headline[0]
 
 
-def describe(calculator: Calculator, output: Output) -> Outcome:
+def loss_measure(evaluation: Evaluation, output: Output, audited: NDArray[np.bool_]) -> Measure:
+    outcome = describe(evaluation.calculator, output)
+    scale = Scale(
+        key=output.name, label=outcome.label, unit=outcome.unit, decimals=outcome.decimals, better="lower"
+    )
+    (untimed,) = case_values(evaluation, case.UNTIMED_HB)
+    upper = (
+        untransfused(evaluation, output, untimed)
+        if (untimed > 0)[audited & ~evaluation.refused].any()
+        else None
+    )
+    return of_operations(scale, untransfused(evaluation, output), upper)
+
+
+def describe(calculator: Calculator, output: Output) -> LossOutcome:
     estimate, follows = calculator.headline[0], _rests_on_estimate(calculator, output)
     label, equation, source = output.label, output.equation, output.source
-    if follows and output is not estimate:
+    if output is estimate:
+        label = "Hb lost, " + (
+            "published formula" if calculator.model == Calculator.model else "fitted model"
+        )
+    elif follows:
         label = f"{estimate.label}, {label[0].lower()}{label[1:]}"
         equation, source = f"{equation}, where Hb lost is: {estimate.equation}", estimate.source
     elif output.function and output.unit != estimate.unit:
         label = f"Loss by {label}"
     decimals = output.decimals if output.unit.startswith("mL") else output.decimals + 1
-    return Outcome(output.name, label, output.unit, decimals, equation, source, follows)
+    return LossOutcome(output.name, label, output.unit, decimals, equation, source, follows)
 
 
 def _rests_on_estimate(calculator: Calculator, output: Output) -> bool:
@@ -76,21 +96,25 @@ def case_values(
     return compute(calculator, operands, known | (instead or {}), rows)
 
 
-def untransfused(evaluation: Evaluation, output: Output) -> Floats:
-    """The output for the second sample that each patient would have had with no red cells given."""
+def untransfused(evaluation: Evaluation, output: Output, further_g: Floats | float = 0) -> Floats:
+    """The output for the second sample that each patient would have had with no red cells given.
+
+    `further_g` is Hb to count as given between the samples, beyond what is recorded so.
+    """
     if output.only_with is not None and output.only_with.name not in evaluation.cells:
         raise XlcalcError(
             f"{output.name} needs a column {output.only_with.column} ({output.only_with.label})."
         )
-    hb, hct, fall, given, as_cells, volume = case_values(
+    hb, hct, fall, given, cells_per_g, volume = case_values(
         evaluation,
         case.HB_POST,
         case.HCT_POST,
         case.HB_FALL,
         case.GIVEN_HB,
-        case.GIVEN_RED_CELLS,
+        RED_CELLS_PER_G,
         BLOOD_VOLUME,
     )
+    given = given + further_g
     with np.errstate(all="ignore"):
         rise = 1000 * given / volume
         # Formulas that divide by the second sample fail as it nears 0, as after massive transfusion.
@@ -99,7 +123,9 @@ def untransfused(evaluation: Evaluation, output: Output) -> Floats:
         lowered = hb - share * rise
         instead: dict[Operand, Any] = {
             case.HB_POST: lowered,
-            case.HCT_POST: np.maximum(hct - 100 * share * as_cells / volume, hct * lowered / hb / 2),
+            case.HCT_POST: np.maximum(
+                hct - 100 * share * given * cells_per_g / volume, hct * lowered / hb / 2
+            ),
             case.GIVEN_HB: (1 - share) * given,
         }
     if _rests_on_estimate(evaluation.calculator, output):

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from xlcalc.auditing.cohort import Cohort, Count
+from xlcalc.auditing.cohort import LossCohort
+from xlcalc.auditing.design import Count
 from xlcalc.core.cells import Floats
 from xlcalc.core.inputs import Input
 from xlcalc.core.operands import Operand, maximum, minimum, normal_cdf, where
@@ -20,6 +21,7 @@ from xlcalc.core.units import G_L, ML
 from xlcalc.stats.benchmark import NOT_RECORDED, split
 from xlcalc.stats.case_mix import coded
 from xlcalc.tasks.hb_loss.calculator.blood_volume import BLOOD_VOLUME
+from xlcalc.tasks.hb_loss.calculator.checks import BALANCE
 
 ALL_CASES = "All cases"
 FEWEST_TO_PLAN = 20
@@ -29,19 +31,20 @@ _ROUNDING_ML = 10
 
 
 @dataclass(frozen=True)
-class Procedure:
+class UsualLoss:
     name: str
     n: Count
     median: float  # of the outcome
     p90: float
-    balance_median: float
-    balance_p90: float
+    beside_median: float
+    beside_p90: float
     volumes: tuple[float, ...]  # blood lost in mL at each of PERCENTILES; none if the cases are too few
 
 
-def by_procedure(cohort: Cohort) -> tuple[Procedure, ...]:
-    (hb_pre,) = cohort.values(HB_PRE)
-    columns = np.column_stack([cohort.loss, cohort.balance, 1000 * cohort.balance / hb_pre])
+def by_procedure(cohort: LossCohort, beside: Floats) -> tuple[UsualLoss, ...]:
+    """`beside` is the second loss that is shown, for each case."""
+    hb_pre, balance = cohort.values(HB_PRE, BALANCE)
+    columns = np.column_stack([cohort.loss, beside, 1000 * balance / hb_pre])
     if cohort.procedures is None:
         return (_procedure(ALL_CASES, columns),)
     names, codes = coded(cohort.procedures)
@@ -50,15 +53,15 @@ def by_procedure(cohort: Cohort) -> tuple[Procedure, ...]:
     )
 
 
-def _procedure(name: str, columns: Floats) -> Procedure:
-    (median, p90), (balance, balance_p90) = np.percentile(columns[:, :2], [50, 90], axis=0).T.tolist()
+def _procedure(name: str, columns: Floats) -> UsualLoss:
+    (median, p90), (beside, beside_p90) = np.percentile(columns[:, :2], [50, 90], axis=0).T.tolist()
     volumes: Floats = np.empty(0)
     if len(columns) >= FEWEST_TO_PLAN:
         steps = (np.percentile(columns[:, 2], PERCENTILES) / _ROUNDING_ML).round()
         # The chance is interpolated between them, so they must rise.
         places = np.arange(len(steps), dtype=float)
         volumes = _ROUNDING_ML * (np.maximum.accumulate(steps - places) + places)
-    return Procedure(name, len(columns), median, p90, balance, balance_p90, tuple(volumes.tolist()))
+    return UsualLoss(name, len(columns), median, p90, beside, beside_p90, tuple(volumes.tolist()))
 
 
 THRESHOLD = Input("threshold", "Hb threshold", G_L, HB_LIMITS, help="The Hb to stay above.")

@@ -50,6 +50,7 @@ class Series:
     colour: str = ""
     labels: Sequence[str] = ()  # one for each point, or "" for none
     errors: tuple[Values, Values] | None = None  # the low and high ends of error bars
+    labels_needed: bool = True  # otherwise a label is left off where it has no room
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Plot:
     wide: bool = False  # across the page
     x_log: bool = False
     y_format: str = ""
+    from_zero: bool = False  # as bars always are
 
 
 Item: TypeAlias = Table | Plot | Passage | str

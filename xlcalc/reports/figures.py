@@ -16,5 +16,5 @@ def figure_columns(
     return Column(header, values, decimals, percent, signed), interval
 
 
-def count_column(header: str, counts: Sequence[int | None]) -> Column:
+def count_column(header: str, counts: Sequence[float | None]) -> Column:
     return Column(header, [WITHHELD if count is None else count for count in counts], 0)

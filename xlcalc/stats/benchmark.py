@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.screening import LARGEST_NUMBER
+from xlcalc.stats.amounts import mean_amount
 from xlcalc.stats.case_mix import Codes, Term, coded
 from xlcalc.stats.funnel import Dispersion, Funnel, funnel
-from xlcalc.stats.intervals import Figure, mean_interval, median_interval, share_interval
+from xlcalc.stats.intervals import Figure, median_interval, share_interval
+from xlcalc.stats.overdispersion import TAIL_998
 from xlcalc.stats.per_case import PER_CASE
 
 FEWEST_CASES = 10
@@ -36,7 +38,7 @@ class Group:
     mean: Figure = field(default_factory=Figure)  # or the rate of events
     median: Figure = field(default_factory=Figure)
     difference: Figure = field(default_factory=Figure)  # from the other groups, at the same case mix
-    limits: tuple[float, float] = (math.nan, math.nan)  # for the difference, at 99.8%
+    limits: tuple[float, float] = (math.nan, math.nan)  # for the difference; the outer ones
     flag: str = "none"
     note: str = ""
     position: float = math.nan  # along the funnel
@@ -48,26 +50,29 @@ class Benchmark:
     dispersion: Dispersion
     dispersion_unflagged: Dispersion
     between_sd: float  # by which the limits are widened; 0 if they are not
-    curves: Floats = field(
-        metadata=PER_CASE
-    )  # rows: cases, then the lower 99.8%, lower 95%, upper 95%, upper 99.8% limit
+    # Rows: cases, then the four limits from the lowest. Not of single cases, but they could undo withholding.
+    curves: Floats = field(metadata=PER_CASE)
     residuals: Floats = field(metadata=PER_CASE)  # one a case, in SDs
 
 
 def benchmark(
-    values: Floats, labels: Sequence[str] | NDArray[Any], terms: Sequence[Term] = (), *, events: bool = False
+    values: Floats,
+    labels: Sequence[str] | NDArray[Any],
+    terms: Sequence[Term] = (),
+    *,
+    events: bool = False,
+    tail: float = TAIL_998,
+    patients: Codes | None = None,
 ) -> Benchmark:
     """One value and label a case; an empty label is not recorded. With `events`, values are 0 or 1."""
     if not len(values) or len(values) != len(labels) or not (np.abs(values) <= LARGEST_NUMBER).all():
         raise XlcalcError("Give one number and one group for each case.")
     names, codes = coded(labels)
-    if len(names) > MOST_GROUPS:
-        raise XlcalcError(
-            f"There are {len(names):,} groups, and the limit is {MOST_GROUPS:,}. "
-            "Group by a column such as surgeon or hospital, not by an identifier or a measurement."
-        )
+    check_group_count(len(names))
     eligible = (np.bincount(codes) >= FEWEST_CASES) & np.array([name != "" for name in names])
-    found = funnel(values, codes, terms, eligible, [names.index("")] if "" in names else [], events)
+    found = funnel(
+        values, codes, terms, eligible, [names.index("")] if "" in names else [], events, tail, patients
+    )
     alone = len(set(names) - {""}) < 2
     groups = tuple(
         _group(
@@ -85,13 +90,21 @@ def benchmark(
     )
 
 
+def check_group_count(groups: int) -> None:
+    if groups > MOST_GROUPS:
+        raise XlcalcError(
+            f"There are {groups:,} groups, and the limit is {MOST_GROUPS:,}. "
+            "Group by a column such as surgeon or hospital, not by an identifier or a measurement."
+        )
+
+
 def split(values: NDArray[Any], codes: Codes) -> list[NDArray[Any]]:
     """Each level's values, in their order."""
     return np.split(values[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
 
 
 def _group(name: str, values: Floats, found: Funnel, place: int, events: bool, note: str) -> Group:
-    mean = share_interval(values.sum(), len(values)) if events else mean_interval(values)
+    mean = share_interval(values.sum(), len(values)) if events else mean_amount(values)
     median = Figure() if events else median_interval(values)
     if not found.separable[place]:
         return Group(name or NOT_RECORDED, len(values), mean, median, note=note)

@@ -31,8 +31,12 @@ class Term:
     columns: sparse.csr_array
     codes: Codes | None = None  # each case's level, for categories
 
-    def among(self, cases: NDArray[np.bool_]) -> "Term":
-        return Term(self.name, self.columns[cases], None if self.codes is None else self.codes[cases])
+    def among(self, cases: NDArray[Any]) -> "Term":
+        """For a mask or the places of some cases, without the levels that none of them has."""
+        if self.codes is None:
+            return Term(self.name, self.columns[cases])
+        codes = np.unique(self.codes[cases], return_inverse=True)[1]
+        return Term(self.name, indicators(codes), codes)
 
 
 def coded(labels: Sequence[str] | NDArray[Any]) -> tuple[list[str], Codes]:

@@ -34,9 +34,9 @@ class Noise(ABC):
 class Events(Noise):
     """Yes or no, with each case's own risk."""
 
-    def __init__(self, risks: Floats) -> None:
-        self.variance = risks * (1 - risks)
-        self.third = self.variance * (1 - 2 * risks)
+    def __init__(self, risks: Floats, design_effect: float = 1) -> None:
+        self.variance = design_effect * risks * (1 - risks)
+        self.third = design_effect * self.variance * (1 - 2 * risks)
 
     def limit(self, chance: float, sd: Floats, third: Floats, step: Floats) -> Floats:
         # A gamma distribution with the sum's skewness, and half an event more as events are whole.

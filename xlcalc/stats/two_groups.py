@@ -11,6 +11,9 @@ from scipy import special
 from xlcalc.core.cells import Floats
 from xlcalc.stats.case_mix import CaseMix, Term
 from xlcalc.stats.intervals import Figure, share_interval, t_interval
+from xlcalc.stats.proportion import Z_95
+
+_WIDEST = 5
 
 
 @dataclass(frozen=True)
@@ -51,12 +54,32 @@ def adjusted(values: Floats, first: NDArray[np.bool_], terms: Sequence[Term]) ->
     return _tested(difference, float(np.sum((weights * (left - difference * own) / free) ** 2)), degrees)
 
 
-def risk_difference(events: Floats, first: NDArray[np.bool_]) -> Figure:
-    """With Newcombe's interval, from the two Wilson intervals."""
-    one, other = (share_interval(events[among].sum(), among.sum()) for among in (first, ~first))
+def between(one: Figure, other: Figure) -> Figure:
+    """One independent estimate minus another. From two Wilson intervals, this is Newcombe's."""
     difference = one.value - other.value
     return Figure(
         difference,
         difference - math.hypot(one.value - one.low, other.high - other.value),
         difference + math.hypot(one.high - one.value, other.value - other.low),
     )
+
+
+def risk_difference(events: Floats, first: NDArray[np.bool_]) -> Figure:
+    return between(*(share_interval(events[among].sum(), among.sum()) for among in (first, ~first)))
+
+
+def ratio_of_means(values: Floats, first: NDArray[np.bool_], *, events: bool = False) -> Figure:
+    """With an interval on the log scale; for events it is Katz's. Both means must be over 0."""
+    groups = values[first], values[~first]
+    if not min(group.mean() for group in groups) > 0:
+        return Figure()
+    variance = sum(group.var(ddof=int(not events)) / len(group) / group.mean() ** 2 for group in groups)
+    ratio, margin = float(groups[0].mean() / groups[1].mean()), Z_95 * math.sqrt(variance)
+    # A mean that is lost in its own noise gives no ratio worth printing.
+    return Figure(ratio, ratio / math.exp(margin), ratio * math.exp(margin)) if margin < _WIDEST else Figure()
+
+
+def standardised_difference(one: Floats, other: Floats, *, events: bool = False) -> float:
+    """The difference in means over the root of the mean variance, as baseline tables give it."""
+    spread = math.sqrt((one.var(ddof=int(not events)) + other.var(ddof=int(not events))) / 2)
+    return float((one.mean() - other.mean()) / spread) if spread > 1e-12 else math.nan

@@ -141,7 +141,7 @@ INDICATORS = (
     ),
     Indicator(
         key="restrictive",
-        label="Transfused under the Hb threshold",
+        label="Transfusions begun under {restrictive_g_l} g/L",
         numerator="the last Hb in the {hb_before_hours} hours before was under {restrictive_g_l} g/L",
         denominator="episodes after surgery with such an Hb",
         source="MAPBM 30; the window is xlcalc's",
@@ -179,7 +179,7 @@ INDICATORS = (
     Indicator(
         key="rechecked",
         label="Hb rechecked after each unit",
-        numerator="an Hb before the next unit, and within {recheck_hours} hours",
+        numerator="an Hb before the next unit or, after the last, within {recheck_hours} hours",
         denominator="units after surgery",
         source="NICE QS138, statement 3",
         better="higher",

@@ -32,7 +32,7 @@ class Indicator:
     """The sum of `count` over the sum of `weight`, among the rows where `count` is not missing."""
 
     key: str
-    label: str
+    label: str  # that of a timed indicator may hold a threshold too
     numerator: str  # in words, with thresholds as {name}, for `AuditSettings.worded`
     denominator: str
     source: str

@@ -25,12 +25,17 @@ LOW_FERRITIN = _setting(
     "low_ferritin_ug_l", 30, "Iron deficiency is a ferritin under", "As commonly quoted", "µg/L", 1000
 )
 
-SCREEN_FROM = _setting("screen_from_days", 21, "A screening Hb comes at least", "MAPBM 5", "days", 365)
-SCREEN_TO = _setting("screen_to_days", 90, "A screening Hb comes at most", "MAPBM 5", "days", 365)
+SCREEN_FROM = _setting(
+    "screen_from_days", 21, "Least time from a screening Hb to surgery", "MAPBM 5", "days", 365
+)
+SCREEN_TO = _setting(
+    "screen_to_days", 90, "Most time from a screening Hb or ferritin", "MAPBM 5", "days", 365
+)
 HOURS_BEFORE = _setting("hb_before_hours", 24, "An Hb before transfusion counts within", _OURS, "hours", 168)
 HOURS_RECHECK = _setting("recheck_hours", 24, "An Hb after a unit counts within", "NICE 3", "hours", 168)
 HOURS_AFTER = _setting(
     "hb_after_hours", 18, "An Hb after an episode counts within", "After MPOG TRAN-02", "hours", 168
 )
 EPISODE_GAP = _setting("episode_gap_hours", 6, "Units of one episode are closer than", _OURS, "hours", 72)
+THEATRE_HOURS = _setting("theatre_hours", 6, "Without an end time, theatre lasts", _OURS, "hours", 48)
 BLEEDING_UNITS = _setting("bleeding_units", 4, "An episode counts as bleeding from", _OURS, "units", 100)

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from xlcalc.auditing.audit import Audit
-from xlcalc.auditing.formulas import Accuracy, Coverage, Pair
+from xlcalc.auditing.formulas import Accuracy, Coverage, Formulas, Pair
 from xlcalc.core.calculator import Calculator
 from xlcalc.reports.document import Column, Item, Plot, Section, Series, Table
 from xlcalc.reports.figures import count_column, figure_columns
@@ -19,8 +18,7 @@ _SCALE = (
 )
 
 
-def formula_sections(audit: Audit, calculator: Calculator) -> Iterator[Section]:
-    formulas = audit.formulas
+def formula_sections(formulas: Formulas, calculator: Calculator, anonymised: bool) -> Iterator[Section]:
     rows, pairs = formulas.spreads, formulas.pairs
     names, means = [row.formula for row in rows], [row.mean for row in rows]
     spreads = [
@@ -46,7 +44,7 @@ def formula_sections(audit: Audit, calculator: Calculator) -> Iterator[Section]:
         items.append(Table("Pairwise agreement", columns, note))
     yield Section("Formulas", "What each formula gives for the same cases.", items)
     if formulas.accuracy:
-        yield _measured(audit, calculator)
+        yield _measured(formulas, calculator, anonymised)
 
 
 def _agreement_columns(pairs: Sequence[Pair]) -> list[Column]:
@@ -58,8 +56,8 @@ def _agreement_columns(pairs: Sequence[Pair]) -> list[Column]:
     ]
 
 
-def _measured(audit: Audit, calculator: Calculator) -> Section:
-    rows = audit.formulas.accuracy
+def _measured(formulas: Formulas, calculator: Calculator, anonymised: bool) -> Section:
+    rows = formulas.accuracy
     columns = [
         Column("Formula", [row.formula for row in rows]),
         *_agreement_columns([row.error for row in rows]),
@@ -68,13 +66,14 @@ def _measured(audit: Audit, calculator: Calculator) -> Section:
     ]
     note = (
         "Bias is the formula minus the measured loss. The residual is measured minus predicted; a slope "
-        "below 0 means that the formula reads small losses too low and large ones too high. "
+        "below 0 means that the formula reads small losses too low and large ones too high. Guessing the "
+        f"median loss for everyone has a mean absolute error of {formulas.median_error:.1f} g. "
         f"{calculator.unconfirmed}"
     )
     items: list[Item] = [Table("Each formula against the measured loss", columns, note)]
-    if audit.formulas.coverage and calculator.interval:
-        items.append(_coverage(audit.formulas.coverage, calculator.interval.label))
-    if audit.anonymised:
+    if formulas.coverage and calculator.interval:
+        items.append(_coverage(formulas.coverage, calculator.interval.label))
+    if anonymised:
         items.append("Each point below is the mean of 10 cases or more.")
     elif (rows[0].n or 0) > MOST_POINTS["points"]:
         items.append(

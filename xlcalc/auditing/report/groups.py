@@ -2,204 +2,148 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
-import numpy as np
+from xlcalc.auditing.audit import Audit, Loss
+from xlcalc.auditing.report.columns import tally_columns
+from xlcalc.auditing.report.funnels import READING, flag_colour, funnel_plot
+from xlcalc.auditing.summaries import Summary
+from xlcalc.auditing.text.phrases import adjustment, name_of, plain_value, relative
+from xlcalc.reports.document import Column, Item, Section, Table
+from xlcalc.reports.figures import WITHHELD, count_column, figure_columns
+from xlcalc.reports.words import listed, p_value
+from xlcalc.stats.benchmark import WARNING
+from xlcalc.stats.overdispersion import TAIL_998
 
-from xlcalc.auditing.audit import Audit, Comparison
-from xlcalc.auditing.trial import TwoGroups
-from xlcalc.core.cells import Floats
-from xlcalc.reports.document import Column, Item, Plot, Section, Series, Table
-from xlcalc.reports.figures import count_column, figure_columns
-from xlcalc.reports.words import amount, listed, p_value
-from xlcalc.sheets.styles import AMBER, GREY, NAVY, RED, TEAL
-from xlcalc.stats.benchmark import FEWEST_CASES, Benchmark, Group
-from xlcalc.stats.two_groups import Difference
-
-_MOST_LABELS = 12
-_LOG_AXIS_FROM = 10  # times more cases in the largest group than in a typical one
-_READING = (
-    "Each point is one group against the others with the same case mix. By chance, 1 group in 20 lies "
-    "outside the inner limits and 1 in 500 outside the outer ones. A group stands at the number of typical "
-    "cases that would give the same limits, which allows for its case mix and for the size of the "
-    "comparison."
+_PREPARATION = (
+    "anaemia",
+    "hb_under_130",
+    "screened_in_time",
+    "iron_studies",
+    "iron_treated",
+    "txa",
+    "salvage",
 )
 
 
 def group_sections(audit: Audit) -> Iterator[Section]:
-    if audit.two_groups:
-        yield _two_groups(audit, audit.two_groups)
-    if audit.comparison:
-        yield _loss(audit, audit.comparison)
-        if audit.comparison.transfusion:
-            yield _transfusion(audit, audit.comparison.transfusion)
+    if audit.by is None:
+        return
+    before = [one for key, one in audit.summaries.items() if key in _PREPARATION]
+    after = [one for key, one in audit.summaries.items() if key not in _PREPARATION]
+    first = [*([audit.loss.summary] if audit.loss else []), *audit.outcomes, *before]
+    note = "HIGH and LOW mark a group that differs from the others by more than chance and case mix explain."
+    if audit.too_small:
+        note += f" Left out of every figure, having under 5 cases: {listed(audit.too_small)}."
+    parts = (("Blood loss and preparation", first), ("Transfusion", after))
+    items: list[Item] = [_overview(audit, f"{title}, at a glance", own, note) for title, own in parts if own]
+    yield Section(
+        "Groups", f"Every measure by {audit.by}. The next sheets have the detail.", items, landscape=True
+    )
+    if audit.loss:
+        yield _loss(audit, audit.loss)
+    for name, own in (("Outcomes", audit.outcomes), ("Preparation", before), ("Transfusion", after)):
+        if own:
+            plots = [plot for one in own for plot in funnel_plot(one, one.scale.label, wide=len(own) == 1)]
+            items = [*plots, READING if plots else "", *(_table(audit, one) for one in own)]
+            yield Section(name, f"By {audit.by}, {adjustment(audit)}.", items)
 
 
-def _adjustment(audit: Audit) -> str:
-    return f"adjusted for {listed(list(audit.adjusted_for))}" if audit.adjusted_for else "not adjusted"
+def _colours(summary: Summary) -> dict[str, str]:
+    return {side.upper(): flag_colour(summary, side) for side in ("high", "low")}
 
 
-def _loss(audit: Audit, comparison: Comparison) -> Section:
-    unit, decimals = audit.outcome.unit, audit.outcome.decimals
-    small = [Group(name, 0, note="Withheld, and left out of every figure.") for name in comparison.too_small]
-    groups, balances = [*comparison.loss.groups, *small], [*comparison.balance.groups, *small]
+def _overview(audit: Audit, title: str, summaries: Sequence[Summary], note: str) -> Table:
+    columns = [Column(str(audit.by), list(summaries[0].groups))]
+    for summary in summaries:
+        cells = []
+        for group in summary.compared:
+            tally = summary.groups[group.group]
+            text = plain_value(summary.scale, tally.figure.value) if tally.figure.known else "–"
+            flag = "" if group.flag == "none" else f"{group.flag.upper()} "
+            cells.append(flag + (WITHHELD if tally.denominator is None else text))
+        columns.append(Column(name_of(audit, summary), cells, 0, colours=_colours(summary)))
+    return Table(title, columns, note)
+
+
+def _verdicts(summary: Summary) -> tuple[Column, Column]:
+    flags = [group.flag.upper() if group.flag != "none" else "" for group in summary.compared]
+    # Across many indicators, most groups pass the inner limits somewhere.
+    notes = ["" if g.note == WARNING and summary.tail != TAIL_998 else g.note for g in summary.compared]
+    return Column("Outlier", flags, colours=_colours(summary)), Column("Note", notes)
+
+
+def _table(audit: Audit, summary: Summary) -> Table:
+    scale, times = summary.scale, 100 if summary.scale.kind in ("share", "per 100") else 1
+    differences = [times * group.difference.value for group in summary.compared]
+    headers = {"ratio": "Excess units a case", "share": "Points from the others"}
     columns = [
-        Column(str(audit.by), [group.group for group in groups]),
-        Column("Cases", [group.n or "<5" for group in groups], 0),
+        Column(str(audit.by), list(summary.groups)),
+        *tally_columns(scale, list(summary.groups.values())),
+        Column(headers.get(scale.kind, "From the others"), differences, scale.decimals, signed=True),
+        *_verdicts(summary),
+    ]
+    return Table(f"{scale.label} by {audit.by}", columns, _widening(summary))
+
+
+def _loss(audit: Audit, loss: Loss) -> Section:
+    summary, scale = loss.summary, loss.summary.scale
+    unit, decimals, groups = scale.unit, scale.decimals, summary.compared
+    tallies, names = list(summary.groups.values()), Column(str(audit.by), list(summary.groups))
+    differences = figure_columns(f"Difference, {unit}", [g.difference for g in groups], decimals, signed=True)
+    in_ml = [round(group.difference.value * loss.ml_per_g, -1) for group in groups]
+    compared = [
+        names,
+        count_column("Cases", [tally.denominator for tally in tallies]),
+        # Two groups have their interval on the Trial sheet, by the method that a trial would use.
+        *differences[: 1 if audit.trial and len(audit.trial.sizes) == 2 else 2],
+        *([Column("As blood, mL", in_ml, 0, signed=True)] if unit == "g" else []),
+        Column("In per cent", [relative(group) for group in groups], 0, percent=True, signed=True),
+    ]
+    own = [
+        names,
+        count_column("Cases", [tally.denominator for tally in tallies]),
         *figure_columns(f"Mean, {unit}", [group.mean for group in groups], decimals),
-        *figure_columns(f"Median, {unit}", [group.median for group in groups], decimals),
-        *_differences(audit, f"Difference, {unit}", groups, decimals),
+        Column(f"Median, {unit}", [group.median.value for group in groups], decimals),
+        count_column("Missing or refused", [tally.missing for tally in tallies]),
     ]
-    if not audit.outcome.is_balance:
-        columns += [
-            Column("Hb balance: mean, g", [group.mean.value for group in balances], 1),
-            Column(
-                "Hb balance: difference, g", [group.difference.value for group in balances], 1, signed=True
-            ),
-        ]
-    note = (
-        f"Difference: from the other groups, {_adjustment(audit)}; outliers are left out of the comparison. "
-        "Losses are as if nothing had been transfused."
-    )
-    if audit.outcome.follows_estimate:
-        note += (
-            " The estimate shrinks toward a typical loss, so it compresses differences; the Hb balance "
-            "does not."
+    for other in filter(None, (loss.beside, summary.all_units)):
+        label = (
+            f"{'With all red cells counted' if other is summary.all_units else other.scale.label}, "
+            f"{other.scale.unit}"
         )
-    items: list[Item] = [
-        *_funnel(comparison.loss, f"Mean loss by {audit.by}", f"Difference from the others ({unit})"),
-        _dispersion(comparison.loss, amount(comparison.loss.between_sd, unit, decimals)),
-        Table(f"{audit.outcome.label} by {audit.by}", [*columns, *_verdicts(groups)], note),
-    ]
-    return Section(
-        "Loss", f"{audit.outcome.label} by {audit.by}, {_adjustment(audit)}.", items, landscape=True
-    )
-
-
-def _transfusion(audit: Audit, rates: Benchmark) -> Section:
-    groups = rates.groups
-    events = [round(group.n * group.mean.value) if group.mean.known else None for group in groups]
-    columns = [
-        Column(str(audit.by), [group.group for group in groups]),
-        Column("Cases", [group.n for group in groups], 0),
-        count_column("Transfused", events),
-        *figure_columns("Rate", [group.mean for group in groups], 1, percent=True),
-        *_differences(audit, "Difference", groups, 1, percent=True),
-        *_verdicts(groups),
-    ]
+        compared.append(
+            Column(label, [g.difference.value for g in other.compared], other.scale.decimals, signed=True)
+        )
+        own.append(Column(label, [group.mean.value for group in other.compared], other.scale.decimals))
     note = (
-        f"Difference: in percentage points from the other groups, {_adjustment(audit)}. "
-        "Transfused means donor red cells between the two samples; salvaged blood does not count."
+        f"Differences are {adjustment(audit)}, and outliers are left out of the comparison. The published "
+        "formula shrinks toward a typical loss, so it halves true differences; the Hb balance does not. "
+        "Blood is at the mean Hb before surgery."
     )
+    if summary.all_units:
+        note += " The timing of red cells is unknown: all but the last column of figures count none of them."
+    plots = funnel_plot(summary, f"{name_of(audit, summary)} by {audit.by}", wide=True)
     items: list[Item] = [
-        *_funnel(rates, f"Transfusion rate by {audit.by}", "Difference from the others (points)", "0%"),
-        _dispersion(rates, amount(100 * rates.between_sd, "points")),
-        Table(f"Transfusion by {audit.by}", columns, note),
+        *plots,
+        f"{READING} {_dispersion(summary)}" if plots else "",
+        Table(f"{scale.label}: each {audit.by} against the others", [*compared, *_verdicts(summary)], note),
+        Table(f"{scale.label} by {audit.by}", own, "These are not adjusted. Losses are as if untransfused."),
     ]
-    return Section(
-        "Transfusion", f"Transfusion rate by {audit.by}, {_adjustment(audit)}.", items, landscape=True
-    )
+    return Section("Loss", f"{scale.label} by {audit.by}, {adjustment(audit)}.", items, landscape=True)
 
 
-def _differences(
-    audit: Audit, header: str, groups: Sequence[Group], decimals: int, percent: bool = False
-) -> Sequence[Column]:
-    """Two groups have their interval on their own sheet, by the method that a trial would use."""
-    figures = [group.difference for group in groups]
-    return figure_columns(header, figures, decimals, percent=percent, signed=True)[
-        : 1 if audit.two_groups else 2
-    ]
-
-
-def _verdicts(groups: Sequence[Group]) -> tuple[Column, Column]:
-    flags = [group.flag.upper() if group.flag != "none" else "" for group in groups]
-    return Column("Outlier", flags, colours={"HIGH": RED, "LOW": AMBER}), Column(
-        "Note", [g.note for g in groups]
-    )
-
-
-def _dispersion(benchmark: Benchmark, between: str) -> str:
-    everyone, rest = benchmark.dispersion, benchmark.dispersion_unflagged
+def _dispersion(summary: Summary) -> str:
+    assert summary.benchmark
+    everyone, rest = summary.benchmark.dispersion, summary.benchmark.dispersion_unflagged
     text = ""
-    if math.isfinite(everyone.ratio) and len(benchmark.groups) > 2:
+    if math.isfinite(everyone.ratio):
         text = f"Overdispersion (1 is chance alone): {everyone.ratio:.1f}, {p_value(everyone.p)}. "
     if math.isfinite(rest.ratio) and rest != everyone:
         text += f"Without the flagged groups: {rest.ratio:.1f}, {p_value(rest.p)}. "
-    return text + (
-        f"The limits are widened by an SD of {between} between groups." if benchmark.between_sd else ""
-    )
+    return text + _widening(summary)
 
 
-def _funnel(benchmark: Benchmark, title: str, axis: str, number_format: str = "") -> list[Item]:
-    drawn = [group for group in benchmark.groups if math.isfinite(group.position + group.difference.value)]
-    cases, lowest, low, high, highest = benchmark.curves
-    if not drawn or not len(cases):
-        return ["No funnel plot is drawn, as no group's difference can be shown."]
-    kinds = (
-        ("Not flagged", TEAL, [g for g in drawn if g.flag == "none" and g.n >= FEWEST_CASES]),
-        (f"Under {FEWEST_CASES} cases", GREY, [g for g in drawn if g.n < FEWEST_CASES]),
-        ("Outlier", RED, [g for g in drawn if g.flag != "none"]),
-    )
-    sized = [group for group in drawn if group.n >= FEWEST_CASES] or drawn
-    # The limits of the smallest groups would flatten everything else.
-    reach = 1.1 * max(
-        *(abs(group.difference.value) for group in drawn), *(max(np.abs(g.limits)) for g in sized)
-    )
-
-    def limit(name: str, values: Floats, kind: Literal["dotted", "dashed"]) -> Series:
-        return Series(name, cases[np.abs(values) <= reach], values[np.abs(values) <= reach], kind, NAVY)
-
-    series = [
-        Series("", cases[[0, -1]], [0, 0], "line", GREY),
-        limit("95% limits", low, "dotted"),
-        limit("", high, "dotted"),
-        limit("99.8% limits", lowest, "dashed"),
-        limit("", highest, "dashed"),
-    ]
-    for name, colour, groups in kinds:
-        named = len(groups if colour == RED else drawn) <= _MOST_LABELS
-        places, differences = [g.position for g in groups], [g.difference.value for g in groups]
-        labels = [group.group[:24] if named else "" for group in groups]
-        series += [Series(name, places, differences, "points", colour, labels)] if groups else []
-    stretched = cases[-1] > _LOG_AXIS_FROM * np.median([group.position for group in sized])
-    x_axis = "Equivalent number of cases" + (" (log scale)" if stretched else "")
-    return [Plot(title, x_axis, axis, series, wide=True, x_log=stretched, y_format=number_format), _READING]
-
-
-def _two_groups(audit: Audit, two: TwoGroups) -> Section:
-    outcome, names = audit.outcome, [two.first, two.second]
-    rows: dict[str, Difference] = {f"{outcome.label}, {outcome.unit}": two.unadjusted}
-    if two.adjusted:
-        rows[f"The same, {_adjustment(audit)}"] = two.adjusted
-    if not outcome.is_balance:
-        rows[f"Hb balance, g, {_adjustment(audit)}"] = two.balance
-    if two.transfusion.known:
-        rows["Transfusion rate, percentage points, not adjusted"] = Difference(two.transfusion.times(100))
-    groups = [
-        Column(str(audit.by), names),
-        Column("Cases", two.n, 0),
-        Column(f"Mean, {outcome.unit}", two.means, outcome.decimals),
-        Column("SD", two.sds, outcome.decimals),
-    ]
-    differences = [
-        Column("Measure", list(rows)),
-        *figure_columns(
-            "Difference", [row.estimate for row in rows.values()], max(outcome.decimals, 1), signed=True
-        ),
-        Column("p", [p_value(row.p) if math.isfinite(row.p) else "" for row in rows.values()]),
-    ]
-    items: list[Item] = [
-        Table(
-            f"{two.first} minus {two.second}",
-            differences,
-            "The Methods sheet has a paragraph to paste into a paper.",
-        ),
-        Table(outcome.label, groups, "Losses are as if nothing had been transfused."),
-        Plot(
-            f"Mean by {audit.by}",
-            "",
-            f"{outcome.label} ({outcome.unit})",
-            [Series("", names, two.means, "bars")],
-        ),
-    ]
-    return Section("Two groups", f"The difference between the two groups by {audit.by}.", items)
+def _widening(summary: Summary) -> str:
+    if not (summary.benchmark and summary.benchmark.between_sd):
+        return ""
+    return "The groups vary more than chance explains, so the limits are widened by their usual variation."

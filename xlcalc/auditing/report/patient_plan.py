@@ -10,7 +10,7 @@ from xlcalc.auditing.usual_loss import (
     RESULTS,
     THRESHOLD,
     VOLUMES,
-    Procedure,
+    UsualLoss,
 )
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.constants import Constant
@@ -43,7 +43,7 @@ def _lookup(numbers: Mapping[str, float]) -> Lookup:
 
 
 class PlanningSheet:
-    def __init__(self, sheet: Sheet, calculator: Calculator, procedures: Sequence[Procedure]) -> None:
+    def __init__(self, sheet: Sheet, calculator: Calculator, procedures: Sequence[UsualLoss]) -> None:
         """`procedures` are those with percentiles."""
         self._sheet, self._calculator, self._procedures = sheet, calculator, procedures
         self._chosen = max(procedures, key=lambda procedure: procedure.n or 0)

@@ -1,27 +1,24 @@
 """The sheet with each procedure's usual loss."""
 
-from xlcalc.auditing.audit import Audit
+from xlcalc.auditing.audit import Audit, Loss
 from xlcalc.auditing.usual_loss import FEWEST_TO_PLAN
 from xlcalc.reports.document import Column, Item, Plot, Section, Series, Table
 from xlcalc.reports.figures import count_column
-from xlcalc.sheets.styles import RED
+from xlcalc.sheets.styles import TEAL
 
 _MOST_BARS = 12
 
 
-def procedures_section(audit: Audit) -> Section:
-    rows, unit, decimals = audit.procedures, audit.outcome.unit, max(audit.outcome.decimals - 1, 0)
+def procedures_section(audit: Audit, loss: Loss) -> Section:
+    rows, unit, decimals = loss.procedures, loss.outcome.unit, max(loss.outcome.decimals - 1, 0)
     columns = [
         Column(str(audit.procedure_column or "Cases"), [row.name for row in rows]),
         count_column("Cases", [row.n for row in rows]),
         Column(f"Median, {unit}", [row.median for row in rows], decimals),
         Column(f"90th percentile, {unit}", [row.p90 for row in rows], decimals),
+        Column(f"{loss.beside.scale.label}: median, g", [row.beside_median for row in rows], 0),
+        Column("Its 90th percentile, g", [row.beside_p90 for row in rows], 0),
     ]
-    if not audit.outcome.is_balance:
-        columns += [
-            Column("Hb balance: median, g", [row.balance_median for row in rows], 0),
-            Column("Hb balance: 90th percentile, g", [row.balance_p90 for row in rows], 0),
-        ]
     note = f"The Planning sheet offers the procedures with {FEWEST_TO_PLAN} cases or more."
     if audit.procedure_column is None:
         note += " To split the cases, give the file a column called procedure."
@@ -31,13 +28,11 @@ def procedures_section(audit: Audit) -> Section:
     names = [row.name[:40] for row in commonest]
     series = [
         Series("Median", names, [row.median for row in commonest], "bars"),
-        Series("90th percentile", names, [row.p90 for row in commonest], "bars", RED),
+        Series("90th percentile", names, [row.p90 for row in commonest], "bars", TEAL),
     ]
     title = "Loss by procedure" + (f": the {_MOST_BARS} commonest" if len(rows) > _MOST_BARS else "")
-    items: list[Item] = (
-        [Plot(title, "", f"{audit.outcome.label} ({unit})", series, wide=True)] if rows else []
-    )
-    items.append(Table(f"{audit.outcome.label} by procedure", columns, note))
+    items: list[Item] = [Plot(title, "", f"{loss.outcome.label} ({unit})", series, wide=True)] if rows else []
+    items.append(Table(f"{loss.outcome.label} by procedure", columns, note))
     return Section(
         "Procedures", "Typical and 90th-percentile loss, as if nothing had been transfused.", items
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xlcalc.auditing.audit import Audit
+from xlcalc.auditing.audit import Audit, Loss
 from xlcalc.auditing.trend import FALSE_ALARMS, LOSS, Cusum, Trend
 from xlcalc.core.plurals import counted
 from xlcalc.reports.document import Column, Item, Plot, Section, Series, Table
@@ -22,7 +22,7 @@ _READING = (
 )
 
 
-def trend_section(audit: Audit, trend: Trend) -> Section:
+def trend_section(audit: Audit, loss: Loss, trend: Trend) -> Section:
     items: list[Item] = []
     if shown := [period for period in trend.periods if period.adjusted.known]:
         days = np.array([period.middle for period in shown])
@@ -33,7 +33,7 @@ def trend_section(audit: Audit, trend: Trend) -> Section:
             Series("95% CI", days, low, "dotted"),
             Series("", days, high, "dotted"),
         ]
-        axis = f"{audit.outcome.label} ({audit.outcome.unit})"
+        axis = f"{loss.outcome.label} ({loss.outcome.unit})"
         items.append(Plot("Mean loss at the same case mix", "Date", axis, series, wide=True))
     of_groups = [cusum for cusum in trend.cusums if cusum.group]
     of_groups.sort(key=lambda cusum: -cusum.peak)
@@ -44,14 +44,14 @@ def trend_section(audit: Audit, trend: Trend) -> Section:
     items += _cusum_plot(
         "Risk-adjusted CUSUM, all cases", [cusum for cusum in trend.cusums if not cusum.group]
     )
-    items += [*_cusum_plot(title, highest), _READING, _periods(audit, trend)]
+    items += [*_cusum_plot(title, highest), _READING, _periods(loss, trend)]
     if of_groups := [c for place, c in enumerate(of_groups) if c.signal or place < _MOST_LISTED]:
         columns = [
             Column(str(audit.by), [cusum.group for cusum in of_groups]),
             Column("Highest point", [cusum.peak for cusum in of_groups], 2),
             Column("First signal", [cusum.signal or "none" for cusum in of_groups]),
         ]
-        widened = audit.comparison and audit.comparison.loss.between_sd
+        widened = loss.summary.benchmark and loss.summary.benchmark.between_sd
         note = "Groups vary more than chance explains, so more of them signal. Go by the funnel plot."
         items.append(Table(f"The highest CUSUMs of loss by {audit.by}", columns, note if widened else ""))
     return Section("Trend", "Results over time, at the same case mix.", items)
@@ -76,16 +76,14 @@ def _cusum_plot(title: str, cusums: Sequence[Cusum]) -> list[Plot]:
     return [Plot(title, "Date", "Share of the signal limit", [*series, limit], wide=True)]
 
 
-def _periods(audit: Audit, trend: Trend) -> Table:
-    periods, unit, decimals = trend.periods, audit.outcome.unit, audit.outcome.decimals
+def _periods(loss: Loss, trend: Trend) -> Table:
+    periods, unit, decimals = trend.periods, loss.outcome.unit, loss.outcome.decimals
     columns = [
         Column("Period", [period.label for period in periods]),
         count_column("Cases", [period.n for period in periods]),
         Column(f"Mean, {unit}", [period.mean for period in periods], decimals),
         *figure_columns(f"Adjusted mean, {unit}", [period.adjusted for period in periods], decimals),
     ]
-    if audit.overall.transfusion_known:
-        columns += figure_columns("Transfused", [period.transfusion for period in periods], 1, percent=True)
     undated = "some cases" if trend.undated is None else counted(trend.undated, "case")
     return Table(
         "By period",

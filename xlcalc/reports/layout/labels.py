@@ -18,11 +18,13 @@ def along(line: Pixels) -> Pixels:
     return np.column_stack([np.interp(steps, lengths, own) for own in line.T])
 
 
-def free_sides(points: Pixels, names: Sequence[str], taken: Pixels, size: tuple[float, float]) -> list[str]:
-    """For each name the first side that is clear, or else the least crowded."""
+def free_sides(
+    points: Pixels, names: Sequence[str], needed: Sequence[bool], taken: Pixels, size: tuple[float, float]
+) -> list[str]:
+    """For each name the first side that is clear, or else the least crowded, or "" if it is not needed."""
     boxes: list[tuple[Pixels, Pixels]] = []
     sides = []
-    for point, name in zip(points, names, strict=True):
+    for point, name, must in zip(points, names, needed, strict=True):
         half = np.array([len(name) * _CHARACTER / 2, _HALF_HEIGHT])
         centres = {side: point + np.array(way) * (half + _GAP) for side, way in _SIDES.items()}
         clashes = {
@@ -31,7 +33,8 @@ def free_sides(points: Pixels, names: Sequence[str], taken: Pixels, size: tuple[
             + 20 * ((centre < half) | (centre + half > size)).any()
             for side, centre in centres.items()
         }
-        sides.append(min(clashes, key=clashes.__getitem__))
-        if name:
-            boxes.append((centres[sides[-1]], half))
+        best = min(clashes, key=clashes.__getitem__)
+        sides.append(best if name and (must or not clashes[best]) else "")
+        if sides[-1]:
+            boxes.append((centres[best], half))
     return sides

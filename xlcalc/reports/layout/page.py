@@ -15,7 +15,7 @@ from xlcalc.sheets.styles import number_format
 from xlcalc.stats.intervals import Figure
 
 # Widths are in characters, and heights in points.
-_NARROWEST, _WIDEST = 9, 46
+_NARROWEST, _WIDEST, _WIDEST_LARGE = 9, 46, 19
 _CHARACTER_PIXELS = 7
 _ROW_POINTS, _LARGE = 15, 13
 _SQUEEZED = 1.3  # up to this many pages are printed as one
@@ -111,9 +111,7 @@ class Page:
     def add_table(self, table: Table) -> list[Area]:
         """Returns where each column's values are."""
         top = self.sheet.heading(self.row, table.title)
-        areas = [
-            self._add_column(top, place, column, table.large) for place, column in enumerate(table.columns)
-        ]
+        areas = [self._add_column(top, place, table) for place in range(len(table.columns))]
         self.row = top + 1 + max(len(column.values) for column in table.columns)
         self.add_text(table.note, "quiet")
         long = self._points(top) > self._page_points
@@ -122,16 +120,19 @@ class Page:
         self.end_block(may_split=long)
         return areas
 
-    def _add_column(self, top: int, place: int, column: Column, large: bool) -> Area:
+    def _add_column(self, top: int, place: int, table: Table) -> Area:
+        column, large = table.columns[place], table.large
+        # Text that follows a number stands well clear of it.
+        indent = 0 if not place else 1 if table.columns[place - 1].decimals is None else 2
         words = column.decimals is None or column.interval_of
-        side = {"align": "left", "indent": int(place > 0)} if words else {"align": "right", "indent": 1}
+        side = {"align": "left", "indent": indent} if words else {"align": "right", "indent": 1}
         self.sheet.put(top, place, column.header, "header", **side)
         look: dict[str, Any] = {**side, "num_format": _format(column)}
         for row, value in enumerate(column.values, start=top + 1):
             shown = _shown(value, column)
-            wraps = isinstance(shown, str) and len(shown) + 2 > self.sheet.widths[place]
+            wraps = isinstance(shown, str) and ("\n" in shown or len(shown) + 3 > self.sheet.widths[place])
             if large:
-                self.sheet.set_height(row, 26)
+                self.sheet.set_height(row, 33)
                 look["bold"] = place == 1
             self.sheet.put(row, place, shown, "cell", text_wrap=wraps, **look)
         area = self.sheet.area(top + 1, place, top + len(column.values))
@@ -143,7 +144,11 @@ class Page:
         across = plots[0].wide or (len(plots) == 1 and plots[0].series[0].kind == "bars")
         width = self._pixels // (1 if across else 2)
         bars = max(sum(len(series.x) for series in plot.series if series.kind == "bars") for plot in plots)
-        rows = max(self._wide_rows if plots[0].wide else _CHART_ROWS, min(bars + 6, _MOST_CHART_ROWS))
+        named = any(any(series.labels) for series in plots[0].series)
+        rows = max(
+            self._wide_rows + 6 * named if plots[0].wide else _CHART_ROWS,
+            min(bars * 3 // 2 + 6, _MOST_CHART_ROWS),
+        )
         for place, plot in enumerate(plots):
             chart = draw(self.sheet, plot, self._chart_data, (width, rows * 20))
             chart.place(self.row, 0, width - 10, rows * 20 - 6, x_offset=place * width + 2, y_offset=4)
@@ -191,12 +196,13 @@ def _length(value: Any, column: Column) -> int:
 
 def _widths(tables: Sequence[Table], page: int) -> Sequence[float]:
     """Wide enough for every table, and together at least a page."""
-    widths = [_NARROWEST] * max((len(table.columns) for table in tables), default=0)
+    widths = [_NARROWEST] * max((len(table.columns) for table in tables), default=page // (2 * _NARROWEST))
     for table in tables:
         for place, column in enumerate(table.columns):
             lengths = [_length(value, column) for value in column.values]
             header = max([len(column.header) // 2 + 2, *map(len, column.header.split())])
-            widths[place] = max(widths[place], min(max(header, *lengths, 0) + 3, _WIDEST))
+            widest = (_WIDEST_LARGE if place else _WIDEST_LARGE + 8) if table.large else _WIDEST
+            widths[place] = max(widths[place], min(max(header, *lengths, 0) + 4, widest))
     spare = max(page - sum(widths), 0)
     shared = min(spare // max(len(widths), 1), _NARROWEST)
     rest = spare - shared * len(widths)

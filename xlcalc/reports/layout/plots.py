@@ -66,7 +66,7 @@ def draw(sheet: Sheet, plot: Plot, chart_data: ChartData, size: tuple[int, int])
         if plot.x_log
         else _axis(plot.x_range, xs)
     )
-    across = _axis(plot.y_range, [[0] if bars else [], *ys])
+    across = _axis(plot.y_range, [[0] if bars or plot.from_zero else [], *ys])
     across |= {"num_format": plot.y_format} if plot.y_format else {}
     edge = {} if bars else {"crossing": "min"}
     kind = "bar" if bars else "scatter"
@@ -82,7 +82,7 @@ def draw(sheet: Sheet, plot: Plot, chart_data: ChartData, size: tuple[int, int])
         x = chart_data.add(title, plot.x_axis, kept_x, num_format="yyyy-mm-dd" if dated else "General")
         y = chart_data.add(title, plot.y_axis, kept_y)
         if bars:
-            chart.bars(series.name, x, y, series.colour, **_error_bars(series))
+            chart.bars(series.name, x, y, series.colour, **_error_bars(series, title, chart_data))
         elif series.kind == "points":
             marker = 3 if len(kept_x) > 250 else 5 if len(kept_x) > 50 else 7
             chart.points(
@@ -92,7 +92,7 @@ def draw(sheet: Sheet, plot: Plot, chart_data: ChartData, size: tuple[int, int])
                 series.colour,
                 marker,
                 **_labels(series, title, chart_data, sides),
-                **_error_bars(series),
+                **_error_bars(series, title, chart_data),
             )
         elif series.kind == "line":
             chart.line(series.name, x, y, series.colour)
@@ -106,11 +106,15 @@ def draw(sheet: Sheet, plot: Plot, chart_data: ChartData, size: tuple[int, int])
     return chart
 
 
-def _error_bars(series: Series) -> dict[str, Any]:
+def _error_bars(series: Series, title: str, chart_data: ChartData) -> dict[str, Any]:
     if series.errors is None:
         return {}
     below, above = (np.nan_to_num(np.abs(np.subtract(end, series.y))) for end in series.errors)
-    sizes = {"minus_values": below.tolist(), "plus_values": above.tolist()}
+    # In cells, as LibreOffice ignores numbers that are written into the chart.
+    sizes = {
+        "minus_values": f"={chart_data.add(title, 'Error bar below', below)}",
+        "plus_values": f"={chart_data.add(title, 'Error bar above', above)}",
+    }
     axis = "x_error_bars" if series.kind == "bars" else "y_error_bars"
     return {axis: {"type": "custom", **sizes, "line": {"color": INK, "width": 1.25}}}
 
@@ -133,7 +137,8 @@ def _label_sides(plot: Plot, axes: Sequence[dict[str, Any]], size: tuple[int, in
     drawn = [series for series in plot.series if len(series.x)]
     taken = np.vstack([pixels(one) if one.kind == "points" else along(pixels(one)) for one in drawn])
     names = [label for series in named for label in series.labels]
-    return iter(free_sides(np.vstack([pixels(series) for series in named]), names, taken, inner))
+    needed = [series.labels_needed for series in named for _ in series.labels]
+    return iter(free_sides(np.vstack([pixels(series) for series in named]), names, needed, taken, inner))
 
 
 def _labels(series: Series, title: str, chart_data: ChartData, sides: Iterator[str]) -> dict[str, Any]:
@@ -142,7 +147,7 @@ def _labels(series: Series, title: str, chart_data: ChartData, sides: Iterator[s
     chart_data.add(title, "Label", series.labels)
     font = {"size": 9, "color": INK}
     custom = [
-        {"value": literal(label), "position": side, "font": font} if label else {"delete": True}
+        {"value": literal(label), "position": side, "font": font} if label and side else {"delete": True}
         for label, side in zip(series.labels, sides, strict=False)
     ]
     return {"data_labels": {"value": True, "position": "above", "font": font, "custom": custom}}
