@@ -97,6 +97,20 @@ def test_a_file_with_haematocrit_alone(header, value):
         xlcalc.calc(table.drop(columns=header), calculator="bypass")
 
 
+def test_a_model_is_fitted_on_haematocrits_as_on_hb():
+    table = simulate(80)
+    by_hct = table.assign(
+        hct_pre_pct=0.3 * table.pop("hb_pre_g_l"), hct_cpb_pct=0.3 * table.pop("hb_cpb_g_l")
+    )
+    by_hct = by_hct.drop(columns=["hb_pre_g_l", "hb_cpb_g_l"], errors="ignore")
+    first, second = (
+        xlcalc.calc(cases, model=xlcalc.fit("bypass", cases, family="correction").model)
+        for cases in (simulate(80), by_hct)
+    )
+    assert second["p_below_target"].tolist() == pytest.approx(first["p_below_target"].tolist(), abs=1e-6)
+    assert ((first["low_hb_warning"] == "yes") == (first["p_below_target"] >= 0.2)).all()
+
+
 patients = st.fixed_dictionaries(
     {
         "weight": st.integers(35, 150),

@@ -100,7 +100,6 @@ INPUTS = (
 
 HCT_PER_HB = Constant("hct_per_hb", 0.3, "Haematocrit for 1 g/L of Hb", PAPER, unit="%")
 HB_BEFORE = Step("hb_pre_g_l", HB_PRE.or_else(HCT_PRE.or_else(0) / HCT_PER_HB), "Hb before bypass", "g/L")
-HB_MEASURED = HB_CPB.or_else(HCT_CPB / HCT_PER_HB)
 
 BMI = Output(
     "bmi", quantities.body_mass_index(HEIGHT / 100), "Body mass index", "kg/m²", decimals=1, equation="W / H²"

@@ -16,7 +16,8 @@ _ALWAYS_THERE = (
 
 def read_cohort(request: Request) -> MeasuredCohort:
     features = {_feature(step): step for step in FEATURES.values()}
-    return read_measured(request, CALCULATOR, case.HB_CPB, features, FEWEST_PATIENTS)
+    from_hct = case.HCT_CPB / case.HCT_PER_HB
+    return read_measured(request, CALCULATOR, case.HB_CPB, features, FEWEST_PATIENTS, instead=from_hct)
 
 
 def _feature(step: Step) -> Feature:
