@@ -55,6 +55,15 @@ def test_the_report_has_every_method_and_the_later_period(folder):
     assert {"Orders", "Schedule", "Performance", "Later period", "Features", "Left out"} <= set(sheets)
 
 
+def test_a_model_alone_needs_no_rival_and_no_later_period(monkeypatch):
+    for name in ("fitting.scoring.rivals", "study._later_trial"):
+        monkeypatch.setattr(f"xlcalc.tasks.transfusion.{name}", pytest.fail)
+    fitted = xlcalc.fit("transfusion", TABLE[["procedure", "hb_pre_g_l", "rbc_units"]], family="logistic")
+    assert sum("Most cases have no" in finding for finding in fitted.summary.findings) == 2
+    urgent = TABLE[:200].assign(emergency="yes")
+    assert "no sample" not in set(xlcalc.calc(urgent, model=fitted.model)["order"])
+
+
 def test_the_model_keeps_its_promises_on_new_cases(folder):
     found = xlcalc.calc(simulate(20_000, 4), model=folder / "ours.xlmodel")
     units = found["rbc_units"]

@@ -1,6 +1,7 @@
 """What the transfusion study found, in words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,64 +9,85 @@ import numpy as np
 from xlcalc.core.inputs import Blank
 from xlcalc.fitting.results import Results
 from xlcalc.fitting.size import cases_for_classification
+from xlcalc.fitting.study import NO_LATER_PERIOD
 from xlcalc.intake.columns.finding import listed
-from xlcalc.stats.discrimination import auroc
 from xlcalc.tasks.transfusion import report_sections as sections
 from xlcalc.tasks.transfusion.calculator.declaration import CITATION, LIMITS
 from xlcalc.tasks.transfusion.calculator.estimates import LARGE_UNITS
-from xlcalc.tasks.transfusion.calculator.inputs import HB, PROCEDURE, SPECIALTY
+from xlcalc.tasks.transfusion.calculator.inputs import SPECIALTY
 from xlcalc.tasks.transfusion.fitting.cohort import Account, Operations
-from xlcalc.tasks.transfusion.fitting.developing import FOLDS, Developed, Plan
-from xlcalc.tasks.transfusion.fitting.scoring import EVENTS, Trial
+from xlcalc.tasks.transfusion.fitting.developing import FOLDS
+from xlcalc.tasks.transfusion.fitting.scoring import EVENTS, OrderTrial
 
-_RULES = ((SPECIALTY, "an unseen specialty"), (PROCEDURE, "an unseen procedure"), (HB, "a missing Hb"))
 _CLEARLY_BETTER = 0.02  # of AUROC
+# By the check that then samples everyone: the input, and the setting that turns its rule off.
+_NEEDED = {
+    "no_record": ("procedure", "screen_below_cases = 0"),
+    "no_hb": ("hb_pre", "screen_below_hb_g_l = 30"),
+    "no_platelets": ("platelets", "screen_platelets_up_to_per_nl = 0"),
+    "no_emergency": ("emergency", 'screen_emergencies = "no"'),
+}
 
 
-def results(account: Account, developed: Developed, trial: Trial, later: Trial | None, plan: Plan) -> Results:
-    cohort = trial.cohort
-    sheets = [
-        sections.orders(trial, later, developed),
-        *([sections.schedule_section(cohort, developed)] if cohort.procedures else []),
-        sections.performance(trial, "Performance", f"Out of fold, in {FOLDS} folds by patient"),
-        *([sections.performance(later, "Later period", _later_subtitle(later))] if later else []),
-        sections.features(cohort, developed),
-        sections.left_out(account),
-    ]
+def summary(account: Account, trial: OrderTrial) -> Results:
     return Results(
         title="Red-cell use and blood ordering",
-        simulated=cohort.simulated,
-        findings=[*_findings(trial, later, plan), *_cautions(account, developed, trial, later)],
+        simulated=trial.cohort.simulated,
+        findings=[*_findings(trial), *_cautions(account, trial)],
         flow=account.flow,
-        about=_about(developed, trial, plan),
-        sections=sheets,
         limits=[
             *LIMITS,
             "Columns are screened by their headers and values. Read the list of features: one that is filled "
             "in after surgery under an innocent name makes every figure here too good.",
             "The figures are from one hospital's own cases. They do not show how the model does elsewhere.",
         ],
-        figures={
-            **trial.figures,
-            "later_period": later.figures if later else None,
-            "features": [cohort.inputs[name].label for name in developed.relevance],
-            "left_out": {header: reason.value for header, reason in account.left_out.items()},
-        },
     )
 
 
-def provenance(trial: Trial) -> dict[str, Any]:
-    """The model file's facts and validation figures."""
-    validation = {
-        "Sensitivity of the order, out of fold": trial.screening["sensitivity"].value,
-        "Share of cases sampled, out of fold": trial.screening["flagged_share"].value,
+def completed(results: Results, account: Account, trial: OrderTrial, later: OrderTrial | None) -> Results:
+    """With what only a report needs: the other methods, the later period, and the sheets."""
+    cohort, findings = trial.cohort, []
+    sheets = [
+        sections.orders(trial, later),
+        *([sections.schedule_section(trial)] if cohort.procedures else []),
+        sections.performance(trial, "Performance", f"Out of fold, in {FOLDS} folds by patient"),
+    ]
+    if later:
+        subtitle = f"Fitted on the earlier cases alone, and tested on the last {len(later.cohort.data):,}"
+        sheets.append(sections.performance(later, "Later period", subtitle))
+        area = later.risk["p_any"]["auroc"]
+        findings.append(
+            f"On the later period: AUROC {area:.3f} for any red cells, and the model {_samples(later)}."
+        )
+    elif cohort.data.dates is not None:
+        findings.append(NO_LATER_PERIOD)
+    areas = {method: scores["auroc"].value for method, scores in trial.comparison["p_any"].items()}
+    if areas[best := max(areas, key=areas.__getitem__)] > areas[trial.plan.design.label] + _CLEARLY_BETTER:
+        findings.append(
+            f"{best} ranks these cases better than this model, with an AUROC of {areas[best]:.3f}."
+        )
+    figures = {
+        **trial.figures,
+        "later_period": later.figures if later else None,
+        "features": [cohort.inputs[name].label for name in trial.developed.relevance],
+        "left_out": {header: reason.value for header, reason in account.left_out.items()},
     }
+    sheets += [sections.features(trial), sections.left_out(account)]
+    return replace(results, about=_about(trial), sections=sheets).adding(findings=findings, figures=figures)
+
+
+def provenance(trial: OrderTrial) -> dict[str, Any]:
+    """The model file's facts and validation figures."""
+    figures = {}
+    for whose, order in (("the model alone", ()), ("the order", ("order",))):
+        labels = (f"Share sampled by {whose}, out of fold", f"Sensitivity of {whose}, out of fold")
+        figures |= dict(zip(labels, trial.screening(*order), strict=True))
     for output, scores in trial.risk.items():
-        validation[f"AUROC for {EVENTS[output]}, out of fold"] = scores["auroc"].value
-        validation[f"Calibration slope for {EVENTS[output]}"] = scores["calibration_slope"].value
+        figures[f"AUROC for {EVENTS[output]}, out of fold"] = scores["auroc"]
+        figures[f"Calibration slope for {EVENTS[output]}"] = scores["calibration_slope"]
     return {
         "facts": {"Fitted on": described(trial.cohort), "Validated by": f"{FOLDS} folds by patient"},
-        "validation": {label: round(value, 3) for label, value in validation.items() if np.isfinite(value)},
+        "validation": {label: round(figure.value, 3) for label, figure in figures.items() if figure.known},
     }
 
 
@@ -77,11 +99,12 @@ def described(cohort: Operations) -> str:
     )
 
 
-def _later_subtitle(later: Trial) -> str:
-    return f"Fitted on the earlier cases alone, and tested on the last {len(later.units):,}"
+def _samples(trial: OrderTrial, *order: str) -> str:
+    sampled, sensitivity = trial.screening(*order)
+    return f"samples {sampled.value:.1%} of cases and covers {sensitivity:.1%} of the transfused"
 
 
-def _findings(trial: Trial, later: Trial | None, plan: Plan) -> Iterator[str]:
+def _findings(trial: OrderTrial) -> Iterator[str]:
     if not trial.risk["p_any"]["auroc"].low > 0.5:
         yield "The model shows no skill: it cannot tell who will be transfused. Do not order blood by it."
     for output, scores in trial.risk.items():
@@ -89,69 +112,49 @@ def _findings(trial: Trial, later: Trial | None, plan: Plan) -> Iterator[str]:
             f"For {EVENTS[output]} in theatre, out of fold: AUROC {scores['auroc']:.3f}, "
             f"calibration slope {scores['calibration_slope']:.2f}."
         )
-    yield (
-        f"Asked for {100 * plan.sensitivity:g}% sensitivity, the order samples "
-        f"{trial.screening['flagged_share'].value:.1%} of cases and covers "
-        f"{trial.screening['sensitivity']:.1%} of the transfused."
-    )
-    if "schedule" in trial.workloads:
-        ours, theirs = trial.workloads["personalised"], trial.workloads["schedule"]
+    yield f"Asked for {100 * trial.plan.sensitivity:g}% sensitivity, the model alone {_samples(trial)}."
+    yield f"With the safety rules, the order that is given {_samples(trial, 'order')}."
+    if theirs := trial.workloads.get("schedule"):
+        ours = trial.workloads["with_safety_rules"]
         yield (
-            f"Against a schedule by procedure it takes {_change(ours.samples, theirs.samples)} samples and "
-            f"{_change(ours.crossmatches, theirs.crossmatches)} crossmatches. Of {ours.transfused:,} "
-            f"transfused, it leaves {ours.missed:,} with no sample, and the schedule leaves "
-            f"{theirs.missed:,}."
+            f"That is {ours.samples:,} samples and {ours.crossmatches:,} crossmatches, against "
+            f"{theirs.samples:,} and {theirs.crossmatches:,} for a schedule by procedure. Of "
+            f"{ours.transfused:,} transfused, it leaves {ours.missed:,} with no sample, and the schedule "
+            f"leaves {theirs.missed:,}."
         )
-    if later:
-        yield (
-            f"On the later period: AUROC {later.risk['p_any']['auroc']:.3f} for any red cells, with "
-            f"{later.screening['flagged_share'].value:.1%} sampled and a sensitivity of "
-            f"{later.screening['sensitivity']:.1%}."
-        )
-    areas = {method: auroc(trial.events["p_any"], p) for method, p in trial.methods("p_any").items()}
-    best = max(areas, key=areas.__getitem__)
-    if areas[best] > areas[trial.label] + _CLEARLY_BETTER:
-        yield f"{best} ranks these cases better than this model does, with an AUROC of {areas[best]:.3f}."
 
 
-def _change(ours: int, theirs: int) -> str:
-    return f"{abs(ours - theirs):,} {'more' if ours > theirs else 'fewer'}"
-
-
-def _cautions(account: Account, developed: Developed, trial: Trial, later: Trial | None) -> Iterator[str]:
+def _cautions(account: Account, trial: OrderTrial) -> Iterator[str]:
     cohort = trial.cohort
     yield from account.notes
     if account.refused:
         yield f"{len(account.refused):,} of {account.flow[0][1]:,} rows were left out. The report says why."
     if "p_4plus" not in trial.events:
         yield f"Too few cases had {LARGE_UNITS} or more units to validate p_4plus. Do not rely on it."
-    if not later and cohort.data.dates is not None:
-        yield "There is no validation on a later period: too few were transfused in it, or before it."
-    for role, what in _RULES:
-        if role.name not in cohort.inputs:
+    for check, (name, setting) in _NEEDED.items():
+        if check in trial.for_whole and trial.predicted(check).mean() > 0.5:
             yield (
-                f"The model has no {role.name}, so the rule for {what} cannot apply. "
-                f"If a column holds it, name it with --column {role.name}=HEADER and keep it among the "
-                "features."
+                f"Most cases have no {name}, so their order is at least a type and screen. If a column holds "
+                f"it, give --column {name}=HEADER. To do without, set {setting} under [transfusion]."
             )
-    numbers = [wanted for name in developed.relevance if not (wanted := cohort.inputs[name]).choices]
+    if SPECIALTY.name not in cohort.inputs:
+        yield "Without --column specialty=HEADER, the model cannot refuse a specialty that it never saw."
+    numbers = [wanted for name in trial.developed.relevance if not (wanted := cohort.inputs[name]).choices]
     if blank := [
-        wanted.label
-        for wanted in numbers
-        if wanted.blank is Blank.IMPUTE and np.isnan(cohort.values[wanted.name]).any()
+        w.label for w in numbers if w.blank is Blank.IMPUTE and np.isnan(cohort.values[w.name]).any()
     ]:
         yield f"Blanks were imputed with the median in {listed(blank, 10)}."
 
 
-def _about(developed: Developed, trial: Trial, plan: Plan) -> dict[str, str]:
-    cohort = trial.cohort
-    terms = sum(len(cohort.inputs[name].choices or "1") for name in developed.relevance)
+def _about(trial: OrderTrial) -> dict[str, str]:
+    cohort, plan, selected = trial.cohort, trial.plan, trial.developed.relevance
+    terms = sum(len(cohort.inputs[name].choices or "1") for name in selected)
     needed = cases_for_classification(terms, trial.events["p_any"].mean(), trial.risk["p_any"]["auroc"].value)
     return {
         "Cases": f"{described(cohort)}.",
         "Sample size": f"An unpenalised model with these {terms:,} terms would need about {needed:,} cases, "
         "by Riley's criteria. This one shrinks its terms, so judge it by the confidence intervals.",
-        "Features": f"A random forest selected {len(developed.relevance):,} of {len(cohort.inputs):,}. A "
+        "Features": f"A random forest selected {len(selected):,} of {len(cohort.inputs):,}. A "
         "blank number takes the median, and a blank category the average effect.",
         "Model": f"{plan.design.label}, in three stages: any red cells; {LARGE_UNITS} or more units, given "
         "any; and the units, given fewer. It holds coefficients and no patient's row. Its workbook shows "

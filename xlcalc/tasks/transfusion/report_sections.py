@@ -9,15 +9,15 @@ from xlcalc.fitting.sections import classification as charts
 from xlcalc.fitting.sections.common import CONFIDENCE_NOTE, cohort_table, importance_plot, score_table
 from xlcalc.reports.document import Column, Item, Plot, Section, Table
 from xlcalc.stats.discrimination import auroc
-from xlcalc.tasks.transfusion.calculator.estimates import LARGE_UNITS
+from xlcalc.tasks.transfusion.calculator.estimates import HEADS, LARGE_UNITS
 from xlcalc.tasks.transfusion.calculator.inputs import SPECIALTY
-from xlcalc.tasks.transfusion.calculator.ordering import SENSITIVITIES
+from xlcalc.tasks.transfusion.calculator.ordering import BY_MODEL, SENSITIVITIES
 from xlcalc.tasks.transfusion.calculator.orders import NO_SAMPLE, ORDERS
 from xlcalc.tasks.transfusion.fitting import schedule
-from xlcalc.tasks.transfusion.fitting.cohort import Account, Operations
+from xlcalc.tasks.transfusion.fitting.cohort import Account
 from xlcalc.tasks.transfusion.fitting.comparing import SCHEDULE
-from xlcalc.tasks.transfusion.fitting.developing import FEWEST_EVENTS, Developed
-from xlcalc.tasks.transfusion.fitting.scoring import EVENTS, Trial
+from xlcalc.tasks.transfusion.fitting.developing import FEWEST_EVENTS, RECORDS, run
+from xlcalc.tasks.transfusion.fitting.scoring import EVENTS, ORDERED_BY, OrderTrial
 
 _COMPARED = {
     "auroc": "AUROC",
@@ -40,22 +40,28 @@ _WORKLOAD = (
     "Transfused with no sample",
     "Transfused with no crossmatch",
 )
+_POLICIES = {"personalised": "Model alone", "with_safety_rules": "With safety rules", "schedule": "Schedule"}
+_SAFETY_RULES = {
+    "emergency": "Emergency", "no_emergency": "Emergency not stated", "low_hb": "Low Hb",
+    "low_platelets": "Low platelets", "no_platelets": "Platelets missing", "blanks_matter": "Other blanks",
+    "major_surgery": "Major surgery", "major_bleeds": "Other procedures with major bleeds",
+    "few_cases": "Other procedures with few cases", "site_minimum": "Your minimum orders",
+}  # fmt: skip
 _SHOWN_SENSITIVITIES = (0.9, 0.92, 0.94, 0.96, 0.98, 0.99)
 _MOST_ROWS = 500
 
 
-def performance(trial: Trial, name: str, subtitle: str) -> Section:
+def performance(trial: OrderTrial, name: str, subtitle: str) -> Section:
     items: list[Item] = [
         _calibration_table(trial),
         *(_comparison_table(trial, output) for output in trial.events),
     ]
     for output, y in trial.events.items():
-        methods, event = trial.methods(output), EVENTS[output]
-        own = {trial.label: methods[trial.label]}
-        beside = {method: p for method, p in methods.items() if method in (trial.label, SCHEDULE)}
+        methods, event, label = trial.methods[output], EVENTS[output], trial.plan.design.label
+        beside = {method: p for method, p in methods.items() if method in (label, SCHEDULE)}
         items += [
             _schedule_dashed(charts.roc_plot(methods, y, f"ROC curves: {event}")),
-            charts.calibration_plot(own, y, f"Calibration: {event}"),
+            charts.calibration_plot({label: methods[label]}, y, f"Calibration: {event}"),
             charts.decision_plot(beside, y, f"Decision curve: {event}"),
         ]
     return Section(name, subtitle, [*items, _error_table(trial), *_group_table(trial)])
@@ -66,48 +72,54 @@ def _schedule_dashed(plot: Plot) -> Plot:
     return replace(plot, series=[replace(s, kind="dashed") if s.name == SCHEDULE else s for s in plot.series])
 
 
-def _calibration_table(trial: Trial) -> Table:
+def _calibration_table(trial: OrderTrial) -> Table:
     rows = {
         EVENTS[output].capitalize(): {
             "Cases with it": trial.events[output].sum(),
-            "Expected": trial.predictions[output].sum(),
+            "Expected": trial.predicted(output).sum(),
             **{header: scores[key] for key, header in _CALIBRATION.items()},
         }
         for output, scores in trial.risk.items()
     }
     decimals = {"Cases with it": 0, "Expected": 0, "Calibration slope": 2, "In the large": 2}
     note = f"Well calibrated risks have a slope of 1, and 0 in the large. {CONFIDENCE_NOTE}"
-    return score_table(f"{trial.label}: calibration", rows, decimals, note=note, first="In theatre")
+    return score_table(
+        f"{trial.plan.design.label}: calibration", rows, decimals, note=note, first="In theatre"
+    )
 
 
-def _comparison_table(trial: Trial, output: str) -> Table:
+def _comparison_table(trial: OrderTrial, output: str) -> Table:
     rows = {
         method: {header: scores[key] for key, header in _COMPARED.items()}
         for method, scores in trial.comparison[output].items()
     }
     note = (
         "The cut-off is the paper's: where sensitivity equals specificity, found on these same cases. "
-        "The other methods have the same selected features, and the best of a few settings."
+        "The other methods have the same selected features, and usual settings, or the better of two."
     )
     shares = ("Cut-off", "Sensitivity", "Specificity")
     return score_table(f"Methods compared: {EVENTS[output]}", rows, {"F1": 2}, shares, note, "Method")
 
 
-def _error_table(trial: Trial) -> Table:
-    stated, actual = trial.spread_below_4
+def _error_table(trial: OrderTrial) -> Table:
+    units = trial.cohort.data.y
+    stated, actual = (
+        np.sqrt(np.square(spread[units < LARGE_UNITS]).mean())
+        for spread in (trial.predicted("units_below_4_sd"), trial.predicted("units_below_4") - units)
+    )
     note = (
         "The groups are those of the true outcome, which nobody knows beforehand: judge by the overall "
-        f"error. Mean units were {trial.units.mean():.3f} given and "
-        f"{trial.predictions['expected_units'].mean():.3f} expected. Below {LARGE_UNITS} units, the "
+        f"error. Mean units were {units.mean():.3f} given and "
+        f"{trial.predicted('expected_units').mean():.3f} expected. Below {LARGE_UNITS} units, the "
         f"regression stated a standard deviation of {stated:.2f} and its error was {actual:.2f}."
     )
     return score_table("Root mean squared error, in units", trial.rmse, 2, note=note, first="Method")
 
 
-def _group_table(trial: Trial) -> list[Table]:
+def _group_table(trial: OrderTrial) -> list[Table]:
     """By specialty, and by each category of two levels, such as sex."""
-    data, y, p = trial.cohort.data, trial.events["p_any"], trial.predictions["p_any"]
-    sampled = trial.predictions["order"] > NO_SAMPLE
+    data, y, p = trial.cohort.data, trial.events["p_any"], trial.predicted("p_any")
+    sampled = trial.predicted("order") > NO_SAMPLE
     pairs = [feature for feature in data.features if len(feature.levels) == 2][:4]
     rows = {}
     for feature in dict.fromkeys([*(f for f in data.features if f.name == SPECIALTY.name), *pairs]):
@@ -127,33 +139,48 @@ def _group_table(trial: Trial) -> list[Table]:
     return [score_table("Any red cells, by group", rows, {"Cases": 0}, shares, note, "Group")] if rows else []
 
 
-def workload_table(trial: Trial, title: str) -> Table:
-    counts = {name: np.array(astuple(found)[: len(_WORKLOAD)]) for name, found in trial.workloads.items()}
-    columns = [Column(name.capitalize(), values, 0) for name, values in counts.items()]
-    if "schedule" in counts:
-        columns.append(Column("Personalised less schedule", counts["personalised"] - counts["schedule"], 0))
-    ratios = ", ".join(f"{name} {found.crossmatch_ratio:.2f}" for name, found in trial.workloads.items())
+def _workload_table(trial: OrderTrial, title: str) -> Table:
+    found = {_POLICIES[name]: workload for name, workload in trial.workloads.items()}
+    columns = [Column(name, astuple(workload)[: len(_WORKLOAD)], 0) for name, workload in found.items()]
+    ratios = "; ".join(f"{name.lower()} {workload.crossmatch_ratio:.2f}" for name, workload in found.items())
     note = f"Each order was made without the case itself. Units crossmatched over units transfused: {ratios}."
     return Table(title, [Column("Count", _WORKLOAD), *columns], note)
 
 
-def orders(trial: Trial, later: Trial | None, developed: Developed) -> Section:
-    items: list[Item] = [workload_table(trial, "Orders, out of fold")]
+def orders(trial: OrderTrial, later: OrderTrial | None) -> Section:
+    items: list[Item] = [_workload_table(trial, "Orders, out of fold")]
     if later:
-        items.append(workload_table(later, "Orders in the later period"))
-    thresholds = developed.model.numbers("thresholds")[np.searchsorted(SENSITIVITIES, _SHOWN_SENSITIVITIES)]
-    sampled = [developed.ruled | (trial.predictions["p_any"] >= threshold) for threshold in thresholds]
-    columns = [
-        Column("Sensitivity asked for", [f"{sensitivity:.0%}" for sensitivity in _SHOWN_SENSITIVITIES]),
-        Column("Type and screen from", thresholds, 2, percent=True),
-        Column("Cases sampled", np.mean(sampled, axis=1), 1, percent=True),
+        items.append(_workload_table(later, "Orders in the later period"))
+    calculator, cleared = trial.developed.calculator, trial.predicted(BY_MODEL) == NO_SAMPLE
+    added = {
+        reason: {
+            "Samples": (raised := cleared & trial.predicted(check)).sum(),
+            "Transfused": trial.events["p_any"][raised].sum(),
+        }
+        for check, reason in _SAFETY_RULES.items()
+        if check in trial.for_whole
+    }
+    note = "Among those whom the model alone would not sample. A patient may count under several rules."
+    items.append(score_table("What each safety rule adds", added, 0, note=note, first="Rule"))
+    thresholds = trial.developed.model.numbers("thresholds")[
+        np.searchsorted(SENSITIVITIES, _SHOWN_SENSITIVITIES)
     ]
-    note = "Set `sensitivity` under [transfusion] in the site file, or in the workbook. No new fit is needed."
-    items.append(Table("What another sensitivity would cost", columns, note))
+    steps = {name: trial.for_whole[name] for name in (*HEADS, *RECORDS)}
+    rows = {}
+    for sensitivity, threshold in zip(_SHOWN_SENSITIVITIES, thresholds, strict=True):
+        found = run(calculator, trial.whole, {**steps, "threshold": threshold})
+        sampled = {
+            _POLICIES[policy]: (found[order] > NO_SAMPLE).mean() for policy, order in ORDERED_BY.items()
+        }
+        rows[f"{sensitivity:.0%}"] = {"Type and screen from": threshold, **sampled}
+    note = "The shares sampled. Set `sensitivity` under [transfusion] in the site file, or in the workbook."
+    shares = ("Type and screen from", *_POLICIES.values())
+    items.append(score_table("What another sensitivity would cost", rows, 0, shares, note, "Sensitivity"))
     return Section("Orders", "What the personalised order saves, and whom it misses", items)
 
 
-def schedule_section(cohort: Operations, developed: Developed) -> Section:
+def schedule_section(trial: OrderTrial) -> Section:
+    cohort, developed = trial.cohort, trial.developed
     table = schedule.schedule(cohort, developed.calculator, np.arange(len(cohort.data)))
     if not enough(cohort.data.patients[cohort.procedure_codes == 0]):
         table = table[table.index > 0]
@@ -180,14 +207,16 @@ def schedule_section(cohort: Operations, developed: Developed) -> Section:
         f"of at most {schedule.FRANK_LOSS_ML} mL (Frank 2013; requiring all three is xlcalc's choice). Where "
         "no loss is recorded, the other limits decide. Crossmatch: the index rounded up, by the same "
         "settings as the personalised order. C:T is units crossmatched over units transfused, and should "
-        "stay under 2."
+        "stay under 2. This schedule follows the history alone, without the personalised order's safety "
+        "rules."
     )
     return Section(
         "Schedule", "A blood-order schedule from these cases", [rule, Table("By procedure", columns)]
     )
 
 
-def features(cohort: Operations, developed: Developed) -> Section:
+def features(trial: OrderTrial) -> Section:
+    cohort, developed = trial.cohort, trial.developed
     names = list(developed.relevance)
     titles, shares = [cohort.inputs[name].label for name in names], np.array([*developed.relevance.values()])
     steady = [sum(name in chosen for chosen in developed.fold_features) for name in names]

@@ -6,23 +6,17 @@ from functools import partial
 
 from xlcalc.core.errors import unknown_name
 from xlcalc.core.site import load_site
-from xlcalc.fitting.folds import later_period
+from xlcalc.fitting.folds import Split, later_period
+from xlcalc.fitting.study import run_study
 from xlcalc.fitting.task import Fit, Request
+from xlcalc.fitting.typical import typical_patient
 from xlcalc.intake.columns.finding import listed
 from xlcalc.tasks.transfusion import report
 from xlcalc.tasks.transfusion.calculator.ordering import SENSITIVITY
-from xlcalc.tasks.transfusion.fitting.cohort import (
-    ALWAYS_KEPT,
-    FEWEST_TRANSFUSED,
-    Account,
-    Operations,
-    read_cohort,
-)
-from xlcalc.tasks.transfusion.fitting.comparing import compare
-from xlcalc.tasks.transfusion.fitting.developing import FEWEST_EVENTS, Plan, develop, predict_later
+from xlcalc.tasks.transfusion.fitting.cohort import ALWAYS_KEPT, FEWEST_TRANSFUSED, Operations, read_cohort
+from xlcalc.tasks.transfusion.fitting.developing import FEWEST_EVENTS, OrderModel, Plan, develop
 from xlcalc.tasks.transfusion.fitting.hybrid import HYBRID, LOGISTIC
-from xlcalc.tasks.transfusion.fitting.schedule import held_out_orders
-from xlcalc.tasks.transfusion.fitting.scoring import Trial
+from xlcalc.tasks.transfusion.fitting.scoring import OrderTrial
 from xlcalc.tasks.transfusion.fitting.selection import select
 
 OPTIONS = {"outcome", "patient", "features", "family", "date", "sensitivity"}
@@ -35,17 +29,18 @@ _log = logging.getLogger("xlcalc")
 def run(request: Request) -> Fit:
     plan = plan_for(request)
     cohort, account = read_cohort(request)
-    _log_columns(cohort, account)
-    developed = develop(cohort, plan)
-    folded = Trial(
-        label=plan.design.label,
-        cohort=cohort,
-        predictions=developed.held_out,
-        rivals=compare(cohort, developed.splits, developed.fold_features, plan.seed),
-        scheduled=held_out_orders(cohort, developed.calculator, developed.splits),
+    for why, headers in account.by_reason.items():
+        _log.info("No feature (%s): %s.", why, listed(headers))
+    _log.info("Taken as known before surgery: %s.", listed((w.label for w in cohort.inputs.values()), 50))
+    found = develop(cohort, plan)
+    trial = OrderTrial(plan, cohort, found, found.splits, found.fold_features, found.held_out)
+    entered = {wanted: cohort.values[wanted.name] for wanted in found.model.inputs}
+    return Fit(
+        replace(found.model, **report.provenance(trial)),
+        report.summary(account, trial),
+        typical_patient(entered, cohort.data.patients),
+        lambda summary: report.completed(summary, account, trial, _later_trial(cohort, plan)),
     )
-    results = report.results(account, developed, folded, _later_trial(cohort, plan), plan)
-    return Fit(replace(developed.model, **report.provenance(folded)), results)
 
 
 def plan_for(request: Request) -> Plan:
@@ -60,29 +55,17 @@ def plan_for(request: Request) -> Plan:
     return Plan(_DESIGNS[family], choose, request.seed, float(SENSITIVITY.checked(sensitivity)), site)
 
 
-def _log_columns(cohort: Operations, account: Account) -> None:
-    for why, headers in account.by_reason.items():
-        _log.info("No feature (%s): %s.", why, listed(headers))
-    titles = listed((feature.title for feature in cohort.data.features), 50)
-    _log.info("Taken as known before surgery: %s.", titles)
+def _later_trial(cohort: Operations, plan: Plan) -> OrderTrial | None:
+    def test(found: OrderModel, split: Split) -> OrderTrial:
+        return OrderTrial(
+            plan, cohort, found, [split], [list(found.relevance)], found.tested_on(cohort, split)
+        )
 
-
-def _later_trial(cohort: Operations, plan: Plan) -> Trial | None:
-    """None without dates, or with too few transfused in either period."""
-    split = later_period(cohort.data)
-    if split is None:
-        return None
-    earlier, later = (cohort.data.y[rows] > 0 for rows in split)
-    if (
-        min(earlier.sum(), (~earlier).sum()) < FEWEST_TRANSFUSED
-        or min(later.sum(), (~later).sum()) < FEWEST_EVENTS
-    ):
-        return None
-    developed, predictions = predict_later(cohort, split, plan)
-    return Trial(
-        label=plan.design.label,
-        cohort=cohort.take(split[1]),
-        predictions=predictions,
-        rivals=compare(cohort, [split], [list(developed.relevance)], plan.seed),
-        scheduled=held_out_orders(cohort, developed.calculator, [split])[split[1]],
+    transfused = replace(cohort.data, y=(cohort.data.y > 0) * 1.0, classes=2)
+    split = later_period(transfused, fewest=FEWEST_TRANSFUSED, fewest_later=FEWEST_EVENTS)
+    return (
+        split
+        and run_study(
+            cohort.data, lambda rows: develop(cohort.take(rows), plan), test, later=split, refit=False
+        ).later
     )

@@ -79,8 +79,9 @@ def _typed(column: pd.Series, header: str, reading: Reading) -> pd.Series:
     """Numbers where nearly every cell holds one, and otherwise text."""
     if pd.api.types.is_datetime64_any_dtype(column) or _CODES.search(spelling(header)):
         return read_labels(column)
-    numbers = read_numbers(at_limits(column), **reading)
+    numbers = read_numbers(column, **reading)
     if numbers.count() == column.count():
         return numbers
+    numbers = read_numbers(at_limits(column), **reading)
     labels = entries_of(column)
     return numbers if numbers.count() >= (1 - _TEXT_AMONG_NUMBERS) * labels.count() else labels

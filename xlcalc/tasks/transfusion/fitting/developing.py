@@ -3,18 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.special import expit
-from threadpoolctl import threadpool_limits
 
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Floats
-from xlcalc.core.operands import Operand
 from xlcalc.core.program import compute
 from xlcalc.core.site import Site
 from xlcalc.core.steps import Status
@@ -24,8 +21,7 @@ from xlcalc.fitting.export import cohort_range
 from xlcalc.fitting.export.privacy import patients_by_code
 from xlcalc.fitting.family import Form
 from xlcalc.fitting.folds import Split, folds
-from xlcalc.fitting.tuning import held_out
-from xlcalc.fitting.workers import run_all
+from xlcalc.fitting.study import run_study
 from xlcalc.models import Model, Part, Range, coefficient, features_of, formula, ref
 from xlcalc.stats.calibration import logit
 from xlcalc.stats.discrimination import threshold_for_sensitivity
@@ -42,6 +38,7 @@ from xlcalc.tasks.transfusion.fitting.rises import rises
 
 FOLDS = 5
 FEWEST_EVENTS = 10  # for a stage to be recalibrated, or scored
+RECORDS = (CASES, BLEEDS, "procedure_known")  # the steps that say what is known of a procedure
 _CELLS_AT_ONCE = 64_000_000  # in the folds being fitted, which take some 25 bytes a cell
 _RANGE_CHECKS = 20  # with one for each of 200 features, every second patient would be flagged
 
@@ -59,105 +56,93 @@ class Plan:
 
 
 @dataclass(frozen=True, eq=False)
-class Developed:
+class OrderModel:
     model: Model
-    calculator: Calculator  # with the site's settings
+    calculator: Calculator  # with the site's settings; `run` must be given its threshold
+    threshold: float
     relevance: Mapping[str, float]
     splits: Sequence[Split]
     fold_features: Sequence[Sequence[str]]
-    ruled: NDArray[np.bool_]  # sampled by the order rules, whatever the threshold
     held_out: Predictions  # a fold's model, calibration and threshold all come from the other folds
 
+    def tested_on(self, cohort: Operations, split: Split) -> Predictions:
+        """For a model of the split's training cases."""
+        steps = {**self.model.predict(cohort.values), **_known_procedures(cohort, [split])}
+        return run(self.calculator, cohort, {**steps, "threshold": self.threshold})
 
-def develop(cohort: Operations, plan: Plan) -> Developed:
-    data = cohort.data
-    splits = folds(cohort.by_group, FOLDS, plan.seed)
-    trainings = [*(train for train, _ in splits), np.arange(len(data))]
-    jobs = [partial(_fit, data, train, plan) for train in trainings]
+
+def develop(cohort: Operations, plan: Plan) -> OrderModel:
+    data, splits = cohort.data, folds(cohort.by_group, FOLDS, plan.seed)
+
+    def fit(rows: Rows) -> tuple[Mapping[str, float], Form]:
+        relevance = plan.choose(train := data.take(rows))
+        return relevance, fit_hybrid(train.only(relevance), relevance, plan.design, plan.seed)
+
     at_once = max(1, _CELLS_AT_ONCE // (len(data) * (len(data.features) + 2 * plan.design.waves)))
-    # NumPy and SciPy each bring threads of their own, which would fight over the processors.
-    with threadpool_limits(1, "blas"):
-        fits = run_all(jobs, plan.design.label, at_once)
-    relevance, form = fits.pop()
-    raw = held_out([fold_form for _, fold_form in fits], data, splits)
-    known = known_procedures(cohort, splits)
-
+    study = run_study(data, fit, lambda fitted, _: fitted, splits, most=at_once)
+    raw = np.empty((len(data), len(HEADS)))
+    for (relevance, form), (_, test) in zip(study.tests, splits, strict=True):
+        raw[test] = form.predict(data.take(test).only(relevance).x)
     lines = _calibration(raw, data.y)
-    steps = _steps(raw, lines, known)
-    model = _model(cohort, plan, relevance, form, lines, steps["log_odds_any"])
+    heads, known = _calibrated(raw, lines), _known_procedures(cohort, splits)
+    model = _model(cohort, plan, *study.developed, lines, heads[:, 0])
     calculator = plan.site.applied_to(from_model(model))
-    # The order rules screen some patients whatever their risk, and the threshold need not catch those again.
-    ruled = run(calculator, cohort, {**steps, "threshold": 2})[BY_MODEL] > NO_SAMPLE
+    # The model's own rules screen some patients whatever their risk, and the threshold need not catch those.
+    ruled = run(calculator, cohort, {**dict(zip(HEADS, heads.T, strict=True)), **known, "threshold": 2})
 
-    crossed = {name: np.empty(len(data)) for name in (*steps, "threshold")}
+    def threshold(heads: Floats, rows: Rows, sensitivity: float = plan.sensitivity) -> float:
+        scores = np.where(ruled[BY_MODEL] > NO_SAMPLE, 1, expit(heads[:, 0]))
+        return _threshold(data.y[rows], scores[rows], sensitivity)
+
+    crossed, cuts = np.empty_like(raw), np.empty(len(data))
     for train, test in splits:
-        found = _steps(raw, _calibration(raw[train], data.y[train]), known)
-        scores = np.where(ruled, 1, expit(found["log_odds_any"]))
-        crossed["threshold"][test] = _threshold(data.y[train], scores[train], plan.sensitivity)
-        for name, values in found.items():
-            crossed[name][test] = values[test]
-
-    scores = np.where(ruled, 1, expit(steps["log_odds_any"]))
-    thresholds = [_threshold(data.y, scores, sensitivity) for sensitivity in SENSITIVITIES]
-    model = replace(model, extras={**model.extras, "thresholds": thresholds})
-    calculator = plan.site.applied_to(from_model(model))
-    chosen = [list(fold_relevance) for fold_relevance, _ in fits]
-    return Developed(model, calculator, relevance, splits, chosen, ruled, run(calculator, cohort, crossed))
-
-
-def predict_later(cohort: Operations, split: Split, plan: Plan) -> tuple[Developed, Predictions]:
-    """The whole procedure on the training rows alone, and its results for the test rows."""
-    train, test = split
-    developed, later = develop(cohort.take(train), plan), cohort.take(test)
-    heads = developed.model.predict(later.values)
-    known = {name: values[test] for name, values in known_procedures(cohort, [split]).items()}
-    return developed, run(developed.calculator, later, {**heads, **known, "sensitivity": plan.sensitivity})
+        by_others = _calibrated(raw, _calibration(raw[train], data.y[train]))
+        crossed[test], cuts[test] = by_others[test], threshold(by_others, train)
+    everyone = np.arange(len(data))
+    thresholds = [threshold(heads, everyone, sensitivity) for sensitivity in SENSITIVITIES]
+    return OrderModel(
+        replace(model, extras={**model.extras, "thresholds": thresholds}),
+        calculator,
+        threshold(heads, everyone),
+        study.developed[0],
+        splits,
+        [list(relevance) for relevance, _ in study.tests],
+        run(calculator, cohort, {**dict(zip(HEADS, crossed.T, strict=True)), **known, "threshold": cuts}),
+    )
 
 
 def run(calculator: Calculator, cohort: Operations, steps: Mapping[str, Any]) -> Predictions:
-    """The calculator's outputs with given values for some steps, and no recalibration.
+    """The outputs and checks with given values for some steps, and no recalibration. The steps come back too.
 
     A patient who gets no order is counted as sampled, which is what a blood bank would then do.
     """
     given = {**cohort.values, **cohort.recorded, **steps, "local_shift": 0}
-    named: tuple[Any, ...] = (
-        *calculator.inputs,
-        *calculator.steps.values(),
-        calculator.constants["sensitivity"],
-    )
-    known: dict[Any, Any] = {operand: given[operand.name] for operand in named if operand.name in given}
-    roots: dict[str, Operand] = {
-        step.name: step for step in (*calculator.outputs, calculator.steps[BY_MODEL])
-    }
+    named: list[Any] = [*calculator.inputs, *calculator.steps.values()]
+    known = {operand: given[operand.name] for operand in named if operand.name in given}
+    roots: dict[str, Any] = {step.name: step for step in (*calculator.outputs, calculator.steps[BY_MODEL])}
     roots |= {check.name: check.when for check in calculator.checks}
     found = dict(zip(roots, compute(calculator, list(roots.values()), known, len(cohort.data)), strict=True))
     refused = np.any([found[c.name] for c in calculator.checks if c.status is Status.REFUSED], axis=0)
-    return found | {name: np.maximum(found[name], SCREEN * refused) for name in ("order", BY_MODEL)}
+    return {**steps, **found, **{n: np.maximum(found[n], SCREEN * refused) for n in ("order", BY_MODEL)}}
 
 
-def procedure_records(cohort: Operations, rows: Rows) -> dict[str, Floats]:
+def _procedure_records(cohort: Operations, rows: Rows) -> dict[str, Floats]:
     """By procedure code, from those cases. A patient counts once towards a procedure's cases."""
     codes, size = cohort.procedure_codes[rows], len(cohort.procedures) + 1
     major = (cohort.data.y >= LARGE_UNITS) | (cohort.recorded[LOSS.name] >= MAJOR_LOSS_ML)
     share = np.bincount(codes, major[rows], size) / np.bincount(codes, minlength=size).clip(1)
     cases = patients_by_code(codes, cohort.data.patients[rows], size)
     known = (cases >= FEWEST_PATIENTS) & (np.arange(size) > 0)
-    return {CASES: cases.astype(float), BLEEDS: np.ceil(1e4 * share) / 100, "procedure_known": known * 1.0}
+    return dict(zip(RECORDS, (cases * 1.0, np.ceil(1e4 * share) / 100, known * 1.0), strict=True))
 
 
-def known_procedures(cohort: Operations, splits: Sequence[Split]) -> dict[str, Floats]:
+def _known_procedures(cohort: Operations, splits: Sequence[Split]) -> dict[str, Floats]:
     """For each test case, what its training cases say of its procedure."""
     found: dict[str, Floats] = defaultdict(lambda: np.full(len(cohort.data), np.nan))
     for train, test in splits:
-        for name, values in procedure_records(cohort, train).items():
+        for name, values in _procedure_records(cohort, train).items():
             found[name][test] = values[cohort.procedure_codes[test]]
     return found
-
-
-def _fit(data: Data, rows: Rows, plan: Plan) -> tuple[Mapping[str, float], Form]:
-    train = data.take(rows)
-    relevance = plan.choose(train)
-    return relevance, fit_hybrid(train, relevance, plan.design, plan.seed)
 
 
 def _calibration(raw: Floats, units: Floats) -> tuple[Line, Line]:
@@ -172,11 +157,9 @@ def _line(log_odds: Floats, event: NDArray[np.bool_]) -> Line:
     return float(platt.bias[0]), float(platt.weights[0, 0])
 
 
-def _steps(raw: Floats, lines: Sequence[Line], known: Predictions) -> dict[str, Floats]:
-    calibrated = [
-        intercept + slope * column for (intercept, slope), column in zip(lines, raw.T, strict=False)
-    ]
-    return {**dict(zip(HEADS, [*calibrated, *raw.T[len(lines) :]], strict=True)), **known}
+def _calibrated(raw: Floats, lines: Sequence[Line]) -> Floats:
+    intercepts, slopes = np.transpose(lines)
+    return np.column_stack([intercepts + slopes * raw[:, : len(lines)], raw[:, len(lines) :]])
 
 
 def _threshold(units: Floats, scores: Floats, sensitivity: float) -> float:
@@ -199,7 +182,7 @@ def _model(
     parts = [*form.parts, *map(_calibrating_part, HEADS, (ANY, LARGE), lines)]
     used = {*features_of(parts), *ALWAYS_KEPT}
     inputs = [wanted for wanted in cohort.inputs.values() if wanted.name in used]
-    records = procedure_records(cohort, np.arange(len(cohort.data)))
+    records = _procedure_records(cohort, np.arange(len(cohort.data)))
     rise = rises(form.parts, plan.design.fullest, cohort.data)
     lowest, highest = logit(np.array(RATE_LIMITS_PCT) / 100)
     rates = expit(np.linspace(lowest, highest, 46))

@@ -1,129 +1,136 @@
 """How the hybrid and its rivals did on cases that they were not fitted on."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import root_mean_squared_error
 
 from xlcalc.core.cells import Floats
-from xlcalc.fitting.sections.classification import risk_scores
-from xlcalc.stats.discrimination import auroc, balanced_threshold, confusion
+from xlcalc.fitting.folds import Split, tested_rows
+from xlcalc.fitting.sections.classification import flag_scores
+from xlcalc.stats.calibration import calibration
+from xlcalc.stats.discrimination import aucpr, auroc_with_interval, balanced_threshold, confusion
 from xlcalc.stats.intervals import Figure
-from xlcalc.stats.scores import root_mean_squared_error, share_with_interval, with_interval
+from xlcalc.stats.scores import mean_with_interval
 from xlcalc.tasks.transfusion.calculator.estimates import LARGE_UNITS
 from xlcalc.tasks.transfusion.calculator.ordering import BY_MODEL
 from xlcalc.tasks.transfusion.calculator.orders import NO_SAMPLE
 from xlcalc.tasks.transfusion.fitting.cohort import Operations
-from xlcalc.tasks.transfusion.fitting.comparing import Rivals
-from xlcalc.tasks.transfusion.fitting.developing import FEWEST_EVENTS, Predictions
-from xlcalc.tasks.transfusion.fitting.schedule import Workload, workload
+from xlcalc.tasks.transfusion.fitting.comparing import rivals
+from xlcalc.tasks.transfusion.fitting.developing import FEWEST_EVENTS, OrderModel, Plan, Predictions
+from xlcalc.tasks.transfusion.fitting.schedule import Workload, held_out_orders, workload
 from xlcalc.tasks.transfusion.fitting.selection import GROUPS, group_of
 
 EVENTS = {"p_any": "any red cells", "p_4plus": f"{LARGE_UNITS} or more units"}
+ORDERED_BY = {"personalised": BY_MODEL, "with_safety_rules": "order"}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Trial:
-    """One validation: by folds, or on a later period."""
+@dataclass(frozen=True, eq=False)
+class OrderTrial:
+    """One validation: by folds, or on a later period. Nothing is worked out until it is asked for."""
 
-    label: str
-    cohort: Operations  # the cases tested
-    predictions: Predictions
-    rivals: Rivals
-    scheduled: Floats  # each case's order by the schedule
+    plan: Plan
+    whole: Operations
+    developed: OrderModel
+    splits: Sequence[Split]
+    features: Sequence[Sequence[str]]  # selected within each split
+    for_whole: Predictions
 
-    @property
-    def units(self) -> Floats:
-        return self.cohort.data.y
+    @cached_property
+    def cohort(self) -> Operations:
+        """The cases tested."""
+        rows = tested_rows(self.splits)
+        return self.whole if len(rows) == len(self.whole.data) else self.whole.take(rows)
+
+    def predicted(self, name: str) -> Floats:
+        return self.for_whole[name][tested_rows(self.splits)]
 
     @cached_property
     def events(self) -> dict[str, Floats]:
         """By output, those that are common enough to score."""
-        found = {"p_any": self.units > 0, "p_4plus": self.units >= LARGE_UNITS}
+        found = {"p_any": self.cohort.data.y > 0, "p_4plus": self.cohort.data.y >= LARGE_UNITS}
         return {name: y.astype(float) for name, y in found.items() if y.sum() >= FEWEST_EVENTS}
 
-    def methods(self, output: str) -> dict[str, Floats]:
-        return {self.label: self.predictions[output], **getattr(self.rivals, output)}
+    @cached_property
+    def methods(self) -> dict[str, dict[str, Floats]]:
+        """By output and method, ours first."""
+        others, label = rivals(self.whole, self.splits, self.features, self.plan.seed), self.plan.design.label
+        outputs = (*self.events, "expected_units")
+        return {name: {label: self.predicted(name), **others.get(name, {})} for name in outputs}
 
     @cached_property
     def risk(self) -> dict[str, dict[str, Figure]]:
         """The model's own discrimination and calibration, by output."""
-        patients = self.cohort.data.patients
-        return {name: risk_scores(y, self.predictions[name], patients) for name, y in self.events.items()}
+        patients, found = self.cohort.data.patients, {}
+        for name, y in self.events.items():
+            fit = calibration(y, p := self.predicted(name), patients)
+            found[name] = {
+                "auroc": auroc_with_interval(y, p, patients),
+                "aucpr": Figure(aucpr(y, p)),
+                "brier": mean_with_interval(np.square(p - y), patients),
+                "calibration_slope": fit.line[1],
+                "calibration_in_the_large": fit.in_the_large,
+            }
+        return found
 
     @cached_property
-    def comparison(self) -> dict[str, dict[str, dict[str, Figure | float]]]:
+    def comparison(self) -> dict[str, dict[str, dict[str, Any]]]:
         """By output and method: the paper's figures."""
-        return {
-            output: {method: self._at_cut_off(y, p) for method, p in self.methods(output).items()}
-            for output, y in self.events.items()
-        }
 
-    def _at_cut_off(self, y: Floats, p: Floats) -> dict[str, Figure | float]:
-        cut_off = balanced_threshold(y, p)
-        counts = confusion(y, p >= cut_off)
+        def at_cut_off(y: Floats, p: Floats) -> dict[str, Any]:
+            counts = confusion(y, p >= (cut_off := balanced_threshold(y, p)))
+            scores = {name: getattr(counts, name) for name in ("sensitivity", "specificity", "f1")}
+            return {
+                "auroc": auroc_with_interval(y, p, self.cohort.data.patients),
+                "cut_off": cut_off,
+                **scores,
+            }
+
         return {
-            "auroc": with_interval(auroc, y, p, patients=self.cohort.data.patients),
-            "cut_off": cut_off,
-            "sensitivity": counts.sensitivity,
-            "specificity": counts.specificity,
-            "f1": counts.f1,
+            output: {method: at_cut_off(y, p) for method, p in self.methods[output].items()}
+            for output, y in self.events.items()
         }
 
     @cached_property
     def rmse(self) -> dict[str, dict[str, float]]:
         """By method, overall and within each group of the true outcome."""
-        group = group_of(self.units)
+        units, group = self.cohort.data.y, group_of(self.cohort.data.y)
         rows = {"Overall": group >= 0, **{label: group == place for place, label in enumerate(GROUPS)}}
-        found = {method: self._errors(p, rows) for method, p in self.methods("expected_units").items()}
-        below = {label: rows[label] for label in GROUPS[:-1]}
-        found[f"Its regression below {LARGE_UNITS} units"] = self._errors(
-            self.predictions["units_below_4"], below
-        )
-        return found
 
-    def _errors(self, predicted: Floats, groups: Mapping[str, Any]) -> dict[str, float]:
-        return {
-            label: root_mean_squared_error(self.units[rows], predicted[rows])
-            for label, rows in groups.items()
-            if rows.any()
-        }
+        def errors(p: Floats, *labels: str) -> dict[str, float]:
+            return {n: root_mean_squared_error(units[rows[n]], p[rows[n]]) for n in labels if rows[n].any()}
 
-    @cached_property
-    def spread_below_4(self) -> tuple[float, float]:
-        """The regression's stated standard deviation and its actual error, both as root mean squares."""
-        rows = self.units < LARGE_UNITS
-        stated = float(np.sqrt(np.square(self.predictions["units_below_4_sd"][rows]).mean()))
-        return stated, root_mean_squared_error(self.units[rows], self.predictions["units_below_4"][rows])
+        found = {method: errors(p, *rows) for method, p in self.methods["expected_units"].items()}
+        own = errors(self.predicted("units_below_4"), *GROUPS[:-1])
+        return {**found, f"Its regression below {LARGE_UNITS} units": own}
 
-    @cached_property
-    def screening(self) -> dict[str, Figure]:
-        sampled = self.predictions[BY_MODEL] > NO_SAMPLE
-        patients, transfused = self.cohort.data.patients, self.units > 0
-        return {
-            "sensitivity": share_with_interval(sampled[transfused], patients[transfused]),
-            "flagged_share": share_with_interval(sampled, patients),
-        }
+    def screening(self, order: str = BY_MODEL) -> tuple[Figure, Figure]:
+        """The share sampled, of all and of the transfused. By default before the safety rules."""
+        data = self.cohort.data
+        scores = flag_scores(data.y > 0, self.predicted(order) > NO_SAMPLE, data.patients)
+        return scores["Flagged"], scores["Sensitivity"]
 
     @cached_property
     def workloads(self) -> dict[str, Workload]:
-        orders = {"personalised": BY_MODEL, "with_safety_rules": "order"}
-        found = {policy: workload(self.predictions[name], self.units) for policy, name in orders.items()}
-        if self.cohort.procedures:
-            found["schedule"] = workload(self.scheduled, self.units)
-        return found
+        orders = {policy: self.for_whole[order] for policy, order in ORDERED_BY.items()}
+        if self.whole.procedures:
+            orders["schedule"] = held_out_orders(self.whole, self.developed.calculator, self.splits)
+        return {
+            name: workload(of[tested_rows(self.splits)], self.cohort.data.y) for name, of in orders.items()
+        }
 
     @property
     def figures(self) -> dict[str, Any]:
+        units = self.cohort.data.y
         return {
-            "cases": len(self.units),
+            "cases": len(units),
             **self.risk,
             "comparison": self.comparison,
             "rmse": self.rmse,
-            "mean_units": {"given": self.units.mean(), "expected": self.predictions["expected_units"].mean()},
-            "sensitivity": self.screening["sensitivity"],
-            "screened": self.screening["flagged_share"],
+            "mean_units": {"given": units.mean(), "expected": self.predicted("expected_units").mean()},
+            **dict(zip(("screened", "sensitivity"), self.screening(), strict=True)),
             "orders": self.workloads,
         }

@@ -19,9 +19,10 @@ MOST_FEATURES = 202  # as many as Wang et al. kept
 GROUPS = ("0 units", f"1 to {LARGE_UNITS - 1} units", f"{LARGE_UNITS} or more units")
 
 _NARROW = 50  # features; the hybrid's own shrinkage does better with so few than dropping any
-_CLEAR_Z = 4
+_CLEAR_Z, _PROMISING_Z = 4, 2
 _KEPT_BY_CHANCE = 15  # how many useless features may be expected to pass
 _MOST_SHADOWS = 1000
+_TREES_TO_RANK = 30  # where nothing is dropped, and the importances only set the length scales
 _ROWS_FOR_A_TREE = 8000
 
 
@@ -63,25 +64,33 @@ def select(data: Data, seed: int, always: Collection[str] = (), keep_all: bool =
 def _importance(x: Floats, y: Floats, candidates: int, seed: int) -> tuple[Floats, Floats]:
     """Each column's share of the forest's gain, and whether that is more than chance gives."""
     random, width = np.random.default_rng(seed), x.shape[1]
-    shadowed = random.permutation(width)[: _MOST_SHADOWS if candidates > _NARROW else 0]
+    # A forest favours a column with many cuts, so yes-or-no columns are judged against their own kind.
+    binary = ((x == x.min(axis=0)) | (x == x.max(axis=0))).all(axis=0)
+    order = random.permutation(len(y))
+    z, shadow_z = (
+        np.abs(r_regression(x.astype(float), outcome)) * np.sqrt(len(y))
+        for outcome in (y, y[np.argsort(order)])
+    )
+    # Of thousands of codes, those that hardly go with the outcome are not worth the forest's time.
+    least_z = _PROMISING_Z * binary * (candidates > _MOST_SHADOWS)
+    tried = np.flatnonzero((z >= least_z) | (z == z.max()))
+    shadowed = random.permutation(np.flatnonzero(shadow_z >= least_z))[
+        : _MOST_SHADOWS * (candidates > _NARROW)
+    ]
     forest = RandomForestRegressor(
-        int(np.clip(3 * np.sqrt(width), 80, 300)),
+        int(np.clip(3 * np.sqrt(len(tried)), 80, 300)) if len(shadowed) else _TREES_TO_RANK,
         max_depth=7,
         min_samples_leaf=10,
         max_features="sqrt",
         max_samples=min(len(x), _ROWS_FOR_A_TREE),
-        n_jobs=-1,
         random_state=seed,
-    )
-    columns = np.hstack([x, random.permuted(x[:, shadowed], axis=0)])
-    importance, by_chance = np.split(forest.fit(columns, y).feature_importances_, [width])
-    # A forest favours a column with many cuts, so yes-or-no columns are judged against their own kind.
-    binary = ((x == x.min(axis=0)) | (x == x.max(axis=0))).all(axis=0)
-    passed = np.ones(width, bool)
+    ).fit(np.hstack([x[:, tried], x[:, shadowed][order]]), y)
+    importance, passed = np.zeros(width), np.ones(width, bool)
+    importance[tried], by_chance = np.split(forest.feature_importances_, [len(tried)])
     for kind in np.unique(binary[shadowed]):
-        bar = np.quantile(by_chance[binary[shadowed] == kind], 1 - _KEPT_BY_CHANCE / candidates)
+        bar = np.quantile(by_chance[binary[shadowed] == kind], max(0, 1 - _KEPT_BY_CHANCE / len(tried)))
         passed[binary == kind] = importance[binary == kind] > bar
     # A forest passes over what matters to few cases, such as a spinal anaesthetic.
-    passed |= np.abs(r_regression(x.astype(float), y)) * np.sqrt(len(y)) > _CLEAR_Z
+    passed = (passed & (z >= least_z)) | (z > _CLEAR_Z)
     passed[importance.argmax()] = True
     return importance / (importance.sum() or 1), passed
