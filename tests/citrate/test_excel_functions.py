@@ -10,7 +10,7 @@ def called(function, cases):
     ranges = [
         [["mmol/L"]]
         if argument == "units"
-        else [[case.get(CALCULATOR.input(argument).name)] for case in cases]
+        else [[case.get(CALCULATOR.input(argument.removeprefix("date_and_")).name)] for case in cases]
         for argument in inspect.signature(function).parameters
     ]
     return function(*ranges)

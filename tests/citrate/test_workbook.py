@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -195,3 +197,12 @@ def test_a_new_flow_sheet_verifies(flow_sheet, command):
 def test_every_formula_stores_its_value(flow_sheet, tmp_path):
     assert_stored_values("ironcalc", flow_sheet)
     assert_stored_values("ironcalc", xlcalc.workbook("citrate", tmp_path / "empty.xlsx", rows=2))
+
+
+def test_a_flow_sheet_of_the_first_release_verifies_and_reads_back_with_its_protocol():
+    """It holds `FLOW`, and was issued with `CALCIUM_STEPS` and `CITRATE_STEPS`."""
+    stored = Path(__file__).with_name("stored") / "flow-sheet-1.xlsx"
+    assert xlcalc.verify(stored).intact
+    found = xlcalc.calc(stored, calculator="citrate")
+    assert list(found.citrate_advice) == ADVICE
+    assert (found.citrate_step_ml_h[0], found.calcium_steps_from[0]) == (15, "site protocol")

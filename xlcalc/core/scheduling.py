@@ -19,7 +19,7 @@ Instruction = tuple[int, Callable[..., Any], Callable[[list[Any]], Sequence[Any]
 
 
 @dataclass(frozen=True)
-class Plan:
+class ArrayPlan:
     """The known operands take the first slots, in order, and the others follow."""
 
     others: list[Any]  # what depends on nothing known is filled in
@@ -39,7 +39,7 @@ class _Value:
 
 def make_plan(
     calculator: Calculator, roots: Sequence[Operand], known: Sequence[Operand], dimensions: Sequence[int]
-) -> Plan:
+) -> ArrayPlan:
     """`dimensions` says which of the `known` are arrays. Other inputs are blank."""
     given = [_Value(varies=count > 0) for count in dimensions]
     value_of = dict(zip(known, given, strict=True))
@@ -96,7 +96,7 @@ def _decided(operation: str, args: tuple[_Value, ...], alike: dict[Any, _Value])
     return None
 
 
-def _laid_out(given: list[_Value], made: list[_Value], results: list[_Value]) -> Plan:
+def _laid_out(given: list[_Value], made: list[_Value], results: list[_Value]) -> ArrayPlan:
     """An array takes the slot of one that is no longer needed, which frees that."""
     last_use: dict[_Value, _Value | None] = dict.fromkeys(results)
     for value in reversed(made):
@@ -120,7 +120,7 @@ def _laid_out(given: list[_Value], made: list[_Value], results: list[_Value]) ->
             fetch = itemgetter(*places) if len(places) > 1 else itemgetter(slice(places[0], places[0] + 1))
             (per_batch if value.varies else once).append((slot_of[value], value.function, fetch))
     varying = frozenset(place for place, value in enumerate(results) if value.varies)
-    return Plan(others, once, per_batch, [slot_of[value] for value in results], varying)
+    return ArrayPlan(others, once, per_batch, [slot_of[value] for value in results], varying)
 
 
 def _leaf(operand: Operand, calculator: Calculator) -> Any:

@@ -9,11 +9,10 @@ from typing import Any
 from xlcalc.core.files import PathLike, replacing
 from xlcalc.core.version import __version__
 from xlcalc.sheets import seal
+from xlcalc.sheets.library_internals import FillingWorksheet, Package, Spliced
 from xlcalc.sheets.limits import ExcelLimitError, check_formula
-from xlcalc.sheets.package import Package, Spliced
 from xlcalc.sheets.sheet import Sheet
 from xlcalc.sheets.styles import BASE, STYLES
-from xlcalc.sheets.worksheet import FillingWorksheet
 
 # Fixed, so that the same content gives the same bytes.
 _CREATED = datetime.datetime(2027, 1, 1)

@@ -19,6 +19,7 @@ import pyarrow.compute as pc
 from xlsxwriter.utility import xl_col_to_name
 
 from xlcalc.sheets import limits
+from xlcalc.sheets.library_internals import style_index
 
 _CELLS_AT_ONCE = 200_000
 _EPOCH = pd.Timestamp("1899-12-30")
@@ -29,7 +30,7 @@ _ESCAPED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]
 
 
 @dataclass(frozen=True)
-class Rows:
+class ReservedRows:
     frame: pd.DataFrame
     sheet_number: int
     top: int
@@ -58,7 +59,9 @@ class Rows:
         yield xml[end:]
 
 
-def reserve(sheet: Any, top: int, frame: pd.DataFrame, formats: Sequence[Any], date_format: Any) -> Rows:
+def reserve(
+    sheet: Any, top: int, frame: pd.DataFrame, formats: Sequence[Any], date_format: Any
+) -> ReservedRows:
     """Keep the rows from `top` of an XlsxWriter sheet for `frame`. Write nothing else in those rows.
 
     `formats` has one for each column; `date_format` serves dates that stand among other values.
@@ -71,8 +74,8 @@ def reserve(sheet: Any, top: int, frame: pd.DataFrame, formats: Sequence[Any], d
     for row in {top, top + len(frame) - 1} if len(frame) else ():
         for column in (0, frame.shape[1] - 1):
             sheet.write_blank(row, column, None, formats[column])
-    *styles, date_style = (look._get_xf_index() for look in (*formats, date_format))
-    return Rows(frame, sheet.index + 1, top, styles, date_style)
+    *styles, date_style = map(style_index, (*formats, date_format))
+    return ReservedRows(frame, sheet.index + 1, top, styles, date_style)
 
 
 def _rows_xml(frame: pd.DataFrame, top: int, styles: list[int], date_style: int) -> Any:

@@ -13,9 +13,9 @@ import numpy as np
 from xlsxwriter.utility import quote_sheetname, xl_col_to_name, xl_range_abs, xl_rowcol_to_cell
 
 from xlcalc.sheets import limits
+from xlcalc.sheets.filled_formulas import AWAY, ROW, in_row
 from xlcalc.sheets.seal import formula_digest
 from xlcalc.sheets.styles import RED
-from xlcalc.sheets.worksheet import AWAY, ROW, in_row
 
 if TYPE_CHECKING:
     from xlcalc.sheets.book import Book

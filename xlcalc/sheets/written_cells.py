@@ -7,7 +7,11 @@ from xml.etree.ElementTree import iterparse
 
 from openpyxl.formula.translate import Translator
 from openpyxl.utils import column_index_from_string
-from openpyxl.worksheet._reader import FORMULA_TAG, ROW_TAG, WorkSheetParser
+from openpyxl.xml.constants import SHEET_MAIN_NS
+
+from xlcalc.sheets.library_internals import sheet_xml
+
+FORMULA_TAG, ROW_TAG = (f"{{{SHEET_MAIN_NS}}}{tag}" for tag in ("f", "row"))
 
 
 class WrittenFormula(NamedTuple):
@@ -26,8 +30,8 @@ def written_cells(sheet: Any, wanted: Container[int]) -> dict[int, dict[int, Any
     """By column, then row, from 0: a read-only sheet's formulas, and the values in the `wanted` columns."""
     columns: dict[int, dict[int, Any]] = defaultdict(dict)
     shared: dict[str, WrittenFormula] = {}
-    with sheet._get_source() as source:
-        values, row = WorkSheetParser(source, sheet._shared_strings), -1
+    with sheet_xml(sheet) as (source, value_of):
+        row = -1
         for _, element in iterparse(source):
             if element.tag != ROW_TAG:
                 continue
@@ -38,7 +42,7 @@ def written_cells(sheet: Any, wanted: Container[int]) -> dict[int, dict[int, Any
                 if formula is not None:
                     columns[column][row] = _formula(formula, row, column, shared)
                 elif len(cell) and column in wanted:
-                    columns[column][row] = values.parse_cell(cell)["value"]
+                    columns[column][row] = value_of(cell)
             element.clear()
     return columns
 

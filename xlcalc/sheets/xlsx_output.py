@@ -27,7 +27,9 @@ def write(frame: pd.DataFrame, path: Path, decimals: Mapping[str, int | str]) ->
         book.raw.save(temporary, [rows])
 
 
-def add_table(sheet: Sheet, top: int, frame: pd.DataFrame, decimals: Mapping[str, int | str]) -> bulk.Rows:
+def add_table(
+    sheet: Sheet, top: int, frame: pd.DataFrame, decimals: Mapping[str, int | str]
+) -> bulk.ReservedRows:
     """The header in row `top`, and the rows under it reserved for the frame.
 
     `decimals` may give a whole number format in place of a count.

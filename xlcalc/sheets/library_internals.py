@@ -1,35 +1,27 @@
-"""XlsxWriter's worksheet, with formulas that are filled down held and rendered a column at a time."""
+"""Every use of a private member of XlsxWriter or openpyxl. Both are pinned, and a test lists these members.
 
-import re
-from collections.abc import Callable, Sequence
+Through their public calls, a cohort's workbook takes several times as long to write and to verify.
+"""
+
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from io import BytesIO
+from pathlib import Path
+from typing import IO, Any, Protocol
 
+from xlsxwriter import Workbook
+from xlsxwriter.packager import Packager
 from xlsxwriter.utility import xl_col_to_name
 from xlsxwriter.worksheet import CellBlankTuple, CellFormulaTuple, Worksheet
 
-ROW = "\0"  # in a formula that is filled down, stands for the row's number
-AWAY = "\1"  # two of these, around a number, stand for the row that far below; above, if it is negative
-
-_TEXT = r'"(?:[^"]|"")*"'
-_CELL = rf"\$?[A-Z]{{1,3}}(?:\$?\d+|{ROW}|{AWAY}-?\d+{AWAY})"
-# Excel misreads a shared formula that names another sheet, and forbids arrays, joined ranges and LAMBDA
-# in one (MS-XLSB, SharedParsedFormula). So only plain arithmetic and calls on this sheet's cells are shared.
-_SHAREABLE = re.compile(rf"(?:{_TEXT}|{_CELL}:{_CELL}|_xlfn\.NORM|(?!_xl)[\w$.,()+\-*/^&<>={ROW}{AWAY}])*+")
-# A shared formula moves every relative row, so each must be marked as one.
-_OTHER_ROW = re.compile(r"(?<![\w.])\$?[A-Z]{1,3}\d+(?![\w(.])")
+from xlcalc.sheets.filled_formulas import in_row, is_shareable
 
 
-def in_row(formula: str, row: int) -> str:
-    """As it is spelt in the row, counted from 0."""
-    pieces = formula.replace(ROW, str(row + 1)).split(AWAY)
-    pieces[1::2] = [str(row + 1 + int(rows)) for rows in pieces[1::2]]
-    return "".join(pieces)
-
-
-def is_shareable(formula: str) -> bool:
-    return bool(_SHAREABLE.fullmatch(formula)) and not _OTHER_ROW.search(re.sub(_TEXT, "", formula))
+def style_index(look: Any) -> int:
+    return look._get_xf_index()
 
 
 @dataclass(eq=False)
@@ -46,7 +38,7 @@ class _FilledDown:
 
     @cached_property
     def cells(self) -> list[str]:
-        letters, style, count = xl_col_to_name(self.column), self.look._get_xf_index(), len(self.values)
+        letters, style, count = xl_col_to_name(self.column), style_index(self.look), len(self.values)
         rows = range(self.top + 1, self.top + count + 1)
         if self.shared_index is None:
             formulas = [f"<f>{in_row(self.formula, row - 1)}</f>" for row in rows]
@@ -66,6 +58,8 @@ class _FilledDown:
 
 
 class FillingWorksheet(Worksheet):
+    """Holds and renders a formula that is filled down a column at a time."""
+
     shared_formulas = 0
 
     def write_filled_down(self, top: int, column: int, formula: str, values: list[Any], look: Any) -> None:
@@ -106,7 +100,7 @@ class FillingWorksheet(Worksheet):
         if type(cell) is _FilledDown:
             self.fh.write(cell.cells[row - cell.top])
         elif type(cell) is CellBlankTuple:
-            self.fh.write(f'<c r="{xl_col_to_name(col)}{row + 1}" s="{cell.format._get_xf_index()}"/>')
+            self.fh.write(f'<c r="{xl_col_to_name(col)}{row + 1}" s="{style_index(cell.format)}"/>')
         else:
             super()._write_cell(row, col, cell)
 
@@ -126,3 +120,58 @@ class FillingWorksheet(Worksheet):
         super()._xml_formula_element(
             formula, result, [*attributes, ("t", "str")] if result == "" else attributes
         )
+
+
+class Spliced(Protocol):
+    """Rows that go into one part as it is written."""
+
+    @property
+    def part(self) -> str: ...
+
+    @property
+    def most_bytes(self) -> int: ...
+
+    def filled(self, xml: bytes) -> Iterator[Any]: ...
+
+
+class _KeepingPackager(Packager):
+    def _create_package(self) -> list[Any]:
+        super()._create_package()
+        return []
+
+
+class Package(Workbook):
+    """Zips its own parts: XlsxWriter compresses slowly, and `bulk` has rows to splice in."""
+
+    def __init__(self) -> None:
+        options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+        super().__init__(BytesIO(), options)
+        self._parts = _KeepingPackager()
+
+    def _get_packager(self) -> Packager:
+        return self._parts
+
+    def save(self, path: Path, spliced: Iterable[Spliced] = ()) -> None:
+        self.close()
+        by_part = {rows.part: rows for rows in spliced}
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target:
+            for content, name, is_binary in self._parts.filenames:
+                data, rows = (
+                    content.getvalue() if is_binary else content.getvalue().encode(),
+                    by_part.get(name),
+                )
+                content.close()
+                # Excel takes ZIP64 headers badly, so only a part that may pass 2 GB gets them.
+                with target.open(name, "w", force_zip64=rows is not None and rows.most_bytes > 2e9) as part:
+                    for piece in rows.filled(data) if rows else [data]:
+                        part.write(piece)
+
+
+@contextmanager
+def sheet_xml(sheet: Any) -> Iterator[tuple[IO[bytes], Callable[[Any], Any]]]:
+    """The XML of one of openpyxl's read-only sheets, and what gives the value of a cell's element."""
+    from openpyxl.worksheet._reader import WorkSheetParser
+
+    with sheet._get_source() as source:
+        parser = WorkSheetParser(source, sheet._shared_strings)
+        yield source, lambda cell: parser.parse_cell(cell)["value"]
