@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[1]
 WRITERS: dict[str, Callable[[Path], object]] = {
     **{f"workbooks/{each.name}.xlsx": partial(write_workbook, each) for each in calculators()},
     **{f"templates/{each.name}-cases.xlsx": partial(write_template, each) for each in calculators()},
-    **{f"workbooks/{name}.xlsx": partial(workbook, name) for name in tasks_with("workbook")},
+    **{f"workbooks/{name}.xlsx": partial(workbook, name) for name in ("audit", *tasks_with("workbook"))},
     "workbooks/functions.xlsx": write_functions_workbook,
     "workbooks/addin-self-check.xlsx": write_self_check,
     "docs/reference.md": write_reference,

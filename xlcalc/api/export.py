@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from xlcalc.api.fitted_model import FittedModel
 from xlcalc.api.workbook import workbook
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike, check_output
@@ -57,4 +58,4 @@ def export(
         save_model(model, target)
     elif target:
         workbook(model, target)
-    return model
+    return FittedModel.of(model)

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 def own_writer(name: str) -> Callable[..., None] | None:
     """For a workbook that is more than a calculator's."""
+    if name == "audit":
+        from xlcalc.auditing.sheet.workbook import write_workbook as write_audit
+
+        return write_audit
     return catalogue.own(name, "workbook", "write_workbook", None)
 
 

@@ -26,7 +26,7 @@ AGE = Input("age", "Age", YEARS, (0, 120), blank=Blank.OPTIONAL)
 HB_PRE = Input("hb_pre", "Hb before surgery", G_L, HB_LIMITS, help="The last haemoglobin before surgery.")
 RBC_UNITS = Input(
     "rbc_units",
-    "Red-cell units given",
+    "Red-cell units between the samples",
     RED_CELL_UNITS,
     (0, 100),
     blank=Blank.NONE_GIVEN,

@@ -8,11 +8,11 @@ def example(name: str = "hb-loss", /, *, output: OutputPath, rows: int | None = 
     Parameters
     ----------
     name
-        hb-loss, transfusion, bypass, citrate or platelets.
+        hb-loss, transfusion, bypass, citrate, platelets or stock.
     output
         The file to write: .csv or .xlsx; for platelets, .ndjson, .ndjson.gz, .csv or a folder.
     rows
-        How many cases; for platelets, patients.
+        How many cases; for platelets, patients; for stock, days.
     seed
         Another seed gives another cohort.
     """

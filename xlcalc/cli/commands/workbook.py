@@ -18,12 +18,12 @@ def workbook(
     Parameters
     ----------
     name
-        hb-loss, transfusion, bypass, citrate, or a model file.
+        hb-loss, audit, transfusion, bypass, citrate, stock, or a model file.
     output
         The workbook to write (.xlsx).
     cases
         Cases to fill the Cohort sheet with. Without them the workbook holds no patient.
     rows
-        How many cases the Cohort sheet has room for. By default 1,000, or fewer for a large model.
+        How many cases the Cohort sheet has room for. By default 1,000; 2,000 for audit.
     """
     xlcalc.workbook(name, output, cases=cases, rows=rows, **(options or CaseOptions()).reading())
