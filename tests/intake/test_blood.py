@@ -214,6 +214,8 @@ def test_a_sample_from_another_day_is_not_ok(calc, text_file):
         (row,) = calc(path, *options).rows
         assert row["status"] == "check" and "day 3" in row["notes"]
     assert read_cases(path, INPUTS, site=site).post_sample == "day 3"
+    book = xlcalc.workbook("hb-loss", path.with_suffix(".xlsx"), cases=path, rows=1, site=site)
+    assert calc(book).rows[0]["status"] == "check"
 
 
 @pytest.mark.parametrize("day_before", ["Hb day -1", "Hb D-1", "Hb Tag −1", "hb_day_-1", "Hb day-1"])

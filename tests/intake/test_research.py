@@ -56,6 +56,13 @@ def test_repeated_amounts_add_up(calc, text_file, headers, entries, loss):
     assert calc(text_file(with_form("transfusion", headers, *entries))).losses == [loss, 134.8]
 
 
+def test_the_order_of_columns_does_not_matter_but_the_record_does(calc, text_file):
+    text = with_form("transfusion", "rbc_units", "2", "1")
+    backwards = "".join(",".join(line.split(",")[::-1]) + "\n" for line in text.splitlines())
+    assert calc(text_file(backwards)).losses == [284.8, 134.8]
+    assert "cannot be joined" in calc(text_file(text.replace("1,transfusion,2", ",transfusion,2"))).err
+
+
 def test_plasma_is_not_added_to_red_cells(calc, text_file):
     path = text_file(with_form("transfusion", "units,product", "2,RBC", "4,FFP"))
     assert calc(path, "--column", "rbc_units=units").losses == [None, 134.8]

@@ -19,7 +19,7 @@ COMMANDS = {
     "calc": "Add a calculator's results to a file of cases.",
     "workbook": "Write a standalone, macro-free calculator workbook.",
     "verify": "Tell which workbook a copy is, and which cells were altered.",
-    "audit": "Compare formulas, surgeons and hospitals in one report.",
+    "audit": "The report for a transfusion committee, with surgeons or a trial's arms compared.",
     "agree": "Measure the agreement between two columns.",
     "fit": "Fit a model on your hospital's own data.",
     "forecast": "Forecast platelet demand three days ahead.",

@@ -51,7 +51,8 @@ def write(frame: pd.DataFrame, stream: BinaryIO, marks: Marks) -> None:
         rows = pc.binary_join_element_wise(
             *(texts for texts, _ in fields), marks.separator, null_handling="replace"
         )
-        stream.write("\n".join([*rows.to_pylist(), ""]).encode())
+        lines = pc.binary_join_element_wise(rows, "", "\n")
+        stream.write(lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()])
     if guarded:
         logger.info("Texts given a leading apostrophe, so that no spreadsheet runs them: %s.", f"{guarded:,}")
     if marks != STANDARD:
@@ -67,7 +68,8 @@ def _fields(column: pd.Series, marks: Marks, timed: bool) -> tuple[Any, int]:
         texts = _strings(column)
         return (texts if marks.decimal == "." else pc.replace_substring(texts, ".", marks.decimal)), 0
     if column.dtype.kind == "M":
-        return _strings(column.dt.strftime("%Y-%m-%d %H:%M:%S" if timed else "%Y-%m-%d").astype("str")), 0
+        moments = pa.array(column.dt.tz_localize(None).dt.floor("s"))
+        return moments.cast(pa.timestamp("s") if timed else pa.date32()).cast(pa.string()), 0
     if column.dtype == object and marks.decimal != ".":
         column = column.map(
             lambda cell: str(cell).replace(".", marks.decimal) if isinstance(cell, float) else cell, "ignore"

@@ -1,13 +1,17 @@
 """Numbers that are no amounts: codes for missing, and the codes of a yes/no question."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 
 from xlcalc.core import units
 from xlcalc.core.cells import MISSING_WORDS, Floats
+from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import YES_NO, Blank, Input, spelling_key
 from xlcalc.core.screening import limits_of
+from xlcalc.intake.columns.finding import option
+from xlcalc.intake.columns.headers import spelling, words
 
 NONE_WORDS = frozenset({*YES_NO["no"], "no", "none", "nil", "keine", "kein", "not transfused", "not given"})
 LONG_CODES = (999, 999.9, 9999, 99999, -99, -999, -9999)
@@ -24,6 +28,8 @@ _MISSING = re.compile(
 _CODE_FIRST = re.compile(r"(?<![\w.])(-?\d+) ?[=:] ?([^=,;()\[\]]+?)(?= ?(?:[,;)\]]|$|[ /] ?-?\d+ ?[=:]))")
 _CODE_LAST = re.compile(r"([^\W\d]+) ?= ?(-?\d+)\b")
 _OWN_LIMITS_SUFFICE = (units.CM, units.KG, units.G_L, units.YEARS)  # 99 is possible, and 999 is refused
+_YES_OR_NO = re.compile(r"\b(y n|yes no|no yes|ja nein|nein ja|j n|(?<!pod )(?<!day )0 1|1 0|yn|flag|any)\b")
+_SAYS_HOW_MANY = {"units", "count", "u", "n"}
 _FEWEST_TO_JUDGE = 5
 
 
@@ -71,3 +77,38 @@ def _one_of_many(code: float, values: Floats, others: Floats) -> bool:
 
 def stands_out(code: float, others: Floats) -> bool:
     return bool(len(others) and abs(code) > 2 * np.abs(others).max())
+
+
+def refuse_categories(wanted: Input, header: str, label: str, values: Floats, codes: Collection[str]) -> None:
+    """A code for yes, no or a band is no amount. `codes` are those that the user has explained."""
+    text = f"{header} {label}"
+    bands = {
+        code: meant
+        for code, meant in legend(text).items()
+        if not (says_missing(meant) or code in codes or (code == "0" and meant in NONE_WORDS))
+    }
+    if bands:
+        listing = ", ".join(f"{code} = {meant}" for code, meant in bands.items())
+        raise _question(wanted, f"“{header}” holds codes ({listing}), not amounts", bands)
+    if wanted.blank is not Blank.NONE_GIVEN or "1" in codes:
+        return
+    seen = set(np.unique(values[np.isfinite(values) & ~np.isin(values, (9, 99, *LONG_CODES))]).tolist())
+    if seen not in ({1}, {0, 1}, {1, 2}):
+        return
+    telling = "given" in words(text) or np.count_nonzero(values == 1) >= _FEWEST_TO_JUDGE
+    two_answers = seen == {0, 1} or (seen == {1, 2} and np.isfinite(values).all())
+    asks = _YES_OR_NO.search(spelling(text)) or "?" in text
+    if asks or (telling and two_answers and not words(text) & _SAYS_HOW_MANY):
+        typed = [f"{code:g}" for code in sorted(seen)]
+        raise _question(
+            wanted, f"“{header}” holds only {' and '.join(typed)}, which may mean yes and no", typed
+        )
+
+
+def _question(wanted: Input, finding: str, codes: Collection[str]) -> XlcalcError:
+    example = ",".join(f"{code}=…" for code in codes)
+    return XlcalcError(
+        f'{finding}. Name a column of amounts instead, or give --code {wanted.name}="{example}" with an '
+        "amount or “missing” for each code. If the numbers are amounts, give "
+        f"{option('--unit', wanted.name, wanted.unit.symbol if wanted.unit else '')}."
+    )

@@ -15,6 +15,7 @@ from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.screening import cell_notes, impossible
 from xlcalc.intake.columns.blood import BloodAccount, says_given
 from xlcalc.intake.columns.choices import code_key, read_choices
+from xlcalc.intake.columns.codes import refuse_categories
 from xlcalc.intake.columns.finding import listed, option
 from xlcalc.intake.columns.header_index import Headers
 from xlcalc.intake.columns.locating import Locating, ignored_columns
@@ -27,8 +28,8 @@ from xlcalc.intake.settings import Settings
 
 logger = logging.getLogger("xlcalc")
 
+NOTES_ON_READING = "Notes on reading"  # the column that keeps them in a workbook
 _MOST_LINES = 30
-_WITH_RULES = {"age", "hb_pre"}  # read as its limit, "<18" or "<80" would pass the rule that it fails
 _BETWEEN, _IN_ML, _STAY = RED_CELL_INPUTS
 
 
@@ -54,6 +55,7 @@ class Understanding:
         if self.headers.two_samples:
             self._account_for_blood()
             self._note_sample_time()
+        self._keep_earlier_notes()
         listed_instead = [wanted for wanted in inputs if wanted.name in elsewhere]
         if replaced := [header for wanted in listed_instead for header in self.headers.fitting(wanted)]:
             self.remarks.append(f"Kept but not used, as the lists supply them: {listed(replaced)}.")
@@ -84,14 +86,16 @@ class Understanding:
         quantities: dict[str, list[Quantity]] = {}
         for wanted in (wanted for wanted in self.inputs if wanted.name in self.found):
             own_codes, unit, parts = codes.get(wanted.name, {}), said_units.get(wanted.name), []
+            found = self.found[wanted.name]
             try:
-                for column in self.found[wanted.name].columns:
+                for column in found.columns:
                     label = self.headers.labels.get(str(column.name), "")
                     if wanted.choices is not None:
                         self._keep(wanted, read_choices(column, wanted, own_codes, label), "")
                         continue
                     quantity = Quantity(wanted, str(column.name), self._numerals(wanted, column), label=label)
-                    quantity.refuse_categories(own_codes, confirmed=unit is not None)
+                    if wanted.unit and unit is None and not quantity.typed_units and not found.is_set:
+                        refuse_categories(wanted, quantity.header, label, quantity.bare, own_codes)
                     quantity.take_stated_unit(unit)
                     quantity.settle_thousands()
                     parts.append(quantity)
@@ -109,7 +113,7 @@ class Understanding:
     def _numerals(self, wanted: Input, column: pd.Series) -> Numerals:
         marks = self.settings.decimal, self.table.attrs[DECIMAL]
         typed = read_numerals(column, *marks)
-        if not typed.others or wanted.blank is not Blank.IMPUTE or wanted.name in _WITH_RULES:
+        if not typed.others or not wanted.reads_limits:
             return typed
         limited = read_numerals(at_limits(column), *marks)
         rows = np.flatnonzero(
@@ -212,6 +216,12 @@ class Understanding:
             )
             self._notes.append((np.isfinite(cells.values), note))
             self.remarks.append(note)
+
+    def _keep_earlier_notes(self) -> None:
+        """A workbook that we filled carries the doubts of the file that it was filled from."""
+        if NOTES_ON_READING in self.table:
+            notes = self.table[NOTES_ON_READING].astype("str")
+            self._notes += [((notes == note).to_numpy(), note) for note in notes.dropna().unique() if note]
 
     def _missing(self, wanted: Input, similar: list[str]) -> str:
         offers = [option("--column", wanted.name, header) for header in similar[:5]]

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from xlcalc.core.cells import NUMBER, PERHAPS_THOUSANDS, Floats
+from xlcalc.core.cells import BEYOND, NUMBER, PERHAPS_THOUSANDS, Floats
 from xlcalc.core.errors import XlcalcError
 
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 300, 100
@@ -32,7 +32,6 @@ _TWO_UNITS = (
     ),
     (re.compile(r"(\d\d?) ?(?:st|stone) ?(?:(\d\d?(?:\.\d+)?) ?(?:lbs?)?)?"), 14, "lb"),
 )
-_BEYOND = re.compile(r"^\s*(?:[<>]=?|[≤≥])\s*(?=[.,]?\d)")
 _DECIMAL_MARK = (
     r"^\s*-?(?:0|\d{1,3}(?:[.,' ]\d{3})+|[0-9]+)(?P<mark>[.,])(?:\d{1,2}|\d{4,})(?: ?[a-zA-Z%/]+)?\s*$"
 )
@@ -123,10 +122,10 @@ def at_limits(column: pd.Series) -> pd.Series:
     """With "<5" as "5". Beyond an analyser's range, its limit is nearer the truth than any imputed value."""
     if isinstance(column.dtype, pd.StringDtype):
         plain = all_matching(column, "^[^<>≤≥]*$") is not None
-        return column if plain else column.str.replace(_BEYOND, "", regex=True)
+        return column if plain else column.str.replace(BEYOND, "", regex=True)
     if column.dtype.kind != "O":
         return column
-    return column.astype(object).map(lambda cell: _BEYOND.sub("", cell) if isinstance(cell, str) else cell)
+    return column.astype(object).map(lambda cell: BEYOND.sub("", cell) if isinstance(cell, str) else cell)
 
 
 def all_matching(column: pd.Series, pattern: str) -> Any:

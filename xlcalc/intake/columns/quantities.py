@@ -1,7 +1,6 @@
 """From a column of measurements to an input's cells, in a unit that is stated or beyond doubt."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -26,7 +25,7 @@ from xlcalc.intake.columns.codes import (
     says_missing,
 )
 from xlcalc.intake.columns.finding import option
-from xlcalc.intake.columns.headers import spelling, unnumbered, words
+from xlcalc.intake.columns.headers import spelling, unnumbered
 from xlcalc.intake.columns.numerals import Numerals
 from xlcalc.intake.columns.plausible_units import plausible_units, share_possible
 from xlcalc.intake.settings import Entry
@@ -35,11 +34,6 @@ from xlcalc.intake.settings import Entry
 _FOREIGN = """g mg oz st stone ft feet mm min minutes minuten days tage weeks wochen months monate dl umol meq
     ml units"""
 FOREIGN_UNITS = frozenset(_FOREIGN.split())
-_YES_OR_NO = re.compile(
-    r"\b(y n|yes no|no yes|ja nein|nein ja|j n|0 1|1 0|yn|flag|any|binary)\b(?! (pod|day))"
-)
-_SAYS_HOW_MANY = {"units", "count", "u", "n"}
-_MANY_ONES = 5
 
 
 @dataclass
@@ -161,43 +155,6 @@ class Quantity:
         better = [unit for unit in self.candidates() if share_possible(self.wanted, self.bare, unit) > 0.5]
         advice = f"Most of “{self.header}” is impossible in {self.unit.symbol}. Try {self._offers(better)}."
         return advice if better else ""
-
-    def refuse_categories(self, codes: Mapping[str, Any], *, confirmed: bool) -> None:
-        """A code for yes, no or a band is no amount. `confirmed`: the user gave the unit."""
-        text, values = f"{self.header} {self.label}", self.numerals.values
-        if self.wanted.unit is None:
-            return
-        bands = {
-            code: meant
-            for code, meant in legend(text).items()
-            if not (says_missing(meant) or code in codes or (code == "0" and meant in NONE_WORDS))
-        }
-        if bands and not confirmed:
-            listing = ", ".join(f"{code} = {meant}" for code, meant in bands.items())
-            self._ask_about_codes(f"holds codes ({listing}), not amounts", bands)
-        if self.wanted.blank is not Blank.NONE_GIVEN or confirmed or "1" in codes:
-            return
-        seen = set(np.unique(values[np.isfinite(values) & ~np.isin(values, (9, 99, *LONG_CODES))]).tolist())
-        if not (1 in seen and seen <= {0, 1, 2}):
-            return
-        rows = values[self.numerals.places]
-        unnamed = not words(text) & _SAYS_HOW_MANY and not self.typed_units
-        telling = "given" in words(text) or (rows == 1).sum() >= _MANY_ONES
-        two_answers = seen == {0, 1} or (seen == {1, 2} and np.isfinite(rows).all())
-        asks = _YES_OR_NO.search(re.sub(r"(pod|day|tag|d) 0 1", "", spelling(text))) or "?" in text
-        if (asks and len(seen) < 3) or (unnamed and telling and two_answers):
-            codes_seen = [f"{code:g}" for code in sorted(seen)]
-            self._ask_about_codes(
-                f"holds only {' and '.join(codes_seen)}, which may mean yes and no", codes_seen
-            )
-
-    def _ask_about_codes(self, finding: str, seen: Collection[str]) -> None:
-        example = ",".join(f"{code}=…" for code in seen)
-        raise XlcalcError(
-            f"“{self.header}” {finding}. Name a column of amounts instead, or give "
-            f'--code {self.wanted.name}="{example}" with an amount or “missing” for each code. '
-            f"If the numbers are amounts, give {self._offers(self._family[:1])}."
-        )
 
     def cells(self, codes: Mapping[str, Any]) -> Cells:
         read, factor = self.numerals, self._factor(self.unit)

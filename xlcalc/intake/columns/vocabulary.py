@@ -230,7 +230,7 @@ ROLE_WORDS = {
 }
 
 # Keys of `[columns]` that name no input. One site file serves every command, so each lets them all pass.
-COLUMN_KEYS = (*ROLE_WORDS, "date", "used", "wasted", "unit_id", "state", "product")
+COLUMN_KEYS = (*ROLE_WORDS, "date", "time", "used", "wasted", "unit_id", "state", "product")
 
 # The names in `--lab-code NAME=CODE`.
 LIST_KINDS = (

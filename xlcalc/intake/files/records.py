@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
+from xlcalc.core.errors import XlcalcError
 from xlcalc.core.plurals import counted
 from xlcalc.intake.columns.blood import may_record_blood
 from xlcalc.intake.columns.codes import LONG_CODES, NONE_WORDS
@@ -33,15 +34,24 @@ def one_row_a_record(table: pd.DataFrame, holds_cases: Callable[[Sequence[str]],
 
     A repeating form whose columns pass `holds_cases`, such as one for each operation, keeps its rows.
     """
-    roles = {_ROLES.get(spelling(header).removeprefix("redcap ")): header for header in table.columns[1:5]}
+    roles = {_ROLES.get(spelling(header).removeprefix("redcap ")): header for header in table.columns}
     roles.pop(None, None)
-    if not any(spelling(header).startswith("redcap ") for header in roles.values()) and not (
-        "instance" in roles or roles.get("event") == "Event Name"
-    ):
+    raw = any(spelling(header).startswith("redcap ") for header in roles.values())
+    if not (raw or "instance" in roles or (table.shape[1] > 1 and table.columns[1] == "Event Name")):
         return table
-    identifier = table.columns[0]
+    others = table.columns.drop(list(roles.values()))
+    if others.empty:
+        return table
+    # REDCap puts it first, under any name.
+    identifier = next((header for header in others if spelling(header) == "record id"), others[0])
+    table = table.reset_index(drop=True)
     record = read_identifiers(table[identifier])
-    if record.isna().any() or record.is_unique:
+    if record.isna().any():
+        raise XlcalcError(
+            f"Data row {record.isna().argmax() + 1:,} of this REDCap export has no “{identifier}”, so it "
+            "cannot be joined to its record. Export it again, with the record's identifier first."
+        )
+    if record.is_unique:
         return table
     event, form, instance = (
         read_labels(table[roles[role]]).fillna("") if role in roles else pd.Series("", table.index, "str")

@@ -28,7 +28,7 @@ LABELS = "labels"  # what a statistics program's file says of each column
 
 _SIGNATURES = {b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook", b"PAR1": "parquet"}
 _NEVER_TEXT = (".xlsx", ".xlsm", ".ods", ".parquet")
-_STREAMED_FROM_BYTES = 20 * limits.MB
+_STREAMED_FROM_BYTES = 8 * limits.MB
 _GZIP_RATIO = 10
 
 
@@ -39,6 +39,7 @@ class Pieces:
     headers: list[str]
     batches: Callable[[Sequence[str]], Iterator[pd.DataFrame]]
     decimal: str | None = None
+    first_rows: Callable[[], pd.DataFrame] | None = None  # where that is quicker than the first batch
 
 
 def read_table(source: Source, sheet: str | None = None, **reading: Any) -> pd.DataFrame:
@@ -71,7 +72,7 @@ def pieces_of(source: Source, reading: Reading, fitness: Fitness | None = None) 
                 return Pieces(file.schema_arrow.names, lambda wanted: _parquet_batches(path, wanted))
         if kind == "text" and size * (_GZIP_RATIO if path.suffix == ".gz" else 1) > _STREAMED_FROM_BYTES:
             text = TextList(path, settings.encoding)
-            return Pieces(text.headers, text.batches, settings.decimal)
+            return Pieces(text.headers, text.batches, settings.decimal, text.first_rows)
     table = table_of(source, settings, fitness)
     return Pieces(list(table.columns), lambda wanted: iter([table[list(wanted)]]), table.attrs[DECIMAL])
 
