@@ -66,7 +66,9 @@ def whole_reports(audits, rows, faults):
     counts = Counter()
     for seed in range(audits):
         cases, labs, units = hospital(rows, seed, surgeons=10, faults=faults)
-        result = xlcalc.audit(cases, labs=labs, transfusions=units, by="surgeon", adjust="procedure")
+        result = xlcalc.audit(
+            cases, labs=labs, transfusions=units, lists_complete=True, by="surgeon", adjust="procedure"
+        )
         flagged = {one.scale.key for one in result.measures for group in one.compared if group.flag != "none"}
         flagged |= {"CUSUM" for cusum in result.loss.trend.cusums if cusum.group and cusum.signal}
         named = {text[8] for text in result.actions[:3] if text.startswith("Surgeon ")}

@@ -49,7 +49,7 @@ def test_each_arm_against_the_reference(trial, tmp_path):
             (one.mean() - other.mean()) / np.sqrt((one.var() + other.var()) / 2)
         )
     assert [group["mean"] for group in result.groups] == approx(trial.groupby("arm")["pain"].mean().tolist())
-    assert "postoperative day 3" in result.methods and "Saline (n = 90) as the reference" in result.methods
+    assert "postoperative day 3" in result.methods and "“Saline” (n = 90) as the reference" in result.methods
     with zipfile.ZipFile(tmp_path / "r.xlsx") as package:
         assert b"<c:errBars>" in package.read("xl/charts/chart2.xml")
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from xlcalc.auditing.audit import Audit, Loss
+from xlcalc.auditing.audit import AS_BLOOD, Audit, Loss
 from xlcalc.auditing.cohort import loss_cohort
 from xlcalc.auditing.design import AuditDesign
 from xlcalc.auditing.distributions import by_anaemia, distributions
@@ -14,9 +14,9 @@ from xlcalc.auditing.flow import check_data, count_flow
 from xlcalc.auditing.formulas import compare_formulas
 from xlcalc.auditing.indicators.declared import BETWEEN_SAMPLES, INDICATORS
 from xlcalc.auditing.indicators.inputs import STAY
-from xlcalc.auditing.measures import BY_KEY, Measure, column_measure, of_operations, stay_measure
+from xlcalc.auditing.measures import BY_KEY, Measure, column_measure, stay_measure
 from xlcalc.auditing.operations import Operations
-from xlcalc.auditing.outcomes import case_values, describe, loss_measure, losses
+from xlcalc.auditing.outcomes import describe, loss_measure, losses
 from xlcalc.auditing.summaries import Summariser, Summary
 from xlcalc.auditing.trend import follow, transfusion_cusum
 from xlcalc.auditing.trial import compare_arms
@@ -27,7 +27,6 @@ from xlcalc.stats.intervals import median_interval
 from xlcalc.stats.overdispersion import TAIL_998
 from xlcalc.tasks.hb_loss.calculator.checks import BALANCE
 
-AS_BLOOD = "hb_balance_ml"
 ALL_UNITS = "_all_units"  # ends the key of a loss with red cells of unknown timing counted
 
 
@@ -61,7 +60,11 @@ def analyse(
         not_computed[BALANCE.name] = (
             ", ".join(records.lacking_for_loss) or "cases with none of its inputs missing"
         )
-    endpoints = _endpoints(operations, facts, named, shown, indicators) if reference is not None else []
+    endpoints = (
+        _endpoints(loss.ml_per_g if loss else 0, facts, named, shown, indicators)
+        if reference is not None
+        else []
+    )
     return Audit(
         hospital=records.site.name,
         period=str(operations.period or ""),
@@ -169,7 +172,7 @@ def _loss(
 
 
 def _endpoints(
-    operations: Operations,
+    ml_per_g: float,
     facts: Facts,
     named: Sequence[Measure],
     shown: Sequence[Measure],
@@ -185,9 +188,8 @@ def _endpoints(
         scale = measure.scale
         found.setdefault(scale.key, measure)
         if scale.key == BALANCE.name:
-            (hb_pre,) = case_values(operations.records.evaluation, HB_PRE)
             as_blood = replace(scale, key=AS_BLOOD, label="Hb balance as blood", unit="mL", decimals=0)
-            found[AS_BLOOD] = of_operations(as_blood, 1000 * measure.per_operation(len(hb_pre)) / hb_pre)
+            found[AS_BLOOD] = replace(measure, scale=as_blood, values=ml_per_g * measure.values)
         if measure.with_all_units is not None:
             label = f"{scale.label}, with all the stay's red cells counted"
             upper = replace(scale, key=scale.key + ALL_UNITS, label=label)

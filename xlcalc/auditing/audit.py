@@ -15,6 +15,8 @@ from xlcalc.auditing.trial import Trial
 from xlcalc.auditing.usual_loss import UsualLoss
 from xlcalc.stats.intervals import Figure
 
+AS_BLOOD = "hb_balance_ml"  # the key of a trial's Hb balance as whole blood
+
 
 @dataclass(frozen=True, kw_only=True)
 class Loss:

@@ -14,6 +14,7 @@ from xlcalc.reports.words import listed, p_value
 from xlcalc.stats.benchmark import WARNING
 from xlcalc.stats.overdispersion import TAIL_998
 
+_ROWS_ACROSS = 30
 _PREPARATION = (
     "anaemia",
     "hb_under_130",
@@ -37,7 +38,10 @@ def group_sections(audit: Audit) -> Iterator[Section]:
     parts = (("Blood loss and preparation", first), ("Transfusion", after))
     items: list[Item] = [_overview(audit, f"{title}, at a glance", own, note) for title, own in parts if own]
     yield Section(
-        "Groups", f"Every measure by {audit.by}. The next sheets have the detail.", items, landscape=True
+        "Groups",
+        f"Every measure by {audit.by}. The next sheets have the detail.",
+        items,
+        landscape=_fits_across(audit),
     )
     if audit.loss:
         yield _loss(audit, audit.loss)
@@ -46,6 +50,11 @@ def group_sections(audit: Audit) -> Iterator[Section]:
             plots = [plot for one in own for plot in funnel_plot(one, one.scale.label, wide=len(own) == 1)]
             items = [*plots, READING if plots else "", *(_table(audit, one) for one in own)]
             yield Section(name, f"By {audit.by}, {adjustment(audit)}.", items)
+
+
+def _fits_across(audit: Audit) -> bool:
+    """Otherwise a table would not fit on one page."""
+    return len(audit.measures[0].groups) <= _ROWS_ACROSS
 
 
 def _colours(summary: Summary) -> dict[str, str]:
@@ -129,7 +138,9 @@ def _loss(audit: Audit, loss: Loss) -> Section:
         Table(f"{scale.label}: each {audit.by} against the others", [*compared, *_verdicts(summary)], note),
         Table(f"{scale.label} by {audit.by}", own, "These are not adjusted. Losses are as if untransfused."),
     ]
-    return Section("Loss", f"{scale.label} by {audit.by}, {adjustment(audit)}.", items, landscape=True)
+    return Section(
+        "Loss", f"{scale.label} by {audit.by}, {adjustment(audit)}.", items, landscape=_fits_across(audit)
+    )
 
 
 def _dispersion(summary: Summary) -> str:

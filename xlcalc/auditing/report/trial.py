@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from xlcalc.auditing.audit import Audit
+from xlcalc.auditing.audit import AS_BLOOD, Audit
 from xlcalc.auditing.report.funnels import LIGHT_BLUE, axis_of
 from xlcalc.auditing.text.phrases import adjustment
 from xlcalc.auditing.trial import Effect, InArm, Trial, TrialOutcome
@@ -17,7 +17,10 @@ from xlcalc.stats.intervals import Figure
 
 def trial_section(audit: Audit, trial: Trial) -> Section:
     items: list[Item] = [_outcomes(audit, trial, arm) for arm in list(trial.sizes)[1:] if trial.outcomes]
-    items += [*_baseline(trial), *(plot for outcome in trial.outcomes for plot in _bars(outcome))]
+    items += [
+        *_baseline(trial),
+        *(plot for one in trial.outcomes if one.scale.key != AS_BLOOD for plot in _bars(one)),
+    ]
     return Section("Trial", f"By {audit.by}, with {trial.reference} as the reference.", items, landscape=True)
 
 

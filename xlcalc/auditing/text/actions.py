@@ -67,8 +67,8 @@ def _arms(audit: Audit) -> Iterator[Action]:
         for arm, effect in outcome.effects.items():
             own, control = (outcome.arms[name].figure.value for name in (arm, trial.reference))
             text = (
-                f"{name_of(audit, summary)}: {with_blood(audit, outcome.scale, own)} with {arm}, against "
-                f"{with_blood(audit, outcome.scale, control)} with {trial.reference}. "
+                f"{name_of(audit, summary)}: {with_blood(audit, outcome.scale, own)} for {audit.by} "
+                f"“{arm}”, against {with_blood(audit, outcome.scale, control)} for “{trial.reference}”. "
             )
             if effect.ratio.known:
                 text += f"That is {abs(effect.ratio.value - 1):.0%} {'more' if own > control else 'less'}. "

@@ -98,7 +98,13 @@ def _groups(audit: Audit) -> Iterator[str]:
         yield from (_outlier(audit, summary, group, name) for group in flagged[:_MOST_NAMED])
         if rest := flagged[_MOST_NAMED:]:
             yield f"Also outliers for {name}: {listed([f'{group.group} ({group.flag})' for group in rest])}."
-        quiet += [name] * (bool(_judged(summary)) and not flagged)
+        outside = [group.group for group in summary.compared if group.note == notes.RESTS_ON_ONE]
+        if outside:
+            yield (
+                f"Outside the limits for {name}, but not flagged: {listed(outside)}. The difference depends "
+                "on one other group, which may as well be the unusual one."
+            )
+        quiet += [name] * (bool(_judged(summary)) and not flagged and not outside)
         if is_loss:
             yield from (*_unjudged(summary), *_overdispersion(summary))
     if not any(map(_judged, audit.measures)):
@@ -141,8 +147,6 @@ def _outlier(audit: Audit, summary: Summary, group: Group, name: str) -> str:
 
 def _unjudged(loss: Summary) -> Iterator[str]:
     reasons = {
-        notes.RESTS_ON_ONE: "Outside the limits but not flagged: {}. The difference depends on one other "
-        "group, which may as well be the unusual one.",
         UNKNOWN_TIMING: "Not flagged for loss: {}. The answer depends on whether the stay's red cells came "
         "before the second sample, which the file does not say.",
         notes.INSEPARABLE: "Cannot be separated from case mix, and so not judged: {}. Too few other cases "

@@ -65,7 +65,7 @@ def _loss(audit: Audit, loss: Loss, calculator: Calculator) -> Iterator[str]:
             f"{volume}."
         )
         yield (
-            "It was converted to whole blood at the preoperative Hb concentration. The estimate of "
+            "It was converted to whole blood at the mean preoperative Hb. The estimate of "
             f"{author} "
             "is reported beside it."
         )
@@ -99,10 +99,10 @@ def _adjusted(audit: Audit) -> str:
 
 
 def _trial(audit: Audit, trial: Trial) -> Iterator[str]:
-    arms = [f"{name} (n = {n:,})" for name, n in trial.sizes.items()]
-    yield f"We compared {listed(arms[1:], everything=True)} with {arms[0]} as the reference."
+    arms = [f"“{name}” (n = {n:,})" for name, n in trial.sizes.items()]
+    yield f"By {audit.by}, we compared {listed(arms[1:], everything=True)} with {arms[0]} as the reference."
     if trial.outcomes:
-        yield f"The first outcome was {in_sentence(trial.outcomes[0].scale.label)}."
+        yield f"The primary outcome was {in_sentence(trial.outcomes[0].scale.label)}."
     yield (
         "Baseline characteristics are compared by standardised differences. Continuous outcomes are given as "
         "differences in means with Welch's 95% confidence intervals, and binary outcomes as risk differences "
