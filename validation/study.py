@@ -1,4 +1,4 @@
-"""The figures in docs/fitting.md: `python -m validation.study [donors] [intervals] [noise] [zurich]`."""
+"""The figures on fitting: `python -m validation.study [donors] [intervals] [noise] [zurich]`."""
 
 import logging
 import sys
@@ -18,7 +18,7 @@ from xlcalc.fitting.procedure import develop
 from xlcalc.fitting.sections.regression import thirds
 from xlcalc.fitting.task import Request
 from xlcalc.fitting.tuning import absolute_error
-from xlcalc.fitting.workers import run_all
+from xlcalc.fitting.workers import run_all, working
 from xlcalc.stats.scores import coverage, interval_score
 from xlcalc.tasks.hb_loss.example import simulate
 from xlcalc.tasks.hb_loss.fitting.cohort import read_cohort
@@ -122,5 +122,6 @@ def zurich():
 if __name__ == "__main__":
     logging.getLogger("xlcalc").setLevel(logging.ERROR)
     studies = {study.__name__: study for study in (donors, intervals, noise, zurich)}
-    met = [result for name in sys.argv[1:] or studies for result in studies[name]()]
+    with working():
+        met = [result for name in sys.argv[1:] or studies for result in studies[name]()]
     sys.exit(not all(met))
