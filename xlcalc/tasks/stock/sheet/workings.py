@@ -76,7 +76,7 @@ class DailySheet:
         sheet, place, date = self.sheet, same_row(_PLACE), same_row(_DATE)
         headers = [
             "Place",
-            "Date",
+            "Calendar day",
             "Rows of the history",
             "1 if a long gap ends here",
             *(one.label for one in DAILY),
