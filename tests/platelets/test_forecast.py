@@ -95,8 +95,8 @@ def test_the_workbook_holds_the_total_and_keeps_identifiers_as_text(fitted, tmp_
     events = fitted.events.assign(patient="=1+" + fitted.events["patient"])
     result = xlcalc.forecast(events, fitted.model, tmp_path / "f.xlsx")
     book = openpyxl.load_workbook(tmp_path / "f.xlsx")
-    assert book.sheetnames == ["Forecast", "Patients", "Backtest", "Days", "About"]
-    assert pytest.approx(result.expected_units) in [cell.value for cell in book["Forecast"]["A"]]
+    assert book.sheetnames == ["Forecast", "Patients", "Backtest", "Days", "Chart data", "About"]
+    assert pytest.approx(result.expected_units) in [cell.value for cell in book["Forecast"]["B"]]
     cells = [cell for cell in book["Patients"]["A"] if str(cell.value).startswith("=1+")]
     assert [cell.value for cell in cells] == result.patients["patient"].tolist()
     assert {cell.data_type for cell in cells} == {"s"}
@@ -124,7 +124,7 @@ def test_what_cannot_be_forecast_is_refused(fitted):
             xlcalc.forecast(
                 events.head(500), replace(fitted.model, extras={**fitted.model.extras, key: value})
             )
-    with pytest.raises(XlcalcError, match="--list-codes"):
+    with pytest.raises(XlcalcError, match="list_codes"):
         xlcalc.forecast(events[events["code"] != "777-3"].head(500), fitted.model)
     ended = events["patient"].isin(events["patient"][events["kind"] == "discharge"])
     with pytest.raises(XlcalcError, match="still open"):

@@ -13,7 +13,7 @@ from xlcalc.intake.files.tables import Source
 from xlcalc.intake.options import Reading
 from xlcalc.models import Model
 from xlcalc.sheets.tables import SUFFIXES, write_table
-from xlcalc.tasks.platelets.fitting.stored import Stored
+from xlcalc.tasks.platelets.fitting.stored import PlateletExtras
 from xlcalc.tasks.platelets.forecast.forecasting import Forecast, make_forecast
 from xlcalc.tasks.platelets.reader.sources import read_events
 
@@ -39,7 +39,7 @@ def forecast(
     )
     day, earliest = _date("--on", on), _date("--since", since)
     fitted = model_of(model)
-    stored = Stored.of(fitted)
+    stored = PlateletExtras.of(fitted)
     # The site may have changed its codes since the fit. The groups are the model's features, so they stay.
     codes = replace(stored.codes.with_site(load_site(reading.get("site"))), groups=stored.codes.groups)
     result = make_forecast(read_events(events, codes, reading, earliest), fitted, stored, day)

@@ -1,62 +1,56 @@
 """From a request to a model and its results."""
 
+from functools import partial
+
+import pandas as pd
+
 from xlcalc.core.site import load_site
 from xlcalc.fitting.results import Results
 from xlcalc.fitting.task import Fit, Request
 from xlcalc.models import Model
-from xlcalc.reports.document import Column, Section, Table
+from xlcalc.reports.document import Section
 from xlcalc.tasks.platelets.calculator.ward import COMPACT_RISK, COMPACT_THRESHOLD
-from xlcalc.tasks.platelets.fitting.conducting import COMPACT, MODEL, RULE, prepare, run_study
+from xlcalc.tasks.platelets.fitting.conducting import COMPACT, MODEL, RULE, conduct, prepare
 from xlcalc.tasks.platelets.fitting.recipes import arms
 from xlcalc.tasks.platelets.fitting.stored import RISK
+from xlcalc.tasks.platelets.forecast.totals import table_of
 from xlcalc.tasks.platelets.reader.codes import Codes
 from xlcalc.tasks.platelets.reader.sources import list_codes, read_events
-from xlcalc.tasks.platelets.report import LIMITS, results_of
+from xlcalc.tasks.platelets.report import completed, summary_of
 
 OPTIONS = {"family", "sensitivity", "time_budget", "trials", "resume", "list_codes"}
+_KEPT = (
+    ("AUCPR of the full model", MODEL, "aucpr"),
+    ("AUCPR of the compact model", COMPACT, "aucpr"),
+    ("AUCPR of the last count alone", RULE, "aucpr"),
+    ("Sensitivity of the full model", MODEL, "sensitivity"),
+    ("Sensitivity of the compact model", COMPACT, "sensitivity"),
+    ("Specificity of the compact model", COMPACT, "specificity"),
+)
 
 
 def run(request: Request) -> Fit:
-    return listing(request) if request.list_codes else fit(request)
-
-
-def _codes(request: Request) -> Codes:
-    return Codes().with_site(load_site(request.reading.get("site")))
-
-
-def fit(request: Request) -> Fit:
+    codes = Codes().with_site(load_site(request.reading.get("site")))
+    if request.list_codes:
+        return listing(list_codes(request.source, codes, request.reading))
     searched = arms(request.family)
-    study = run_study(
-        prepare(read_events(request.source, _codes(request), request.reading)), searched, request
-    )
-    results = results_of(study, request.sensitivity)
-    scores = results.figures["scores"]
+    study = conduct(prepare(read_events(request.source, codes, request.reading)), searched, request)
+    summary, trained = summary_of(study), study.trained
     model = Model(
         task="platelets",
-        family=f"{study.chosen.arm.family.label}, with a compact logistic model",
-        parts=(*study.developed.form.parts, *study.compact.form.parts),
+        family=f"{trained.developed.family.label}, with a compact logistic model",
+        parts=(*trained.developed.form.parts, *trained.compact.parts),
         heads=(RISK, COMPACT_RISK),
-        simulated=study.prepared.events.simulated,
-        facts=results.about,
-        validation={
-            f"{label}, on the test patients": scores[name][score].value
-            for label, name, score in (
-                ("AUCPR of the full model", MODEL, "aucpr"),
-                ("AUCPR of the compact model", COMPACT, "aucpr"),
-                ("AUCPR of the last count alone", RULE, "aucpr"),
-                ("Sensitivity of the full model", MODEL, "sensitivity"),
-                ("Sensitivity of the compact model", COMPACT, "sensitivity"),
-                ("Specificity of the compact model", COMPACT, "specificity"),
-            )
-        },
-        extras={**study.stored.extras(), COMPACT_THRESHOLD: study.compact_threshold},
-        limits=LIMITS,
+        simulated=summary.simulated,
+        facts=summary.about,
+        validation={f"{label}, on the test patients": study.score(*which) for label, *which in _KEPT},
+        extras={**study.stored.extras(), COMPACT_THRESHOLD: trained.thresholds[COMPACT]},
+        limits=summary.limits,
     )
-    return Fit(model, results)
+    return Fit(model, summary, completing=partial(completed, study))
 
 
-def listing(request: Request) -> Fit:
-    found = list_codes(request.source, _codes(request), request.reading)
+def listing(found: pd.DataFrame) -> Fit:
     lines = [
         f"  {row.setting:<18} {row.code:<12} {row.records:>9,} records  {row.name}"
         f"{f' [{row.unit}]' if row.unit else ''}{'  (in use)' if row.in_use else ''}"
@@ -66,15 +60,9 @@ def listing(request: Request) -> Fit:
         "Put the right ones under [platelets] in the site file, "
         'as count_codes = ["CODE"] and transfusion_codes = ["CODE"].'
     )
-    findings = (
-        ["Likely codes:", *lines, advice]
-        if lines
-        else [f"No code is named like platelets. Ask the laboratory. {advice}"]
-    )
-    columns = [
-        Column(name.replace("_", " ").capitalize(), values.tolist(), 0 if name == "records" else None)
-        for name, values in found.items()
-    ]
-    section = Section("Codes", "Candidates for the site file", [Table("Likely codes", columns)])
+    none = "No code is named like platelets. Ask the laboratory."
+    findings = ["Likely codes:" if lines else none, *lines, advice]
+    named = found.rename(columns=lambda name: name.replace("_", " ").capitalize())
+    section = Section("Codes", "Candidates for the site file", [table_of("Likely codes", named)])
     figures = {"codes": found.to_dict("records")}
     return Fit(None, Results(title="Platelet codes", findings=findings, sections=[section], figures=figures))

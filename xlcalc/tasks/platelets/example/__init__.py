@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from xlcalc.core.errors import XlcalcError
-from xlcalc.core.files import PathLike, replacing
+from xlcalc.core.files import PathLike, check_folder, replacing
 from xlcalc.tasks.platelets.example import resources
 from xlcalc.tasks.platelets.example.courses import simulate_courses
 from xlcalc.tasks.platelets.example.records import long_table
@@ -34,6 +34,7 @@ def write(path: PathLike, rows: int = ROWS, seed: int = 0) -> None:
     target = Path(path)
     name = target.name.lower()
     if target.is_dir() or not target.suffix:
+        check_folder(target)
         table = simulate(rows, seed)
         target.mkdir(exist_ok=True)
         _write_ndjson(table, {kind: target / f"Simulated{kind}.ndjson.gz" for kind in resources.TYPES})

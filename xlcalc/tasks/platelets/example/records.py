@@ -7,27 +7,16 @@ import numpy as np
 import pandas as pd
 
 from xlcalc.tasks.platelets.example import courses
-from xlcalc.tasks.platelets.example.courses import LAST_DAY, Courses
+from xlcalc.tasks.platelets.example.courses import CHEMOTHERAPY, HEART_SURGERY, LAST_DAY, OTHER_SURGERY
 
 PLATELET_COUNT, PLATELET_TRANSFUSION = "777-3", "12719002"
 # Code, usual value. They make the export as cluttered as a real one.
-_OTHER_LABS = (
-    ("718-7", 115),
-    ("6690-2", 7.5),
-    ("2160-0", 1.0),
-    ("2951-2", 139),
-    ("2823-3", 4.1),
-    ("1988-5", 3.0),
-)
+_OTHER_LABS = {"718-7": 115, "6690-2": 7.5, "2160-0": 1.0, "2951-2": 139, "2823-3": 4.1, "1988-5": 3.0}
 _DIAGNOSES = ("C92.0", "I25.1", "K57.3", "A41.9", "K74.6", "J18.9")  # for each of courses.KINDS
-_OPERATIONS = (
-    (courses.HEART_SURGERY, "5-361"),
-    (courses.HEART_SURGERY, "8-851"),
-    (courses.OTHER_SURGERY, "5-455"),
-)
+_OPERATIONS = {"5-361": HEART_SURGERY, "8-851": HEART_SURGERY, "5-455": OTHER_SURGERY, "8-544": CHEMOTHERAPY}
 
 
-def long_table(stays: Courses, seed: int) -> pd.DataFrame:
+def long_table(stays: courses.Courses, seed: int) -> pd.DataFrame:
     """Columns patient (a number), time, kind, code and value."""
     random = np.random.default_rng([seed, 1])
     parts = [*_of_patients(stays.patients, random), *_of_days(stays, random)]
@@ -52,7 +41,7 @@ def _of_patients(patients: pd.DataFrame, random: np.random.Generator) -> Iterato
     yield _rows(last, (19, 21), random, kind="discharge", code="")
 
 
-def _of_days(stays: Courses, random: np.random.Generator) -> Iterator[pd.DataFrame]:
+def _of_days(stays: courses.Courses, random: np.random.Generator) -> Iterator[pd.DataFrame]:
     days = stays.days
     kind, day = stays.patients["kind"].to_numpy()[days["patient"]], days["day"]
     drawn, rechecked = days.dropna(subset="morning"), days.dropna(subset="evening")
@@ -60,13 +49,13 @@ def _of_days(stays: Courses, random: np.random.Generator) -> Iterator[pd.DataFra
     yield _rows(
         rechecked, (17, 19), random, kind="observation", code=PLATELET_COUNT, value=rechecked["evening"]
     )
-    for code, usual in _OTHER_LABS:
+    for code, usual in _OTHER_LABS.items():
         values = (usual * random.lognormal(0, 0.03 if usual > 130 else 0.15, len(drawn))).round(1)
         yield _rows(drawn, (6, 8), random, kind="observation", code=code, value=values)
     for unit in (1, 2):
         given = days[days["units"] >= unit]
         yield _rows(given, (9, 16.5), random, kind="transfusion", code=PLATELET_TRANSFUSION, value=1.0)
-    treated = kind == courses.CHEMOTHERAPY
+    treated = kind == CHEMOTHERAPY
     drugs = (
         ("L01BC01", treated & day.between(1, 5)),
         ("B01AB05", ~treated & (days["morning"].fillna(100) >= 50)),
@@ -75,5 +64,5 @@ def _of_days(stays: Courses, random: np.random.Generator) -> Iterator[pd.DataFra
     )
     for code, given_on in drugs:
         yield _rows(days[given_on], (8, 19), random, kind="medication", code=code)
-    for operated, code in (*_OPERATIONS, (courses.CHEMOTHERAPY, "8-544")):
+    for code, operated in _OPERATIONS.items():
         yield _rows(days[(kind == operated) & (day == 1)], (8, 9), random, kind="procedure", code=code)

@@ -1,7 +1,6 @@
 """The paper's cohort. It is known only in hindsight, so it never decides who gets a forecast."""
 
 import numpy as np
-import pandas as pd
 
 from xlcalc.tasks.platelets.calculator.quantities import NORMAL_RANGE
 from xlcalc.tasks.platelets.fitting.features import Features
@@ -17,7 +16,8 @@ def paper_cohort(
     """Which windows are in it, and how many patients are left after each filter."""
     low, high = NORMAL_RANGE
     lowest = events.counts.groupby("patient")["value"].min()
-    stays = _with_counts(events)
+    stay = stay_on(events, events.counts["patient"], events.counts["time"] // DAY)
+    stays = events.stays.join(events.counts["value"].groupby(stay).agg(["size", "min"]))
     not_high = stays["patient"].isin(lowest.index[lowest <= high])
     long = not_high & (np.minimum(stays["last"], last_day) - stays["first"] >= SHORTEST_STAY)
     repeated = long & (stays["size"] > 1)
@@ -33,10 +33,3 @@ def paper_cohort(
         f"with a window that has a count under {low}": len(np.unique(windows.patient[chosen])),
     }
     return chosen, flow
-
-
-def _with_counts(events: Events) -> pd.DataFrame:
-    """The stays, with the number of their counts and the lowest."""
-    counts = events.counts
-    stay = stay_on(events, counts["patient"], counts["time"] // DAY)
-    return events.stays.join(counts["value"].groupby(stay).agg(["size", "min"]))

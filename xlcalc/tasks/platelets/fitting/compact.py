@@ -1,6 +1,6 @@
 """The compact model: a logistic regression on what a ward can type."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -18,21 +18,8 @@ from xlcalc.tasks.platelets.fitting.features import Features, as_typed
 
 _MOST_WINDOWS = 200_000
 _STEPS = Calculator(
-    name="platelets",
-    title="",
-    purpose="",
-    inputs=week.INPUTS,
-    outputs=(week.LATEST,),
-    headline=(),
-    shares=week.FEATURES,
+    name="", title="", purpose="", inputs=week.INPUTS, outputs=(), headline=(), shares=week.FEATURES
 )
-
-
-@dataclass(frozen=True)
-class Compact:
-    form: Form
-    y: np.ndarray
-    held_out: np.ndarray
 
 
 def compact_data(features: Features, data: Data) -> Data:
@@ -46,12 +33,12 @@ def compact_data(features: Features, data: Data) -> Data:
     )
 
 
-def fit_compact(data: Data, seed: int) -> Compact:
+def fit_compact(data: Data, seed: int) -> tuple[Form, np.ndarray, np.ndarray]:
+    """With the outcomes that it was fitted on, and their risks out of fold."""
     data = sample(data, _MOST_WINDOWS, seed)
     trial = compare([logistic(grid=[{"C": 1}])], data, log_loss, seed).best
     fitted = cast(FittedEstimator, trial.family.fit(data, trial.settings, seed))
     weights, bias = fitted.prepared.on_terms(fitted.estimator.coef_[0], fitted.estimator.intercept_[0])
-    line = Affine(
-        [term.name for term in fitted.prepared.terms], [COMPACT_RISK], [weights], [bias], "logistic"
-    )
-    return Compact(Form.of(data, [line], [COMPACT_RISK]), data.y, trial.predictions)
+    terms = [term.name for term in fitted.prepared.terms]
+    line = Affine(terms, [COMPACT_RISK], [weights], [bias], "logistic")
+    return Form.of(data, [line], [COMPACT_RISK]), data.y, trial.predictions

@@ -1,26 +1,29 @@
 """From events to a tested model. Nothing is chosen on the test patients."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from xlcalc.fitting.data import Data, Feature
-from xlcalc.fitting.folds import holdout
-from xlcalc.fitting.procedure import Developed, develop
-from xlcalc.fitting.progress import track
+from xlcalc.fitting.data import Data, Feature, Rows
+from xlcalc.fitting.family import Form
+from xlcalc.fitting.folds import Split, holdout
+from xlcalc.fitting.procedure import Developed
 from xlcalc.fitting.size import require
+from xlcalc.fitting.study import run_study
 from xlcalc.fitting.task import Request
-from xlcalc.fitting.tuning import log_loss
+from xlcalc.fitting.workers import run_all
 from xlcalc.stats.discrimination import threshold_for_f, threshold_for_sensitivity
 from xlcalc.tasks.platelets.calculator.quantities import DAYS_AHEAD
 from xlcalc.tasks.platelets.fitting import demand
 from xlcalc.tasks.platelets.fitting.cohort import paper_cohort
-from xlcalc.tasks.platelets.fitting.compact import Compact, compact_data, fit_compact
+from xlcalc.tasks.platelets.fitting.compact import compact_data, fit_compact
 from xlcalc.tasks.platelets.fitting.features import LAST_COUNT, Features, make_features
-from xlcalc.tasks.platelets.fitting.recipes import PAPER_THRESHOLD, Arm
-from xlcalc.tasks.platelets.fitting.search import Budget, Searched, search
-from xlcalc.tasks.platelets.fitting.stored import Stored
+from xlcalc.tasks.platelets.fitting.recipes import PAPER_THRESHOLD, Arm, arms
+from xlcalc.tasks.platelets.fitting.scoring import Scored, plain_scores
+from xlcalc.tasks.platelets.fitting.search import Budget, Search, search
+from xlcalc.tasks.platelets.fitting.stored import PlateletExtras
 from xlcalc.tasks.platelets.fitting.windows import Span, Windows, make_windows, span_of, units_on_day3
 from xlcalc.tasks.platelets.reader.record import Events
 
@@ -29,10 +32,11 @@ FEWEST_TRANSFUSED = 50  # patients; that leaves ten to test on
 FEWEST_DAYS = 28
 _FEWEST_FOR_PAPER = 20
 MODEL, COMPACT, RULE, DUMMY = "The model", "Compact model", "Last-count rule", "Dummy"
+_LABELS = {"male": "Male", "age": "Age", LAST_COUNT: "Last count"}
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PastWindows:
     """Every window whose day 3 is over."""
 
     events: Events
@@ -46,31 +50,31 @@ class Prepared:
 
 
 @dataclass(frozen=True)
-class Scored:
-    """One model on the test windows."""
+class Trained:
+    """All that is chosen on the training patients."""
 
-    risk: np.ndarray
-    flagged: np.ndarray
+    searches: list[Search]  # the best first
+    developed: Developed
+    compact: Form
+    thresholds: dict[str, float]  # by model; the rule's is minus the highest count that it flags
 
 
 @dataclass(frozen=True)
-class Study:
-    prepared: Prepared
-    test: np.ndarray
-    budget: Budget
-    searches: list[Searched]
-    chosen: Searched
-    developed: Developed
-    compact: Compact
-    compact_threshold: float
-    rule_count: float  # the rule flags this count and lower
-    scored: dict[str, Scored]
-    paper_choice: str | None  # the paper's recipe that cross-validation prefers
-    stored: Stored
+class PlateletStudy:
+    prepared: PastWindows
+    request: Request
+    split: Split
+    tested: Data
+    trained: Trained
+    scored: Scored
+    stored: PlateletExtras
     tested_days: pd.DataFrame
 
+    def score(self, model: str, name: str) -> float:
+        return plain_scores(self.tested.y, *self.scored[model])[name]
 
-def prepare(events: Events) -> Prepared:
+
+def prepare(events: Events) -> PastWindows:
     remedy = f"The data hold {events.summary}. Export a longer period, or check the codes with --list-codes."
     require(events.transfusions["patient"].nunique(), FEWEST_TRANSFUSED, "transfused patients", remedy)
     span = span_of(events)
@@ -82,89 +86,86 @@ def prepare(events: Events) -> Prepared:
         require(len(np.unique(windows.patient[rows])), FEWEST_TRANSFUSED, what, remedy)
     features = make_features(events, windows)
     in_paper, flow = paper_cohort(events, windows, features, span.last)
-    columns = tuple(Feature(name, required=name not in ("age", "male")) for name in features.names)
+    columns = tuple(
+        Feature(name, _LABELS.get(name, ""), required=name not in ("age", "male")) for name in features.names
+    )
     data = Data(features.x, columns, (units > 0).astype(float), windows.patient.astype(np.intp), classes=2)
-    return Prepared(events, span, windows, features, units, data, in_paper, flow)
+    return PastWindows(events, span, windows, features, units, data, in_paper, flow)
 
 
-def run_study(prepared: Prepared, arms: list[Arm], request: Request) -> Study:
-    seed, budget = request.seed, Budget.of(request.trials, request.time_budget)
-    train, test = holdout(prepared.data, TEST_SHARE, seed)
-    training, testing = prepared.data.take(train), prepared.data.take(test)
-    paper_names = [column.name for column in prepared.features.columns if column.in_paper]
-    paper = training.take(prepared.in_paper[train]).only(paper_names)
-    if min(len(np.unique(paper.patients[paper.y == level])) for level in (0, 1)) < _FEWEST_FOR_PAPER:
-        arms = [arm for arm in arms if not arm.in_paper]
-    searches = search(
-        {arm: paper if arm.in_paper else training for arm in arms}, budget, seed, request.resume
-    )
-    best_first = sorted(searches, key=lambda one: -(one.ranked[0].value or 0))
-    chosen = next(one for one in best_first if not one.arm.in_paper)
-    developed = develop([chosen.arm.family.fixed(chosen.ranked[0].params)], training, log_loss, seed)
-    typed = compact_data(prepared.features, prepared.data)
-    compact = fit_compact(typed.take(train), seed)
+def _searches(searched: list[Arm], data: Data, request: Request) -> list[Search]:
+    budget = Budget.of(request.trials, request.time_budget)
+    searches = search(dict.fromkeys(searched, data), budget, request.seed, request.resume)
+    return sorted(searches, key=lambda one: -(one.ranked[0].value or 0))
 
-    def threshold(y: np.ndarray, risk: np.ndarray) -> float:
-        wanted = request.sensitivity
-        return threshold_for_f(y, risk) if wanted is None else threshold_for_sensitivity(y, risk, wanted)
 
-    ranked = {
-        MODEL: (developed.predict(testing.x), threshold(training.y, developed.held_out)),
-        COMPACT: (compact.form.predict(typed.x[test]), threshold(compact.y, compact.held_out)),
-        RULE: (-testing.column(LAST_COUNT), threshold(training.y, -training.column(LAST_COUNT))),
-        # As scikit-learn's stratified dummy: it flags at random, as often as windows are transfused.
-        DUMMY: (np.random.default_rng(seed).binomial(1, training.y.mean(), len(test)).astype(float), 1),
-        **_paper_risks(searches, paper, testing.only(paper_names), seed),
+def conduct(prepared: PastWindows, searched: list[Arm], request: Request) -> PlateletStudy:
+    data, seed, wanted = prepared.data, request.seed, request.sensitivity
+    typed, split = compact_data(prepared.features, data), holdout(data, TEST_SHARE, seed)
+    threshold = threshold_for_f if wanted is None else partial(threshold_for_sensitivity, sensitivity=wanted)
+
+    def train(rows: Rows) -> Trained:
+        training = data.take(rows)
+        searches = _searches(searched, training, request)
+        developed = searches[0].developed(training)
+        compact, *out_of_fold = fit_compact(typed.take(rows), seed)
+        thresholds = {
+            MODEL: threshold(training.y, developed.held_out),
+            COMPACT: threshold(*out_of_fold),
+            RULE: threshold(training.y, -training.column(LAST_COUNT)),
+        }
+        return Trained(searches, developed, compact, thresholds)
+
+    def test(trained: Trained, split: Split) -> Scored:
+        risks = {
+            MODEL: trained.developed.predict(data.x[split[1]]),
+            COMPACT: trained.compact.predict(typed.x[split[1]]),
+            RULE: -data.column(LAST_COUNT)[split[1]],
+            # As scikit-learn's stratified dummy: it flags at random, as often as windows are transfused.
+            DUMMY: np.random.default_rng(seed).binomial(1, data.y[split[0]].mean(), len(split[1])) * 1.0,
+        }
+        return {name: (risk, risk >= trained.thresholds.get(name, 1)) for name, risk in risks.items()}
+
+    study = run_study(data, train, test, [split], refit=False)
+    trained, scored = study.developed, study.tests[0]
+    unseen = np.empty(len(data))  # each window's risk, from a model that was fitted without its patient
+    unseen[split[0]], unseen[split[1]] = trained.developed.held_out, scored[MODEL][0]
+    totals = _totals(prepared, split[0], unseen, trained.thresholds[MODEL])
+    return PlateletStudy(prepared, request, split, data.take(split[1]), trained, scored, *totals)
+
+
+def paper_recipe(study: PlateletStudy) -> tuple[list[Search], Scored]:
+    """Its searches, the best first, and the best trial of each kind of upsampling on the test patients."""
+    prepared, request, (train, test) = study.prepared, study.request, study.split
+    data = prepared.data.only(column.name for column in prepared.features.columns if column.in_paper)
+    training = data.take(train[prepared.in_paper[train]])
+    if min(training.patients_by_class) < _FEWEST_FOR_PAPER:
+        return [], {}
+    searches = _searches(arms(request.family, in_paper=True), training, request)
+    fits = {
+        one.arm.label(trial.params): partial(one.arm.family.fit, training, trial.params, request.seed)
+        for one in searches
+        for trial in one.best_by_upsampling
     }
-    unseen = np.empty(len(prepared.data))
-    unseen[train], unseen[test] = developed.held_out, ranked[MODEL][0]
-    stored, tested_days = _totals(prepared, training, train, unseen, ranked[MODEL][1])
-    return Study(
-        prepared=prepared,
-        test=test,
-        budget=budget,
-        searches=searches,
-        chosen=chosen,
-        developed=developed,
-        compact=compact,
-        compact_threshold=ranked[COMPACT][1],
-        rule_count=-ranked[RULE][1],
-        scored={name: Scored(risk, risk >= cut) for name, (risk, cut) in ranked.items()},
-        paper_choice=next(
-            (one.arm.label(one.ranked[0].params) for one in best_first if one.arm.in_paper), None
-        ),
-        stored=stored,
-        tested_days=tested_days,
-    )
-
-
-def _paper_risks(
-    searches: list[Searched], training: Data, testing: Data, seed: int
-) -> dict[str, tuple[np.ndarray, float]]:
-    tried = [
-        (one.arm, trial.params) for one in searches if one.arm.in_paper for trial in one.best_by_upsampling
-    ]
-    return {
-        arm.label(settings): (arm.family.fit(training, settings, seed).predict(testing.x), PAPER_THRESHOLD)
-        for arm, settings in track(sorted(tried, key=lambda one: one[0].label(one[1])), "The paper's recipe")
-    }
+    fitted = dict(zip(fits, run_all(list(fits.values()), "The paper's recipe"), strict=True))
+    risks = {name: fitted[name].predict(data.x[test]) for name in sorted(fits)}
+    return searches, {name: (risk, risk >= PAPER_THRESHOLD) for name, risk in risks.items()}
 
 
 def _totals(
-    prepared: Prepared, training: Data, train: np.ndarray, unseen: np.ndarray, threshold: float
-) -> tuple[Stored, pd.DataFrame]:
-    """`unseen` is each window's risk from a model that was fitted without its patient."""
-    last = prepared.span.last_whole
-    units_each = float(prepared.units[train][training.y == 1].mean())
-    first = demand.first_day(prepared.span, last)
+    prepared: PastWindows, train: Rows, unseen: np.ndarray, threshold: float
+) -> tuple[PlateletExtras, pd.DataFrame]:
+    last, units = prepared.span.last_whole, prepared.units[train]
+    units_each, first = float(units[units > 0].mean()), demand.first_day(prepared.span, last)
     daily = demand.daily_totals(prepared.events, prepared.windows, unseen * units_each, first, last)
-    tested_days = demand.tested_days(demand.project(daily))
-    stored = Stored(
+    tested_days, (others, dispersion) = demand.tested_days(demand.project(daily)), demand.usual_of(daily)
+    stored = PlateletExtras(
         codes=prepared.events.codes,
         threshold=threshold,
         units_each=units_each,
-        typical=pd.DataFrame(training.x, copy=False).median().fillna(0).to_numpy(float),
-        usual=demand.usual_of(daily),
+        typical=pd.DataFrame(prepared.data.x[train], copy=False).median().fillna(0).to_numpy(float),
+        others=others,
+        dispersion=dispersion,
         daily_units=float(daily["units"].dropna().tail(7 * demand.WEEKS).mean()),
         seen_until=last - DAYS_AHEAD,
         backtest=demand.backtest(tested_days),

@@ -1,28 +1,21 @@
 """The hospital's total on day 3: the listed patients' expected units, plus what others usually get."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from xlcalc.tasks.platelets.calculator.quantities import DAYS_AHEAD, WINDOW_DAYS
 from xlcalc.tasks.platelets.fitting.windows import Span, Windows, units_on_day3
-from xlcalc.tasks.platelets.reader.record import DAY, Events, weekday
+from xlcalc.tasks.platelets.reader.record import DAY, Events, as_dates, weekday
 
 LEVEL = 0.9
 _AIM = 0.915  # the mean and the spread are estimates, so a range holds a little less than its share
 WEEKS, FEWEST_WEEKS = 8, 4  # behind a same-weekday mean
 _SPREAD_DAYS, _FEWEST_SPREAD_DAYS = 182, 28
 BACKTEST_DAYS, FEWEST_BACKTEST_DAYS = 365, 14
+_NOT_KNOWN = (np.full(7, np.nan), np.nan)
 _LEAST_MEAN = 0.05  # units; a run of empty weeks does not rule a transfusion out
-
-
-@dataclass(frozen=True)
-class Usual:
-    """What stands in while the data hold too few past weeks."""
-
-    others: np.ndarray  # units for patients not on the list, by the weekday of day 3 from Monday
-    dispersion: float  # the variance of the total, over its mean
 
 
 def first_day(span: Span, last: int) -> int:
@@ -48,41 +41,35 @@ def daily_totals(
     return pd.DataFrame({"listed": by_day(windows.day, expected), "units": units, "others": others})
 
 
-def usual_of(daily: pd.DataFrame) -> Usual:
+def usual_of(daily: pd.DataFrame) -> tuple[np.ndarray, float]:
+    """For data that hold too few weeks: others' units by weekday, and the total's variance over its mean."""
     known = daily.dropna().tail(_SPREAD_DAYS)
     weekdays = weekday(known.index.to_numpy() + DAYS_AHEAD)
-    others = (
-        known["others"].groupby(weekdays).mean().reindex(range(7)).fillna(known["others"].mean()).to_numpy()
-    )
+    means = known["others"].groupby(weekdays).mean()
+    others = means.reindex(range(7), fill_value=known["others"].mean()).to_numpy()
     expected = np.maximum(known["listed"] + others[weekdays], _LEAST_MEAN)
-    return Usual(others, float(((known["units"] - expected) ** 2).mean() / expected.mean()))
+    return others, float(((known["units"] - expected) ** 2).mean() / expected.mean())
 
 
-def project(daily: pd.DataFrame, usual: Usual | None = None, seen_until: float = -np.inf) -> pd.DataFrame:
+def project(
+    daily: pd.DataFrame, usual: tuple[np.ndarray, float] = _NOT_KNOWN, seen_until: float = -np.inf
+) -> pd.DataFrame:
     """Adds each day's forecast, its range and the same-weekday mean, all from earlier days alone.
 
     Errors on days up to `seen_until`, which the model was fitted on, would make the range too narrow.
     """
-    others = _same_weekday_mean(daily["others"])
-    if usual:
-        others = others.fillna(
-            pd.Series(usual.others[weekday(daily.index.to_numpy() + DAYS_AHEAD)], daily.index)
-        )
+    stand_in = pd.Series(usual[0][weekday(daily.index.to_numpy() + DAYS_AHEAD)], daily.index)
+    others = _same_weekday_mean(daily["others"]).fillna(stand_in)
     expected = np.maximum(daily["listed"] + others, _LEAST_MEAN)
     errors = ((daily["units"] - expected) ** 2).where(daily.index > seen_until)
     squares, means = (
         values.shift(DAYS_AHEAD).rolling(_SPREAD_DAYS, _FEWEST_SPREAD_DAYS).mean()
         for values in (errors, expected.where(errors.notna()))
     )
-    dispersion = (squares / means).fillna(usual.dispersion if usual else np.nan)
+    dispersion = (squares / means).fillna(usual[1])
     low, high = unit_range(expected.to_numpy(), dispersion.to_numpy())
-    return daily.assign(
-        others_expected=others,
-        expected=expected,
-        low=low,
-        high=high,
-        same_weekday=_same_weekday_mean(daily["units"]),
-    )
+    plain = _same_weekday_mean(daily["units"])
+    return daily.assign(others_expected=others, expected=expected, low=low, high=high, same_weekday=plain)
 
 
 def _same_weekday_mean(values: pd.Series) -> pd.Series:
@@ -106,8 +93,7 @@ def unit_range(mean: np.ndarray, dispersion: np.ndarray) -> tuple[np.ndarray, np
     return np.choose(best, lows), np.choose(best, highs)
 
 
-@dataclass(frozen=True)
-class Backtest:
+class TotalsTest(NamedTuple):
     days: float
     coverage: float
     error: float  # mean absolute, in units
@@ -116,15 +102,16 @@ class Backtest:
     mean_units: float
 
 
-def tested_days(projected: pd.DataFrame) -> pd.DataFrame:
-    return projected.dropna().tail(BACKTEST_DAYS)
+def tested_days(projected: pd.DataFrame, seen_until: float = -np.inf) -> pd.DataFrame:
+    days = projected.assign(fitted_on=projected.index <= seen_until).dropna().tail(BACKTEST_DAYS)
+    return days.set_axis(pd.DatetimeIndex(as_dates(days.index + DAYS_AHEAD), name="day3"))
 
 
-def backtest(days: pd.DataFrame) -> Backtest | None:
+def backtest(days: pd.DataFrame) -> TotalsTest | None:
     if len(days) < FEWEST_BACKTEST_DAYS:
         return None
     units = days["units"]
-    return Backtest(
+    return TotalsTest(
         len(days),
         float(units.between(days["low"], days["high"]).mean()),
         float((units - days["expected"]).abs().mean()),

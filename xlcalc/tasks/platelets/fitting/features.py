@@ -16,18 +16,13 @@ from xlcalc.tasks.platelets.reader.record import DAY, DAYS_A_YEAR, OLDEST, Event
 SLOT = DAY // 2
 SLOTS = 2 * WINDOW_DAYS
 LONG_AGO = 28  # days; anything earlier, or never, counts as this
-COUNTS, TRANSFUSIONS, STAY, WEEKDAY, PERSON = (
-    "platelet counts",
-    "transfusions",
-    "length of stay",
-    "weekday",
-    "age and sex",
-)
+COUNTS, TRANSFUSIONS = "platelet counts", "transfusions"
+STAY, WEEKDAY, PERSON = "length of stay", "weekday", "age and sex"
 LAST_COUNT = f"count in slot {SLOTS}"
 _BATCH = 50_000
 
 
-class Feature(NamedTuple):
+class Trait(NamedTuple):
     name: str
     theme: str  # what it tells of, for giving reasons
     in_paper: bool = True
@@ -36,7 +31,7 @@ class Feature(NamedTuple):
 @dataclass(frozen=True)
 class Features:
     x: np.ndarray  # a row for each window
-    columns: tuple[Feature, ...]
+    columns: tuple[Trait, ...]
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.x[:, self.names.index(name)]
@@ -103,7 +98,7 @@ def make_features(events: Events, windows: Windows) -> Features:
         for place, group in enumerate(events.codes.groups)
     }
 
-    def columns_of(batch: Windows) -> dict[Feature, np.ndarray]:
+    def columns_of(batch: Windows) -> dict[Trait, np.ndarray]:
         measured = counts.latest_by_slot(batch)
         return {
             **dict(_of_counts(measured)),
@@ -135,11 +130,11 @@ def _interpolated(measured: np.ndarray) -> np.ndarray:
     return left + (right - left) * share
 
 
-def _of_counts(measured: np.ndarray) -> Iterator[tuple[Feature, np.ndarray]]:
+def _of_counts(measured: np.ndarray) -> Iterator[tuple[Trait, np.ndarray]]:
     counts = _interpolated(measured)
     for slot in range(SLOTS):
-        yield Feature(f"count in slot {slot + 1}", COUNTS), counts[:, slot]
-        yield Feature(f"slot {slot + 1} is interpolated", COUNTS), np.isnan(measured[:, slot])
+        yield Trait(f"count in slot {slot + 1}", COUNTS), counts[:, slot]
+        yield Trait(f"slot {slot + 1} is interpolated", COUNTS), np.isnan(measured[:, slot])
     logs, latest = np.log(np.maximum(counts, 1)), _last_measured(measured)[:, -1]
     earlier = {days: logs[np.arange(len(logs)), np.maximum(latest - 2 * days, 0)] for days in (1, 3, 6)}
     trends = {
@@ -151,42 +146,39 @@ def _of_counts(measured: np.ndarray) -> Iterator[tuple[Feature, np.ndarray]]:
         "slots since the last count": SLOTS - 1 - latest,
     }
     for name, values in trends.items():
-        yield Feature(name, COUNTS, in_paper=False), values
+        yield Trait(name, COUNTS, in_paper=False), values
 
 
 def _of_transfusions(
     given: _Timeline, windows: Windows, measured: np.ndarray
-) -> Iterator[tuple[Feature, np.ndarray]]:
+) -> Iterator[tuple[Trait, np.ndarray]]:
     units = given.total_by_slot(windows)
     for day in range(WINDOW_DAYS):
-        yield Feature(f"units on day {day + 1}", TRANSFUSIONS), units[:, 2 * day] + units[:, 2 * day + 1]
-    yield Feature("units in the week", TRANSFUSIONS, False), units.sum(axis=1)
-    yield (
-        Feature("days since a transfusion", TRANSFUSIONS, False),
-        np.minimum(given.days_since(windows), LONG_AGO),
-    )
+        yield Trait(f"units on day {day + 1}", TRANSFUSIONS), units[:, 2 * day] + units[:, 2 * day + 1]
+    yield Trait("units in the week", TRANSFUSIONS, False), units.sum(axis=1)
+    yield Trait("days since a transfusion", TRANSFUSIONS, False), given.days_since(windows).clip(max=LONG_AGO)
     unseen = np.arange(SLOTS) > _last_measured(measured)[:, -1:]
-    yield Feature("units after the last count's slot", TRANSFUSIONS, False), (units * unseen).sum(axis=1)
+    yield Trait("units after the last count's slot", TRANSFUSIONS, False), (units * unseen).sum(axis=1)
 
 
-def _of_exposure(group: Group, timeline: _Timeline, windows: Windows) -> Iterator[tuple[Feature, np.ndarray]]:
+def _of_exposure(group: Group, timeline: _Timeline, windows: Windows) -> Iterator[tuple[Trait, np.ndarray]]:
     theme, days = theme_of(group), timeline.days_since(windows)
     if group.kind == "condition":
-        yield Feature(theme, theme), np.isfinite(days)
+        yield Trait(theme, theme), np.isfinite(days)
         return
-    yield Feature(f"slots with {theme}", theme), np.count_nonzero(timeline.total_by_slot(windows), axis=1)
-    yield Feature(f"days since {theme}, in the window", theme), np.minimum(days, WINDOW_DAYS)
-    yield Feature(f"days since {theme}", theme, False), np.minimum(days, LONG_AGO)
+    yield Trait(f"slots with {theme}", theme), np.count_nonzero(timeline.total_by_slot(windows), axis=1)
+    yield Trait(f"days since {theme}, in the window", theme), np.minimum(days, WINDOW_DAYS)
+    yield Trait(f"days since {theme}", theme, False), np.minimum(days, LONG_AGO)
 
 
-def _of_patient(events: Events, windows: Windows) -> Iterator[tuple[Feature, np.ndarray]]:
+def _of_patient(events: Events, windows: Windows) -> Iterator[tuple[Trait, np.ndarray]]:
     born, male = (events.patients[name].to_numpy(float)[windows.patient] for name in ("born", "male"))
     age = np.floor((windows.day - born) / DAYS_A_YEAR)
-    yield Feature("age", PERSON), np.where((age >= 0) & (age <= OLDEST), age, np.nan)
-    yield Feature("male", PERSON), male
+    yield Trait("age", PERSON), np.where((age >= 0) & (age <= OLDEST), age, np.nan)
+    yield Trait("male", PERSON), male
     days_in = windows.day - events.stays["first"].to_numpy()[windows.stay]
-    yield Feature("days in hospital", STAY, False), np.minimum(days_in, LONG_AGO)
-    yield Feature("weekday of day 3", WEEKDAY, False), weekday(windows.day + DAYS_AHEAD)
+    yield Trait("days in hospital", STAY, False), np.minimum(days_in, LONG_AGO)
+    yield Trait("weekday of day 3", WEEKDAY, False), weekday(windows.day + DAYS_AHEAD)
 
 
 def as_typed(features: Features) -> dict[str, np.ndarray]:

@@ -68,42 +68,32 @@ class Arm:
         return f"{'paper' if self.in_paper else 'xlcalc'} {self.family.name}"
 
     def label(self, settings: Settings) -> str:
-        method = METHODS[settings["upsampling"]]
-        return (
-            f"{'Paper' if self.in_paper else 'xlcalc'}: {self.family.label}{f', {method}' if method else ''}"
-        )
+        words = (self.family.label, METHODS[settings["upsampling"]])
+        return f"{'Paper' if self.in_paper else 'xlcalc'}: {', '.join(filter(None, words))}"
 
     def f2(self, y: np.ndarray, p: np.ndarray) -> float:
         threshold = PAPER_THRESHOLD if self.in_paper else threshold_for_f(y, p)
         return float(np.nan_to_num(confusion(y, p >= threshold).f2))
 
 
-def arms(family_name: str | None) -> list[Arm]:
-    """Ours first, so that a short budget is spent on them."""
+def arms(family_name: str | None, in_paper: bool = False) -> list[Arm]:
     families = pick([classification.xgboost(), classification.forest()], family_name)
-    return [_arm(family, in_paper) for in_paper in (False, True) for family in families]
+    return [_arm(family, in_paper) for family in families]
 
 
 def _arm(family: Family, in_paper: bool) -> Arm:
     ranges = (_PAPER if in_paper else _OURS)[family.name]
     first = {name: value for name, (_, value) in ranges.items()}
-
-    return Arm(
-        Family(family.name, family.label, partial(_fit, family)),
-        in_paper,
-        {name: distribution for name, (distribution, _) in ranges.items()} | _UPSAMPLING,
-        tuple({**first, "upsampling": method} for method in METHODS),
-    )
+    space = {name: distribution for name, (distribution, _) in ranges.items()} | _UPSAMPLING
+    tries = tuple({**first, "upsampling": method} for method in METHODS)
+    return Arm(Family(family.name, family.label, partial(_fit, family)), in_paper, space, tries)
 
 
 def _fit(family: Family, data: Data, settings: Settings, seed: int) -> Fitted:
     own, real = dict(settings), sample(data, _MOST_FITTED, seed)
     training = upsampled(real, own.pop("upsampling"), seed)
     drawn = min(len(training), max(_TREE_WINDOWS, int(_TREE_SHARE * len(real))))
-    fixed = {
-        "xgboost": {"max_bin": 64},
-        "forest": {"max_samples": drawn, "min_samples_leaf": 1},
-    }
+    fixed = {"xgboost": {"max_bin": 64}, "forest": {"max_samples": drawn, "min_samples_leaf": 1}}
     fitted = cast(FittedEstimator, family.fit(training, fixed[family.name] | own, seed))
     # On export, a leaf must rest on real patients.
     return replace(fitted, data=real)

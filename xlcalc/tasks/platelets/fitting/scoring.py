@@ -1,45 +1,43 @@
-"""The paper's scores on the test patients, each with its confidence interval."""
-
-from collections.abc import Mapping
+"""The paper's scores on the test patients."""
 
 import numpy as np
 
+from xlcalc.fitting.data import Data, Rows
 from xlcalc.fitting.sections.common import CONFIDENCE_NOTE, score_table
 from xlcalc.reports.document import Table
 from xlcalc.stats.discrimination import aucpr, confusion
 from xlcalc.stats.intervals import Figure
-from xlcalc.stats.scores import with_interval, with_intervals
-from xlcalc.tasks.platelets.fitting.conducting import MODEL, Study
+from xlcalc.stats.scores import with_intervals
 
-Scores = Mapping[str, Mapping[str, Figure]]  # by model, then by score
+Scored = dict[str, tuple[np.ndarray, np.ndarray]]  # by model: the test windows' risks, and their flags
+Scores = dict[str, dict[str, Figure]]  # by model, then by score
 
-HEADERS = {
-    "aucpr": "AUCPR", "f2": "F2", "f1": "F1", "mcc": "MCC",
-    "precision": "Precision", "sensitivity": "Sensitivity", "specificity": "Specificity",
-}  # fmt: skip
+_HEADERS = ("AUCPR", "F2", "F1", "MCC", "Precision", "Sensitivity", "Specificity")
 
 
-def _all_scores(y: np.ndarray, risk: np.ndarray, flagged: np.ndarray) -> list[float]:
+def plain_scores(y: np.ndarray, risk: np.ndarray, flagged: np.ndarray) -> dict[str, float]:
     counts = confusion(y, flagged)
-    return [aucpr(y, risk) if name == "aucpr" else getattr(counts, name) for name in HEADERS]
+    return {"aucpr": aucpr(y, risk)} | {name: getattr(counts, name) for name in map(str.lower, _HEADERS[1:])}
 
 
-def scores_of(study: Study, name: str, among: np.ndarray | slice = slice(None)) -> dict[str, Figure]:
-    """`among` picks from the test windows."""
-    rows, data, scored = study.test[among], study.prepared.data, study.scored[name]
-    arrays = (data.y[rows], scored.risk[among], scored.flagged[among])
-    return dict(zip(HEADERS, with_intervals(_all_scores, *arrays, patients=data.patients[rows]), strict=True))
+def scores_of(scored: Scored, tested: Data, among: Rows | slice = slice(None)) -> Scores:
+    def of(*model: np.ndarray) -> dict[str, Figure]:
+        y, risk, flagged, who = (values[among] for values in (tested.y, *model, tested.patients))
+        found = with_intervals(lambda *some: [*plain_scores(*some).values()], y, risk, flagged, patients=who)
+        return dict(zip(map(str.lower, _HEADERS), found, strict=True))
+
+    return {name: of(*model) for name, model in scored.items()}
 
 
-def aucpr_lead_over(study: Study, other: str) -> Figure:
-    """By how much the model beats another, on the same resampled patients."""
-    data, ours, theirs = study.prepared.data, study.scored[MODEL], study.scored[other]
-    arrays = (data.y[study.test], ours.risk, theirs.risk)
-    return with_interval(
-        lambda y, a, b: aucpr(y, a) - aucpr(y, b), *arrays, patients=data.patients[study.test]
-    )
+def lead_of(ours: np.ndarray, theirs: np.ndarray, tested: Data) -> list[Figure]:
+    """Our AUCPR, and by how much that beats theirs on the same resampled patients."""
+
+    def both(y: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> list[float]:
+        return [own := aucpr(y, ours), own - aucpr(y, theirs)]
+
+    return with_intervals(both, tested.y, ours, theirs, patients=tested.patients)
 
 
 def scores_table(title: str, scores: Scores, note: str = "", first: str = "Model") -> Table:
-    rows = {name: {HEADERS[key]: score for key, score in found.items()} for name, found in scores.items()}
+    rows = {name: dict(zip(_HEADERS, found.values(), strict=True)) for name, found in scores.items()}
     return score_table(title, rows, 2, note=f"{note} {CONFIDENCE_NOTE}".strip(), first=first)

@@ -2,12 +2,11 @@
 
 import hashlib
 import math
-import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from multiprocessing.pool import ThreadPool
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +14,13 @@ import optuna
 from optuna.trial import FrozenTrial, TrialState
 
 from xlcalc.core.errors import XlcalcError
-from xlcalc.core.files import check_output
+from xlcalc.core.files import check_writable
 from xlcalc.fitting.data import Data
 from xlcalc.fitting.folds import folds, holdout
+from xlcalc.fitting.procedure import Developed, develop
 from xlcalc.fitting.progress import track
+from xlcalc.fitting.tuning import log_loss
+from xlcalc.fitting.workers import run_all
 from xlcalc.tasks.platelets.fitting.recipes import Arm
 
 USUAL_TRIALS, USUAL_SECONDS = 8, 600
@@ -31,44 +33,29 @@ _UNPRUNED_TRIALS = 3
 @dataclass(frozen=True)
 class Budget:
     trials: int  # for each search
-    seconds: float
+    seconds: float  # for the searches of one recipe: ours, or the paper's
 
     @classmethod
     def of(cls, trials: int | None, seconds: float | None) -> "Budget":
-        """A limit that the user sets is the only one."""
+        """A limit that the user sets is the only one. The two recipes share the time."""
         if trials is None and seconds is None:
-            return cls(USUAL_TRIALS, USUAL_SECONDS)
-        return cls(trials or PAPER_TRIALS, seconds or math.inf)
+            return cls(USUAL_TRIALS, USUAL_SECONDS / 2)
+        return cls(trials or PAPER_TRIALS, (seconds or math.inf) / 2)
 
 
-@dataclass(frozen=True)
-class Searched:
-    arm: Arm
-    trials: list[FrozenTrial]  # complete or pruned, of this run and earlier ones
-    resumed: int
-
-    @property
-    def ranked(self) -> list[FrozenTrial]:
-        """The complete trials, the best first."""
-        complete = (trial for trial in self.trials if trial.state is TrialState.COMPLETE)
-        return sorted(complete, key=lambda trial: -(trial.value or 0))
-
-    @property
-    def best_by_upsampling(self) -> list[FrozenTrial]:
-        return list({trial.params["upsampling"]: trial for trial in reversed(self.ranked)}.values())[::-1]
-
-
-def search(arms: Mapping[Arm, Data], budget: Budget, seed: int, store: Path | None) -> list[Searched]:
+def search(arms: Mapping[Arm, Data], budget: Budget, seed: int, store: Path | None) -> list["Search"]:
     """A trial of each arm in turn. Each arm finishes one trial, however short the time."""
     deadline = time.monotonic() + budget.seconds
-    with _storage(store) as storage, ThreadPool(min(len(arms), os.cpu_count() or 1)) as pool:
-        searches = [_Search(arm, data, seed, storage) for arm, data in arms.items()]
+    with _storage(store) as storage:
+        searches = [Search(arm, data, seed, storage) for arm, data in arms.items()]
         for number in track(range(budget.trials), "Tuning"):
-            due = [one for one in searches if len(one.finished()) <= number]
-            pool.map(lambda one: one.try_next(deadline), due, chunksize=1)
+            due = [one for one in searches if len(one.trials) <= number]
+            run_all([partial(one.try_next, deadline) for one in due], "Trial")
             if time.monotonic() > deadline:
                 break
-        return [Searched(one.arm, one.finished(), one.resumed) for one in searches]
+    for one in searches:
+        one.cut_short = len(one.trials) < budget.trials
+    return searches
 
 
 @contextmanager
@@ -78,7 +65,7 @@ def _storage(store: Path | None) -> Iterator[optuna.storages.BaseStorage]:
     if store is None:
         yield optuna.storages.InMemoryStorage()
         return
-    check_output(store)
+    check_writable(store)
     from sqlalchemy import URL
     from sqlalchemy.exc import SQLAlchemyError
 
@@ -96,29 +83,38 @@ def _storage(store: Path | None) -> Iterator[optuna.storages.BaseStorage]:
         ) from error
 
 
-class _Search:
+class Search:
     def __init__(self, arm: Arm, data: Data, seed: int, storage: optuna.storages.BaseStorage) -> None:
         if len(data) > _MOST_TUNED:
             data = data.take(holdout(data, _MOST_TUNED / len(data), seed)[1])
         self.arm, self._data, self._seed, self._splits = arm, data, seed, folds(data, seed=seed)
         # Named for its data, so that scores from other data are never resumed.
-        digest = hashlib.sha256(data.x.tobytes() + data.y.tobytes() + repr(arm.space).encode()).hexdigest()[
-            :16
-        ]
+        digest = hashlib.sha256(data.x.tobytes() + data.y.tobytes() + repr(arm.space).encode()).hexdigest()
         self._study = optuna.create_study(
             storage=storage,
-            study_name=f"{arm.name} {seed} {digest}",
+            study_name=f"{arm.name} {seed} {digest[:16]}",
             direction="maximize",
             pruner=optuna.pruners.MedianPruner(n_startup_trials=_UNPRUNED_TRIALS, n_warmup_steps=1),
             load_if_exists=True,
         )
-        self.resumed = len(self.finished())
+        self.trials = self._study.get_trials(states=(TrialState.COMPLETE, TrialState.PRUNED))
+        self.resumed, self.cut_short = len(self.trials), False
 
-    def finished(self) -> list[FrozenTrial]:
-        return self._study.get_trials(deepcopy=False, states=(TrialState.COMPLETE, TrialState.PRUNED))
+    @property
+    def ranked(self) -> list[FrozenTrial]:
+        """The complete trials, the best first."""
+        complete = (trial for trial in self.trials if trial.state is TrialState.COMPLETE)
+        return sorted(complete, key=lambda trial: -(trial.value or 0))
+
+    @property
+    def best_by_upsampling(self) -> list[FrozenTrial]:
+        return list({trial.params["upsampling"]: trial for trial in reversed(self.ranked)}.values())[::-1]
+
+    def developed(self, data: Data) -> Developed:
+        return develop([self.arm.family.fixed(self.ranked[0].params)], data, log_loss, self._seed)
 
     def try_next(self, deadline: float) -> None:
-        number = len(self.finished())
+        number = len(self.trials)
         deadline = deadline if number else math.inf
         # Seeded by its number, so that a resumed search tries what an unbroken one would.
         seed = (self._seed + 7919 * number) % 2**32
@@ -137,6 +133,6 @@ class _Search:
             score = self.arm.f2(np.concatenate(outcomes), np.concatenate(risks))
             trial.report(score, step)
             if step + 1 < len(self._splits) and trial.should_prune():
-                self._study.tell(trial, state=TrialState.PRUNED)
+                self.trials.append(self._study.tell(trial, state=TrialState.PRUNED))
                 return
-        self._study.tell(trial, score)
+        self.trials.append(self._study.tell(trial, score))

@@ -76,9 +76,7 @@ class Span:
 def span_of(events: Events) -> Span:
     """A few counts with a mistyped year do not stretch it."""
     if events.counts.empty:
-        raise XlcalcError(
-            "No platelet counts were found. See the local codes with: xlcalc fit platelets DATA --list-codes"
-        )
+        raise XlcalcError("No platelet counts were found. To see the local codes, fit with --list-codes.")
     days = events.counts["time"].to_numpy() // DAY
     low, high = np.quantile(days, [_STRAY_SHARE, 1 - _STRAY_SHARE], method="nearest")
     days = days[(days >= low - _STRAY_DAYS) & (days <= high + _STRAY_DAYS)]

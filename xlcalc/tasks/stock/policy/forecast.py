@@ -128,7 +128,7 @@ OWN = tuple(
 
 
 @dataclass(frozen=True)
-class Range:
+class UnitRange:
     mean: Output
     low: Output
     high: Output
@@ -138,19 +138,19 @@ class Range:
 class Coming:
     """One of the coming days."""
 
-    use: Range
-    total: Range  # from tomorrow to this day
+    use: UnitRange
+    total: UnitRange  # from tomorrow to this day
     variance: Step  # what this day adds to that of the total
 
 
-def _range(name: str, label: str, value: Operand, dispersion: Operand) -> Range:
+def _range(name: str, label: str, value: Operand, dispersion: Operand) -> UnitRange:
     """The 5th and 95th centiles of a negative binomial by Cornish and Fisher's expansion, in whole units."""
     mean = Output(name, value, label, decimals=1)
     reach = Step(f"{name}_reach", _Z_90 * sqrt(mean * dispersion), f"{label}: half the range")
     lean = round((_Z_90**2 - 1) / 6, 4) * maximum(2 * dispersion - 1, 0)
     centre = Step(f"{name}_centre", mean + minimum(lean, reach / 2), f"{label}: middle of the range")
     low = Output(f"{name}_low", maximum(minimum(ceiling(centre - reach), floor(mean)), 0), f"{label}: from")
-    return Range(
+    return UnitRange(
         mean, low, Output(f"{name}_high", maximum(floor(centre + reach), ceiling(mean)), f"{label}: to")
     )
 

@@ -16,7 +16,7 @@ from xlcalc.intake.options import Reading
 from xlcalc.intake.settings import Settings
 from xlcalc.tasks.stock.policy.rules import FEWEST_DAYS, LONGEST_GAP, MOST_UNITS
 from xlcalc.tasks.stock.reader.columns import Columns, fitness
-from xlcalc.tasks.stock.reader.rows import Rows
+from xlcalc.tasks.stock.reader.rows import DatedRows
 
 _UNLIKELY_NONE = 12  # expected units; so many do not fail to appear by chance
 _LONGEST_LULL = 28  # days
@@ -40,7 +40,7 @@ def read_history(source: Source, reading: Reading) -> History:
     settings = Settings(reading)
     table = table_of(source, settings, fitness).reset_index(drop=not _has_dates_as_index(source))
     columns = Columns(table, settings)
-    rows = Rows(columns, reading)
+    rows = DatedRows(columns, reading)
     days = rows.by_day()
     notes = [f"Read {counted(len(table), 'row')} of {Path(name_of(source)).name}, with {columns}."]
     if not columns.found["used"]:

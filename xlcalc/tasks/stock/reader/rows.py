@@ -32,7 +32,7 @@ _NO_AMOUNTS = {
 _TOTALS = ("total", "all", "sum", "summe", "gesamt")
 
 
-class Rows:
+class DatedRows:
     def __init__(self, columns: Columns, reading: Reading) -> None:
         self._columns, self._table, self._reading = columns, columns.table, reading
         self.left_out: Counter[str] = Counter()
