@@ -1,7 +1,6 @@
 """The Python side of the Excel functions, through xlwings' CallUDF. COM and Excel are not timed."""
 
 import pickle
-import subprocess
 import sys
 from functools import partial
 
@@ -11,7 +10,7 @@ import openpyxl
 import xlcalc
 from benchmarks.baselines import order_pipeline, plain_workbook
 from benchmarks.faked_pywin32 import windows_xlwings
-from benchmarks.harness import SEED, XLCALC, Row, Timing, time_call, time_process
+from benchmarks.harness import SEED, XLCALC, Row, time_call, time_process
 from tests.addin.com_stand_in import column
 from tests.addin.test_lambdas import Scratch
 from tests.engines import ironcalc_model
@@ -27,29 +26,34 @@ from xlcalc.tasks.transfusion import example as transfusion
 TITLE = "Excel functions"
 PER_CELL, RANGES = "benchmarks.baselines.per_cell_udf", "benchmarks.baselines.range_udfs"
 HB_LOSS_INPUTS = plain_workbook.SHEETS["hb-loss"][0]
-IMPORT_BUDGET = Timing(0.05)
-_FIRST_CALL = f"""
-import re, time, numpy
+CALCULATORS = {
+    "HB_LOSS": (hb_loss.simulate, HB_LOSS_INPUTS, ()),
+    "BYPASS": (bypass.simulate, ("weight_kg", "hb_pre_g_l", "prime_ml", "age"), ()),
+    "CITRATE": (citrate.simulate, plain_workbook.SHEETS["citrate"][0], ("mmol/L",)),
+}
+_FIRST_CALL = """
+import sys
 from benchmarks.faked_pywin32 import windows_xlwings
-def peak():
-    return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
 with windows_xlwings() as server:
-    before, start = peak(), time.perf_counter()
-    assert server.CallUDF("{UDF_MODULE}", "XC_HB_LOSS_VALUE", ("M", 180.0, 80.0, 150.0, 120.0)) > 0
-    print(time.perf_counter() - start, peak() - before)
+    assert server.CallUDF(*sys.argv[1:], ("M", 180.0, 80.0, 150.0, 120.0))[0] > 0
 """
 
 
 def run(folder):
     with windows_xlwings() as server:
-        yield from _against_filling_down(server)
+        yield from _against_filling_down(server, "HB_LOSS", 10_000)
+    yield from _lambdas(folder, 1000)
+
+
+def more(folder):
+    with windows_xlwings() as server:
+        yield from _against_filling_down(server, "HB_LOSS", 1, 100_000)
+        yield from _against_filling_down(server, "BYPASS", 1, 10_000)
+        yield from _against_filling_down(server, "CITRATE", 1, 10_000)
         yield from _against_range_functions(server, folder)
-    yield from _lambdas(folder)
-    runs = [subprocess.check_output([sys.executable, "-c", _FIRST_CALL]).split() for _ in range(5)]
-    first = Timing(*min(tuple(map(float, figures)) for figures in runs), added=True)
-    yield Row(
-        "Import and first call, after xlwings and NumPy", "Excel function", first, "limit", IMPORT_BUDGET, 1
-    )
+    yield from _lambdas(folder, 1)
+    first, plain = _first_call(UDF_MODULE, "XC_HB_LOSS"), _first_call(PER_CELL, "HB_LOSS")
+    yield Row("Start Python and make the first call", "Excel function", first, "a plain UDF", plain)
     ours = time_process(*XLCALC, "addin", "build", "-o", folder / "a.xlam", repeats=3)
     empty = (sys.executable, "-m", "xlwings.cli", "quickstart", "--addin")
     theirs = min(
@@ -68,25 +72,24 @@ def _ranges(table):
     return [column(*cells) for cells in zip(*_cells(table), strict=True)]
 
 
-def _against_filling_down(server):
-    for name, simulate, inputs, units, sizes in (
-        ("HB_LOSS", hb_loss.simulate, HB_LOSS_INPUTS, (), (1, 10_000, 100_000)),
-        ("BYPASS", bypass.simulate, ("weight_kg", "hb_pre_g_l", "prime_ml", "age"), (), (1, 10_000)),
-        ("CITRATE", citrate.simulate, plain_workbook.SHEETS["citrate"][0], ("mmol/L",), (1, 10_000)),
-    ):
-        for rows in sizes:
-            table = simulate(max(rows, 100), SEED)[list(inputs)][:rows]
-            cases = [(*case, *units) for case in _cells(table)]
-            ours = partial(server.CallUDF, UDF_MODULE, f"XC_{name}", (*_ranges(table), *units))
+def _first_call(module, name):
+    return time_process(sys.executable, "-c", _FIRST_CALL, module, name, repeats=3)
 
-            def theirs(name=name, cases=cases):
-                return [server.CallUDF(PER_CELL, name, case) for case in cases]
 
-            expected = server.CallUDF(PER_CELL, name, cases[0])[0]
-            np.testing.assert_allclose(np.array(ours(), object).flat[0], expected)
-            target = 20 if (name, rows) == ("HB_LOSS", 10_000) else None
-            job, plain = f"XC_{name}, {counted(rows, 'row')}", time_call(theirs, 1 if rows > 10_000 else 3)
-            yield Row(job, "Excel function", time_call(ours, 5), "a plain UDF filled down", plain, target)
+def _against_filling_down(server, name, *sizes):
+    simulate, inputs, units = CALCULATORS[name]
+    for rows in sizes:
+        table = simulate(max(rows, 100), SEED)[list(inputs)][:rows]
+        cases = [(*case, *units) for case in _cells(table)]
+        ours = partial(server.CallUDF, UDF_MODULE, f"XC_{name}", (*_ranges(table), *units))
+
+        def theirs(cases=cases):
+            return [server.CallUDF(PER_CELL, name, case) for case in cases]
+
+        expected = server.CallUDF(PER_CELL, name, cases[0])[0]
+        np.testing.assert_allclose(np.array(ours(), object).flat[0], expected)
+        job, plain = f"XC_{name}, {counted(rows, 'row')}", time_call(theirs, 1 if rows > 10_000 else 3)
+        yield Row(job, "Excel function", time_call(ours, 5), "a plain UDF filled down", plain)
 
 
 def _against_range_functions(server, folder):
@@ -120,20 +123,19 @@ def _against_range_functions(server, folder):
         yield row("BENCHMARK", rows, grouped, grouped, "a UDF with statsmodels")
 
 
-def _lambdas(folder):
-    write_functions_workbook(folder / "functions.xlsx")
-    names = openpyxl.load_workbook(folder / "functions.xlsx").defined_names
-    for rows in (1, 1000):
-        cases, plain = _cells(hb_loss.simulate(rows, SEED)[list(HB_LOSS_INPUTS)]), openpyxl.Workbook()
-        plain_workbook.fill_down(plain, cases, plain_workbook.SHEETS["hb-loss"][1][:4])
-        plain.save(folder / "plain.xlsx")
-        scratch = Scratch({name: defined.value for name, defined in names.items()}, folder)
-        ranges = [scratch.column(place, cells) for place, cells in enumerate(zip(*cases, strict=True), 1)]
-        ((loss,),), theirs = (
-            scratch.spill(f"XCL_HB_LOSS({','.join(ranges)})"),
-            ironcalc_model(folder / "plain.xlsx"),
-        )
-        timings = [time_call(model.evaluate, 2) for model in (scratch.model, theirs)]
-        np.testing.assert_allclose(loss, theirs.get_cell_value(0, 1, 7))
-        job = f"The LAMBDA XCL_HB_LOSS in IronCalc, {counted(rows, 'row')}"
-        yield Row(job, "Excel function", timings[0], "unchecked formulas", timings[1])
+def _lambdas(folder, rows):
+    write_functions_workbook(folder / f"functions-{rows}.xlsx")
+    names = openpyxl.load_workbook(folder / f"functions-{rows}.xlsx").defined_names
+    cases, plain = _cells(hb_loss.simulate(rows, SEED)[list(HB_LOSS_INPUTS)]), openpyxl.Workbook()
+    plain_workbook.fill_down(plain, cases, plain_workbook.SHEETS["hb-loss"][1][:4])
+    plain.save(folder / "plain.xlsx")
+    scratch = Scratch({name: defined.value for name, defined in names.items()}, folder)
+    ranges = [scratch.column(place, cells) for place, cells in enumerate(zip(*cases, strict=True), 1)]
+    ((loss,),), theirs = (
+        scratch.spill(f"XCL_HB_LOSS({','.join(ranges)})"),
+        ironcalc_model(folder / "plain.xlsx"),
+    )
+    timings = [time_call(model.evaluate, 2) for model in (scratch.model, theirs)]
+    np.testing.assert_allclose(loss, theirs.get_cell_value(0, 1, 7))
+    job = f"The LAMBDA XCL_HB_LOSS in IronCalc, {counted(rows, 'row')}"
+    yield Row(job, "Excel function", timings[0], "plain formulas with no checks, filled down", timings[1])

@@ -53,6 +53,29 @@ def test_a_calculator_with_the_users_own_headers_and_units(call):
     assert "Hb pre is read in g/dL" in result[0][-1]
 
 
+def test_the_readers_doubts_reach_the_status(call, write_site):
+    write_site('[columns]\nhb_post = "Hb POD3 (g/L)"')
+    (row,) = records(call("XC_PREDICT", "hb-loss", ((*HEADERS[:5], "Hb POD3 (g/L)"), MAN)))
+    assert row["status"] == "check" and "day 3" in list(row.values())[-1]
+
+
+def test_a_citrate_alert_is_carried_down_a_table(call):
+    headers = ("patient", "time", "total_ca_mmol_l", "systemic_ica_mmol_l", "post_filter_ica_mmol_l")
+    checks = [
+        ("A", "2026-03-01 08:00", 3.0, 1.0, 0.4),
+        ("A", "2026-03-01 12:00", None, 1.1, 0.6),
+        ("B", "2026-03-01 12:00", 2.2, 1.1, 0.6),
+    ]
+    rows = records(call("XC_PREDICT", "citrate", (headers, *checks)))
+    assert [row["citrate_advice"] for row in rows] == ["review", "review", "increase"]
+
+
+def test_rows_that_the_reader_would_join_are_refused(call):
+    events = ((*MAN[:1], "before_arm_1", *MAN[1:5], None), ("a", "after_arm_1", *[None] * 4, 120.0))
+    error, text = call("XC_PREDICT", "hb-loss", (("case", "redcap_event_name", *HEADERS[1:]), *events))
+    assert error == "#VALUE!" and "several rows for one case" in text
+
+
 def test_model_info(call, tmp_path):
     info = dict(call("XC_MODEL_INFO", save(tmp_path / "ours.xlmodel", 10)))
     assert info["Family"] == "A made-up line" and info["Mean absolute error, g"] == "21.5"

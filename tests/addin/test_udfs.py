@@ -265,12 +265,10 @@ def test_help_explains_every_function_within_excels_limit(call):
 
 def test_the_docs_list_each_function_with_its_routes():
     page = (Path(__file__).parents[2] / "docs" / "excel.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| (`.*?) \|.*\| yes \| (yes|no) \| (yes|no) \|$", page, re.MULTILINE)
-    listed = {name: tuple(routes) for names, *routes in rows for name in re.findall(r"\w+", names)}
-    routes = [{item.name for item in items} for items in (functions(), all_recipes())]
-    assert listed == {
-        f.name: tuple("yes" if f.name in names else "no" for names in routes) for f in addin_functions()
-    }
+    rows = re.findall(r"^\| (`.*?) \|.*\| (all|add-in, Lite|add-in) \|$", page, re.MULTILINE)
+    listed = {name: routes for names, routes in rows for name in re.findall(r"\w+", names)}
+    routes = {"add-in": addin_functions(), "add-in, Lite": functions(), "all": all_recipes()}
+    assert listed == {item.name: where for where, items in routes.items() for item in items}
 
 
 _CELLS = st.none() | st.booleans() | st.floats(0, 300) | st.text(max_size=4) | st.sampled_from(MAN)

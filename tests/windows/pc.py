@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.addin.com_stand_in import ERRORS, MISSING
+from tests.addin.com_stand_in import MISSING
 
 THROWAWAY = sys.platform == "win32" and bool(os.environ.get("XLCALC_THROWAWAY_WINDOWS"))
 # Before any fixture changes it.
@@ -34,18 +34,14 @@ class ComServer:
 
 
 def _as_variant(value):
-    """Wrapped, or pywin32 would make one array of all the arguments."""
+    """pywin32 can send no error but "left out". The others go as the numbers that they arrive as anyway."""
     import pythoncom
     from win32com.client import VARIANT
 
-    def cells(item):
-        if isinstance(item, tuple | list):
-            return list(map(cells, item))
-        is_error = type(item) is int and item in (MISSING, *ERRORS.values())
-        return VARIANT(pythoncom.VT_ERROR, item) if is_error else item
-
-    block = isinstance(value, tuple | list)
-    return VARIANT(pythoncom.VT_ARRAY | pythoncom.VT_VARIANT, cells(value)) if block else cells(value)
+    if isinstance(value, tuple | list):
+        # Wrapped, or pywin32 would make one array of all the arguments.
+        return VARIANT(pythoncom.VT_ARRAY | pythoncom.VT_VARIANT, value)
+    return VARIANT(pythoncom.VT_ERROR, value) if value == MISSING else value
 
 
 def _as_lists(value):

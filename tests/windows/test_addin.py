@@ -75,7 +75,8 @@ def test_install_doctor_and_uninstall(write_site, command):
 
 def test_the_site_file_of_a_user_named_dvorak_is_used(server, call, write_site):
     assert Path.home().name == "Dvořák" and locale.getencoding() == "cp1252"
-    assert "Dvořák" not in server.dispatch.Eval("__import__('os').environ['APPDATA']")
+    as_passed = server.dispatch.Var(server.dispatch.Eval("__import__('os').environ['APPDATA']"))
+    assert as_passed.endswith("Roaming") and "Dvořák" not in as_passed
     transfused = ("M", 180.0, 80.0, 150.0, 120.0, *[MISSING] * 6, 2.0)
     assert call("XC_HB_LOSS_VALUE", *transfused) == pytest.approx(234.8, abs=0.05)
     assert write_site("[hb-loss]\nunit_hb_g = 40") == Path.home() / "AppData/Roaming/xlcalc/site.toml"

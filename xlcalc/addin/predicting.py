@@ -1,11 +1,15 @@
 """XC_PREDICT and XC_MODEL_INFO: a model file or a calculator, over a table with headers."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from xlcalc.addin.functions import units
 from xlcalc.addin.functions.declaration import PREFIX, Argument, Function, Given, Grid, shortened
@@ -14,13 +18,16 @@ from xlcalc.addin.functions.listing import wrapped
 from xlcalc.addin.functions.ranges import WHOLE_LINE, CaseLines, single
 from xlcalc.core import catalogue
 from xlcalc.core.calculator import Calculator
-from xlcalc.core.cells import Cells
 from xlcalc.core.errors import XlcalcError
-from xlcalc.core.evaluate import evaluate
-from xlcalc.core.inputs import Blank, Input
+from xlcalc.core.evaluate import Evaluation, evaluate
+from xlcalc.core.inputs import Input
 from xlcalc.core.site import Site, user_site_path
 
+if TYPE_CHECKING:
+    from xlcalc.intake.cases import Cases
+
 _SUFFIX = ".xlmodel"
+_PLACE = "xlcalc place"  # a column that shows whether the reader kept each row where it was
 
 
 def _calculator(given: Given, site: Site) -> Calculator:
@@ -57,43 +64,57 @@ def _predict(given: Given, site: Site) -> Grid:
     filled = [place for place, row in enumerate(rows) if any(cell is not None for cell in row)]
     if not filled:
         raise XlcalcError("cases must be a table: a row of headers, then one row for each case.")
-    cells = _read([rows[place] for place in filled], headers, single(given, units.NAME), calculator, site)
-    result = evaluate(calculator, cells, rows=len(filled))
+    read = _read([rows[place] for place in filled], headers, single(given, units.NAME), calculator, site)
+    result = evaluate(calculator, read.cells, rows=len(filled))
     columns = [shown(result, output, result.refused) for output in result.outputs]
     lines = CaseLines({}, filled[-1] + 1 if len(rows) + 1 >= WHOLE_LINE else len(rows), across=False)
     spread = np.full((len(columns) + 2, lines.length), "", dtype=object)
-    spread[:, filled] = [*columns, result.status, fitted_notes(result.notes)]
-    notes = shortened(" ".join(["notes.", *_remarks(calculator, cells)]).removesuffix("."))
+    spread[:, filled] = [*columns, *_status_and_notes(read, result)]
+    notes = shortened(" ".join(["notes.", *_remarks(calculator, read)]).removesuffix("."))
     return lines.grid(list(spread), [*(output.name for output in result.outputs), "status", notes])
 
 
-def _read(
-    rows: Grid, headers: Sequence[Any], said: Any, calculator: Calculator, site: Site
-) -> dict[str, Cells]:
+def _read(rows: Grid, headers: Sequence[Any], said: Any, calculator: Calculator, site: Site) -> Cases:
     import pandas as pd
 
-    from xlcalc.intake.cases import read_cases
+    from xlcalc.intake.cases import reader_for
 
     symbols = {
         wanted.name: unit.symbol for wanted, unit in units.stated_units(said, calculator, site).items()
     }
     table = pd.DataFrame(rows, columns=list(headers), dtype=object)
+    table[_PLACE] = places = [f"row {place}" for place in range(len(rows))]
     try:
-        return read_cases(table, calculator.inputs, units=symbols, site=site).cells
+        read = reader_for(calculator.name)(table, calculator.inputs, units=symbols, site=site)
     except XlcalcError as error:
         # The reader's own remedies are options of the command.
         remedy = f"Head the columns as {PREFIX}MODEL_INFO lists them, or give units."
-        raise XlcalcError(f"{remedy} {' '.join(str(error).split())}") from error
+        lacking = str(error).rpartition("Still needed:")[2]  # a cell has no room for what was understood
+        raise XlcalcError(f"{remedy} {' '.join(lacking.split())}") from error
+    if list(read.table.get(_PLACE, ())) != places:
+        raise XlcalcError("This table has several rows for one case. Run xlcalc calc on it instead.")
+    return read
 
 
-def _remarks(calculator: Calculator, cells: dict[str, Cells]) -> Iterator[str]:
+def _status_and_notes(read: Cases, result: Evaluation) -> tuple[NDArray[Any], NDArray[Any]]:
+    """With the reader's doubts about each row, as `calc` gives them."""
+    from xlcalc.intake.cases import status_codes
+
+    if read.notes is None:
+        return result.status, fitted_notes(result.notes)
+    notes = np.array([" ".join(pair).strip() for pair in zip(read.notes, result.notes, strict=True)], object)
+    return replace(result, codes=status_codes(read, result)).status, fitted_notes(notes)
+
+
+def _remarks(calculator: Calculator, read: Cases) -> Iterator[str]:
     """What `calc` would say once, in the terminal."""
+    yield from read.warnings
     if calculator.caution:
         yield calculator.caution
     for wanted in calculator.inputs:
-        if (read := cells.get(wanted.name)) and read.unit and read.unit != wanted.unit:
-            yield f"{read.origin} is read in {read.unit.symbol}."
-        elif not read and wanted.if_absent:
+        if (cells := read.cells.get(wanted.name)) and cells.unit and cells.unit != wanted.unit:
+            yield f"{cells.origin} is read in {cells.unit.symbol}."
+        elif not cells and wanted.if_absent:
             yield wanted.if_absent
 
 
@@ -112,7 +133,7 @@ def _model_info(given: Given, site: Site) -> Grid:
 
 
 def _column(wanted: Input) -> list[tuple[str, str]]:
-    argument = input_argument(wanted, wanted.blank is Blank.REFUSE)
+    argument = input_argument(wanted, wanted.essential)
     return [(f"Column {wanted.column}", argument.help), ("Choices", argument.choices)]
 
 

@@ -75,6 +75,3 @@ def single(given: Given, name: str) -> Any:
     if (len(grid), len(grid[0])) != (1, 1):
         raise XlcalcError(f"{name} must be one cell or one text, not a range.")
     return grid[0][0]
-
-
-Lines = CaseLines  # until comparing.py has moved to the new name
