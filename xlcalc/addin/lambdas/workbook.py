@@ -87,7 +87,7 @@ def _write_calculator(
     sheet.title(calculator.title, calculator.caution or calculator.purpose)
     row = sheet.heading(3, "Functions, each with a made-up case")
     for column, header in enumerate(("Function", "What it gives", "Example", "Result")):
-        sheet.band(row, column, len(sheet.widths) - 1, header, "header", indent=int(column == _RESULTS))
+        sheet.band(row, column, len(sheet.widths) - 1, header, "header", indent=column // 2)
     row += 1
     for recipe in (recipe for recipe in recipes if not recipe.headed):
         row = _write_example(sheet, row, recipe, site)
@@ -121,7 +121,9 @@ def _write_example(sheet: Sheet, row: int, recipe: FunctionRecipe, site: Site) -
     last = row + (len(recipe.headers) - 1 if recipe.headed else 0)
     sheet.band(last, 0, len(sheet.widths) - 1, None, "cell")
     for column, cell in enumerate((name, text, "=" + examples.formula(name, values, ", "))):
-        sheet.put(row, column, cell, "wrapped" if row == last else "text", bold=not column)
+        sheet.put(
+            row, column, cell, "wrapped" if row == last else "text", bold=not column, indent=column // 2
+        )
     formula = examples.formula(name, values)
     for line, results in enumerate(examples.result(recipe.function, values, site)):
         for place, result in enumerate(results):
