@@ -121,9 +121,8 @@ def _write_example(sheet: Sheet, row: int, recipe: FunctionRecipe, site: Site) -
     last = row + (len(recipe.headers) - 1 if recipe.headed else 0)
     sheet.band(last, 0, len(sheet.widths) - 1, None, "cell")
     for column, cell in enumerate((name, text, "=" + examples.formula(name, values, ", "))):
-        sheet.put(
-            row, column, cell, "wrapped" if row == last else "text", bold=not column, indent=column // 2
-        )
+        style = "wrapped" if row == last else "text"
+        sheet.put(row, column, cell, style, bold=not column, align="left", indent=column // 2)
     formula = examples.formula(name, values)
     for line, results in enumerate(examples.result(recipe.function, values, site)):
         for place, result in enumerate(results):
