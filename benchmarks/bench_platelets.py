@@ -11,33 +11,44 @@ from xlcalc.tasks.platelets import example as platelets
 TITLE = "Platelets"
 OURS = (sys.executable, "-m", "benchmarks.platelet_jobs")
 SAMPLE, PATIENTS, COPIES = 1000, 25_000, 10
+PLAIN, BASELINE = script("platelet_models"), "json, pandas and XGBoost"
+FIT = f"fit platelets, {SAMPLE:,} patients, one trial a search"
 
 
 def run(folder):
-    sample, whole = folder / "sample", folder / "whole"
+    sample, model, pickled = folder / "sample", folder / "m.xlmodel", folder / "m.pickle"
     platelets.write(sample, SAMPLE, SEED)
+    ours = time_process(*XLCALC, "fit", "platelets", sample, "-o", model, "--trials", 1)
+    theirs = time_process(*PLAIN, "fit", sample, pickled)
+    yield Row(FIT, "command", ours, f"{BASELINE}, with the paper's recipe too", theirs, 2)
+    yield to_workbook(folder, sample, SAMPLE)
+
+
+def more(folder):
+    """After `run`, in the same folder."""
+    sample, whole, model, pickled = (folder / name for name in ("sample", "whole", "m.xlmodel", "m.pickle"))
+    fit = (*XLCALC, "fit", "platelets", sample, "-o", model, "--trials", 1)
+    theirs = time_process(*PLAIN, "fit", sample, pickled, 2)
+    yield Row(FIT, "command", time_process(*fit), f"{BASELINE}, without the paper's recipe", theirs)
+    ours, theirs = (
+        time_process(*fit, "--report", folder / "fit.xlsx"),
+        time_process(*PLAIN, "fit", sample, pickled),
+    )
+    yield Row(f"{FIT}, with its report", "command", ours, f"{BASELINE}, with no report or intervals", theirs)
+    ours = time_call(lambda: xlcalc.forecast(sample, model))
+    theirs = time_call(lambda: platelet_models.forecast(sample, pickled))
+    yield Row(f"forecast, {SAMPLE:,} patients", "Python", ours, BASELINE, theirs)
     platelets.write(whole, PATIENTS, SEED)
-    yield from fit_and_forecast(folder, sample, whole)
+    yield to_workbook(folder, whole, PATIENTS)
     yield from windows(sample, whole)
 
 
-def fit_and_forecast(folder, sample, whole):
-    model, pickled, report, plain = (
-        *(folder / n for n in ("m.xlmodel", "m.pickle", "r.xlsx")),
-        script("platelet_models"),
+def to_workbook(folder, source, size):
+    ours = time_process(
+        *XLCALC, "forecast", source, "--model", folder / "m.xlmodel", "-o", folder / "ours.xlsx"
     )
-    ours = time_process(*XLCALC, "fit", "platelets", sample, "-o", model, "--trials", 1)
-    job, baseline = f"fit platelets, {SAMPLE:,} patients, one trial a search", "json, pandas and XGBoost"
-    yield Row(
-        job, "command", ours, f"{baseline}, the same searches", time_process(*plain, "fit", sample, pickled)
-    )
-    ours = time_call(lambda: xlcalc.forecast(sample, model))
-    theirs = time_call(lambda: platelet_models.forecast(sample, pickled))
-    yield Row(f"forecast, {SAMPLE:,} patients", "Python", ours, baseline, theirs)
-    for source, size in ((sample, SAMPLE), (whole, PATIENTS)):
-        ours = time_process(*XLCALC, "forecast", source, "--model", model, "-o", report)
-        theirs = time_process(*plain, "forecast", source, pickled, report)
-        yield Row(f"forecast to a workbook, {size:,} patients", "command", ours, baseline, theirs)
+    theirs = time_process(*PLAIN, "forecast", source, folder / "m.pickle", folder / "theirs.xlsx")
+    return Row(f"forecast to a workbook, {size:,} patients", "command", ours, BASELINE, theirs)
 
 
 def windows(sample, whole):

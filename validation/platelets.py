@@ -1,4 +1,4 @@
-"""`python -m validation.platelets`: the figures in docs/platelets.md. It takes about three minutes."""
+"""`python -m validation.platelets`: the figures in docs/validation.md. It takes about three minutes."""
 
 import logging
 import sys
@@ -47,11 +47,14 @@ def fitted():
         yield scores["aucpr"][MODEL] > scores["aucpr"][[DUMMY, RULE]].max()
         yield scores["f2"][MODEL] > scores["f2"].filter(like="Paper").max()
     print(*fit.results.findings, sep="\n")
-    yield _covers("At the fit", figures["backtest"])
+    yield _covers("At the fit", demand.TotalsTest(**figures["backtest"]))
     for seed in (4, 5, 6):
         later = simulate(ROWS, seed)
         later["time"] += pd.Timedelta(weeks=104)
-        yield _covers(f"Later year {seed}, new patients", xlcalc.forecast(later, fit.model).since_fit)
+        forecast = xlcalc.forecast(later, fit.model)
+        yield _covers(f"Later year {seed}, new patients", forecast.since_fit)
+        sums = demand.three_day_sums(forecast.days.reset_index(), fit.model.number("dispersion"))
+        yield _covers("  Its three-day sums", demand.backtest(sums.dropna()))
     new = prepare(read_events(later, Codes()))
     risk = risk_of(fit.model.parts, new.features)
     print(

@@ -1,6 +1,6 @@
 """Fitting and forecasting on the plain windows, on all cores.
 
-Usage: fit EXPORT MODEL.pickle, or forecast EXPORT MODEL.pickle OUTPUT.xlsx
+Usage: fit EXPORT MODEL.pickle [SEARCHES], or forecast EXPORT MODEL.pickle OUTPUT.xlsx
 """
 
 import pickle
@@ -12,7 +12,7 @@ import pandas as pd
 from benchmarks.baselines import platelet_windows
 
 
-def fit(export, target):
+def fit(export, target, searches=4):
     """One trial of each of xlcalc's four searches. No compact model, demand total, export or report."""
     from sklearn.ensemble import RandomForestClassifier
     from sklearn.metrics import average_precision_score
@@ -31,7 +31,7 @@ def fit(export, target):
         XGBClassifier(max_depth=10, max_bin=64),
         RandomForestClassifier(max_depth=20, max_samples=4000, n_jobs=-1),
     ]
-    for model in models:
+    for model in models[: int(searches)]:
         score = cross_val_score(model, x, y, scoring="average_precision").mean()
         print(score, average_precision_score(test_y, model.fit(x, y).predict_proba(test_x)[:, 1]))
     Path(target).write_bytes(pickle.dumps(models[0]))

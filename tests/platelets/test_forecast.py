@@ -1,8 +1,11 @@
 import datetime
 import io
 import json
+import subprocess
+import sys
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -89,6 +92,41 @@ def test_a_past_forecast_is_what_it_would_have_been_on_the_day(fitted):
     given = fitted.events[fitted.events["kind"] == "transfusion"]
     by_day = given.groupby(given["time"].dt.normalize())["value"].sum()
     assert now.days["units"].tolist() == by_day.reindex(now.days.index, fill_value=0).tolist()
+
+
+def test_days_1_and_2_and_the_sum_feed_the_order(fitted, command, tmp_path):
+    now, *before = (xlcalc.forecast(fitted.events, fitted.model, on=f"2025-11-{day}") for day in (20, 18, 19))
+    expected = [one.expected_units for one in (*before, now)]
+    assert now.coming["expected"].tolist() == pytest.approx([*expected, sum(expected)])
+    assert now.coming["low"].iloc[3] < sum(expected) < now.coming["high"].iloc[3] and len(repr(now)) < 700
+    daily = pd.DataFrame({"date": pd.date_range(end=ON, periods=70), "used": 30})
+    plan = xlcalc.stock(daily, stock={}, forecast=now)
+    assert plan.forecast["expected"].tolist() == pytest.approx([*expected, 30, 30, 30, 30], abs=0.01)
+    assert plan.order < xlcalc.stock(daily, stock={}).order and plan.simulated
+    daily.to_csv(tmp_path / "daily.csv", index=False)
+    fitted.events.to_csv(tmp_path / "events.csv", index=False)
+    done = command(
+        "stock", tmp_path / "daily.csv", "--events", tmp_path / "events.csv", "--model", fitted.path
+    )
+    assert done.status == 2 and "daily totals end on 2025-11-20" in done.err
+
+
+def test_a_model_from_the_first_release_still_forecasts():
+    result = xlcalc.forecast(simulate(260, seed=1), Path(__file__).with_name("format_1.xlmodel"))
+    # As that release forecast it.
+    assert (round(result.expected_units, 4), result.low, result.high) == (2.9008, 1, 6)
+
+
+def test_a_forecast_loads_no_library_of_the_fit(fitted, tmp_path):
+    fitted.events.to_csv(tmp_path / "events.csv", index=False)
+    code = (
+        "import sys, xlcalc; xlcalc.stock; early = set(sys.modules); xlcalc.forecast(*sys.argv[1:]);"
+        "print({'optuna', 'imblearn', 'xgboost'} & set(sys.modules) | {'duckdb', 'sklearn'} & early)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code, tmp_path / "events.csv", fitted.path], capture_output=True
+    )
+    assert done.stdout.strip() == b"set()"
 
 
 def test_the_workbook_holds_the_total_and_keeps_identifiers_as_text(fitted, tmp_path):

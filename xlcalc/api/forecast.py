@@ -30,7 +30,8 @@ def forecast(
     """Forecast platelet demand on the third day after `on`, by default the last whole day in the data.
 
     `events` is a FHIR file, folder or server, or a long table. The result holds the `patients` by risk, and
-    the hospital's `expected_units` from `low` to `high`. `output` is a .csv list or an .xlsx report.
+    the hospital's `expected_units` from `low` to `high`. `coming` adds days 1 and 2, and the three days' sum.
+    `output` is a .csv list or an .xlsx report.
     """
     target = (
         None
@@ -50,7 +51,7 @@ def forecast(
     elif target:
         write_table(result.patients, target)
     logger = logging.getLogger("xlcalc")
-    logger.info("%s", result.summary)
+    logger.info("%s\n%s", result.summary, result.outlook)
     for caution in result.cautions:
         logger.warning("%s", caution)
     return result

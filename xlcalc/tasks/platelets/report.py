@@ -9,6 +9,7 @@ from xlcalc.fitting.data import Data
 from xlcalc.fitting.results import SIMULATED, Results
 from xlcalc.fitting.sections import classification
 from xlcalc.fitting.sections.common import cohort_table, figure, importance_plot, settings_text
+from xlcalc.fitting.study import NO_LATER_PERIOD
 from xlcalc.reports.document import Column, Item, Plot, Section, Series, Table
 from xlcalc.tasks.platelets.calculator.quantities import CITATION
 from xlcalc.tasks.platelets.fitting import conducting
@@ -25,6 +26,7 @@ LIMITS = (
     "Planned operations and transplants are not in the data, so their demand counts only as a weekday mean.",
     "The test patients come from the training patients' period. xlcalc forecast tests the days since.",
 )
+_LATER = "The last fifth of the windows, by a model with the saved one's settings and no later patient."
 _FEWEST_IN_SUBGROUP = 5  # transfused patients
 _MOST_EXPLAINED = 2000
 _MOST_THEMES = 8
@@ -96,7 +98,7 @@ def _findings(study: PlateletStudy) -> list[str]:
 
 
 def completed(study: PlateletStudy, summary: Results) -> Results:
-    """With the paper's recipe beside ours, and every score's interval."""
+    """With the paper's recipe beside ours, a later period, and every score's interval."""
     paper, of_paper = conducting.paper_recipe(study)
     scored, searches, curves = study.scored | of_paper, [*study.trained.searches, *paper], [MODEL, RULE]
     scores, in_paper = scores_of(scored, study.tested), study.prepared.in_paper[study.split[1]]
@@ -107,6 +109,13 @@ def completed(study: PlateletStudy, summary: Results) -> Results:
         ours, theirs = (scores[name]["f2"].value for name in (MODEL, rival))
         finding = f"F2 is {ours:.2f}, against {theirs:.2f} by the paper's recipe."
     performance = _performance(study, {name: scored[name][0] for name in curves}, scores, paper_scores)
+    later_finding, later_scores = NO_LATER_PERIOD, {}
+    if later := conducting.on_later_period(study):
+        later_scores = scores_of(*later)
+        performance.append(scores_table("On a later period", later_scores, _LATER))
+        later_finding = (
+            f"Fitted on the earlier patients, it has AUCPR {later_scores[MODEL]['aucpr']:.2f} on the latest."
+        )
     trials = {one.arm.name: len(one.trials) for one in searches}
     return summary.adding(
         Section("Cohort", "Who is in the data, and which codes were read", _cohort(study)),
@@ -114,8 +123,13 @@ def completed(study: PlateletStudy, summary: Results) -> Results:
         Section("Calibration", "Whether the risks hold, and what drives them", _calibration(study)),
         Section("Daily total", "The hospital's units on day 3, backtested", _totals(study)),
         Section("Tuning", "The searches, on the training patients", _tuning(searches)),
-        findings=[finding],
-        figures={"scores": scores, "scores_in_paper_cohort": paper_scores, "trials": trials},
+        findings=[finding, later_finding],
+        figures={
+            "scores": scores,
+            "scores_in_paper_cohort": paper_scores,
+            "later_period": later_scores,
+            "trials": trials,
+        },
     )
 
 

@@ -7,10 +7,13 @@ import pandas as pd
 from xlcalc.core.site import load_site
 from xlcalc.fitting.results import Results
 from xlcalc.fitting.task import Fit, Request
+from xlcalc.fitting.typical import typical_patient
 from xlcalc.models import Model
 from xlcalc.reports.document import Section
+from xlcalc.tasks.platelets.calculator import week
 from xlcalc.tasks.platelets.calculator.ward import COMPACT_RISK, COMPACT_THRESHOLD
 from xlcalc.tasks.platelets.fitting.conducting import COMPACT, MODEL, RULE, conduct, prepare
+from xlcalc.tasks.platelets.fitting.features import as_typed
 from xlcalc.tasks.platelets.fitting.recipes import arms
 from xlcalc.tasks.platelets.fitting.stored import RISK
 from xlcalc.tasks.platelets.forecast.totals import table_of
@@ -47,7 +50,9 @@ def run(request: Request) -> Fit:
         extras={**study.stored.extras(), COMPACT_THRESHOLD: trained.thresholds[COMPACT]},
         limits=summary.limits,
     )
-    return Fit(model, summary, completing=partial(completed, study))
+    typed = as_typed(study.prepared.features)
+    example = typical_patient({one: typed[one.name] for one in week.INPUTS}, study.prepared.data.patients)
+    return Fit(model, summary, example, partial(completed, study))
 
 
 def listing(found: pd.DataFrame) -> Fit:

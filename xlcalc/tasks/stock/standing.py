@@ -6,7 +6,7 @@ import numpy as np
 
 from xlcalc.core.cells import Floats
 
-_YEAR = 364
+_YEAR, _MOST_MOVES = 364, 1000
 _ONE = np.eye(7)
 # No change, one more or fewer on a weekday or on all, and one moved from a weekday to another.
 _MOVES = np.vstack(
@@ -24,13 +24,14 @@ def best_deliveries(use: Floats, delivers: Floats, life: int, cost: float) -> Fl
     )
     weekday = np.arange(len(days)) % 7
     weekly = np.array([np.round(demand.sum(axis=0) / np.maximum(is_open.sum(axis=0), 1))] * 7).T
-    while True:
+    for _ in range(_MOST_MOVES):
         tried = np.maximum(weekly[:, None] + _MOVES, 0)
         arriving = tried.transpose(2, 0, 1)[weekday] * is_open[:, :, None]
         best = _costs(demand[:, :, None], arriving, within[:, :, None], life, cost).round(6).argmin(axis=1)
         if not best.any():
-            return (weekly.T[weekday] * is_open).T[within.T]
+            break
         weekly = tried[np.arange(len(tried)), best]
+    return (weekly.T[weekday] * is_open).T[within.T]
 
 
 def _costs(demand: Floats, arriving: Floats, within: np.ndarray, life: int, cost: float) -> Floats:

@@ -8,11 +8,12 @@ import pandas as pd
 
 from xlcalc.fitting.data import Data, Feature, Rows
 from xlcalc.fitting.family import Form
-from xlcalc.fitting.folds import Split, holdout
-from xlcalc.fitting.procedure import Developed
+from xlcalc.fitting.folds import Split, holdout, later_period
+from xlcalc.fitting.procedure import Developed, develop
 from xlcalc.fitting.size import require
 from xlcalc.fitting.study import run_study
 from xlcalc.fitting.task import Request
+from xlcalc.fitting.tuning import log_loss
 from xlcalc.fitting.workers import run_all
 from xlcalc.stats.discrimination import threshold_for_f, threshold_for_sensitivity
 from xlcalc.tasks.platelets.calculator.quantities import DAYS_AHEAD
@@ -25,7 +26,7 @@ from xlcalc.tasks.platelets.fitting.scoring import Scored, plain_scores
 from xlcalc.tasks.platelets.fitting.search import Budget, Search, search
 from xlcalc.tasks.platelets.fitting.stored import PlateletExtras
 from xlcalc.tasks.platelets.fitting.windows import Span, Windows, make_windows, span_of, units_on_day3
-from xlcalc.tasks.platelets.reader.record import Events
+from xlcalc.tasks.platelets.reader.record import Events, as_dates
 
 TEST_SHARE = 0.2
 FEWEST_TRANSFUSED = 50  # patients; that leaves ten to test on
@@ -89,7 +90,14 @@ def prepare(events: Events) -> PastWindows:
     columns = tuple(
         Feature(name, _LABELS.get(name, ""), required=name not in ("age", "male")) for name in features.names
     )
-    data = Data(features.x, columns, (units > 0).astype(float), windows.patient.astype(np.intp), classes=2)
+    data = Data(
+        features.x,
+        columns,
+        (units > 0).astype(float),
+        windows.patient.astype(np.intp),
+        classes=2,
+        dates=as_dates(windows.day),
+    )
     return PastWindows(events, span, windows, features, units, data, in_paper, flow)
 
 
@@ -99,10 +107,14 @@ def _searches(searched: list[Arm], data: Data, request: Request) -> list[Search]
     return sorted(searches, key=lambda one: -(one.ranked[0].value or 0))
 
 
+def _threshold(request: Request, y: np.ndarray, risk: np.ndarray) -> float:
+    wanted = request.sensitivity
+    return threshold_for_f(y, risk) if wanted is None else threshold_for_sensitivity(y, risk, wanted)
+
+
 def conduct(prepared: PastWindows, searched: list[Arm], request: Request) -> PlateletStudy:
-    data, seed, wanted = prepared.data, request.seed, request.sensitivity
+    data, seed, threshold = prepared.data, request.seed, partial(_threshold, request)
     typed, split = compact_data(prepared.features, data), holdout(data, TEST_SHARE, seed)
-    threshold = threshold_for_f if wanted is None else partial(threshold_for_sensitivity, sensitivity=wanted)
 
     def train(rows: Rows) -> Trained:
         training = data.take(rows)
@@ -132,6 +144,26 @@ def conduct(prepared: PastWindows, searched: list[Arm], request: Request) -> Pla
     unseen[split[0]], unseen[split[1]] = trained.developed.held_out, scored[MODEL][0]
     totals = _totals(prepared, split[0], unseen, trained.thresholds[MODEL])
     return PlateletStudy(prepared, request, split, data.take(split[1]), trained, scored, *totals)
+
+
+def on_later_period(study: PlateletStudy) -> tuple[Scored, Data] | None:
+    """The model at its chosen settings, fitted on the earlier patients alone, beside the rule."""
+    data, seed, chosen = study.prepared.data, study.request.seed, study.trained.developed
+    later = later_period(data, fewest=FEWEST_TRANSFUSED, fewest_later=int(FEWEST_TRANSFUSED * TEST_SHARE))
+
+    def train(rows: Rows) -> Developed:
+        return develop([chosen.family.fixed(chosen.settings)], data.take(rows), log_loss, seed)
+
+    def test(developed: Developed, split: Split) -> tuple[Scored, Data]:
+        earlier, tested = map(data.take, split)
+        risks = {
+            MODEL: (developed.predict(tested.x), developed.held_out),
+            RULE: (-tested.column(LAST_COUNT), -earlier.column(LAST_COUNT)),
+        }
+        cut = partial(_threshold, study.request, earlier.y)
+        return {name: (risk, risk >= cut(before)) for name, (risk, before) in risks.items()}, tested
+
+    return run_study(data, train, test, later=later, refit=False).later if later else None
 
 
 def paper_recipe(study: PlateletStudy) -> tuple[list[Search], Scored]:

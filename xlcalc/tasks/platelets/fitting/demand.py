@@ -15,6 +15,7 @@ WEEKS, FEWEST_WEEKS = 8, 4  # behind a same-weekday mean
 _SPREAD_DAYS, _FEWEST_SPREAD_DAYS = 182, 28
 BACKTEST_DAYS, FEWEST_BACKTEST_DAYS = 365, 14
 _NOT_KNOWN = (np.full(7, np.nan), np.nan)
+_DAYS_ALIKE = 1.5  # until its errors are known, a sum is taken to be this much more dispersed than a day
 _LEAST_MEAN = 0.05  # units; a run of empty weeks does not rule a transfusion out
 
 
@@ -61,15 +62,25 @@ def project(
     stand_in = pd.Series(usual[0][weekday(daily.index.to_numpy() + DAYS_AHEAD)], daily.index)
     others = _same_weekday_mean(daily["others"]).fillna(stand_in)
     expected = np.maximum(daily["listed"] + others, _LEAST_MEAN)
-    errors = ((daily["units"] - expected) ** 2).where(daily.index > seen_until)
+    low, high = _ranges(expected, daily["units"], usual[1], seen_until)
+    plain = _same_weekday_mean(daily["units"])
+    return daily.assign(others_expected=others, expected=expected, low=low, high=high, same_weekday=plain)
+
+
+def _ranges(expected: pd.Series, units: pd.Series, usual: float, seen_until: float) -> tuple[np.ndarray, ...]:
+    errors = ((units - expected) ** 2).where(units.index > seen_until)
     squares, means = (
         values.shift(DAYS_AHEAD).rolling(_SPREAD_DAYS, _FEWEST_SPREAD_DAYS).mean()
         for values in (errors, expected.where(errors.notna()))
     )
-    dispersion = (squares / means).fillna(usual[1])
-    low, high = unit_range(expected.to_numpy(), dispersion.to_numpy())
-    plain = _same_weekday_mean(daily["units"])
-    return daily.assign(others_expected=others, expected=expected, low=low, high=high, same_weekday=plain)
+    return unit_range(expected.to_numpy(), (squares / means).fillna(usual).to_numpy())
+
+
+def three_day_sums(projected: pd.DataFrame, usual: float, seen_until: float = -np.inf) -> pd.DataFrame:
+    """Of days 1 to 3. Days 1 and 2 were day 3 of the two forecasts before."""
+    sums = projected[["units", "expected", "same_weekday"]].rolling(DAYS_AHEAD).sum()
+    low, high = _ranges(sums["expected"], sums["units"], usual * _DAYS_ALIKE, seen_until)
+    return sums.assign(low=low, high=high)
 
 
 def _same_weekday_mean(values: pd.Series) -> pd.Series:

@@ -16,10 +16,11 @@ from optuna.trial import FrozenTrial, TrialState
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import check_writable
 from xlcalc.fitting.data import Data
+from xlcalc.fitting.family import Fitted
 from xlcalc.fitting.folds import folds, holdout
-from xlcalc.fitting.procedure import Developed, develop
+from xlcalc.fitting.procedure import Developed, develop, finish
 from xlcalc.fitting.progress import track
-from xlcalc.fitting.tuning import log_loss
+from xlcalc.fitting.tuning import Candidate, Tuning, log_loss
 from xlcalc.fitting.workers import run_all
 from xlcalc.tasks.platelets.fitting.recipes import Arm
 
@@ -99,6 +100,7 @@ class Search:
         )
         self.trials = self._study.get_trials(states=(TrialState.COMPLETE, TrialState.PRUNED))
         self.resumed, self.cut_short = len(self.trials), False
+        self._best_fits: list[Fitted] = []  # one for each fold, if the best trial is of this run
 
     @property
     def ranked(self) -> list[FrozenTrial]:
@@ -111,7 +113,11 @@ class Search:
         return list({trial.params["upsampling"]: trial for trial in reversed(self.ranked)}.values())[::-1]
 
     def developed(self, data: Data) -> Developed:
-        return develop([self.arm.family.fixed(self.ranked[0].params)], data, log_loss, self._seed)
+        family, best = self.arm.family, self.ranked[0]
+        if data is not self._data or not self._best_fits:
+            return develop([family.fixed(best.params)], data, log_loss, self._seed)
+        candidate = Candidate.of(family, best.params, self._best_fits, data, self._splits, log_loss)
+        return finish(Tuning(data, self._splits, [candidate]), self._seed)
 
     def try_next(self, deadline: float) -> None:
         number = len(self.trials)
@@ -122,17 +128,19 @@ class Search:
         if number < len(self.arm.first_tries):
             self._study.enqueue_trial(dict(self.arm.first_tries[number]))
         trial = self._study.ask(dict(self.arm.space))
-        outcomes, risks = [], []
+        fits, outcomes, risks = [], [], []
         for step, (train, test) in enumerate(self._splits):
             if time.monotonic() > deadline:
                 self._study.tell(trial, state=TrialState.FAIL)
                 return
-            fitted = self.arm.family.fit(self._data.take(train), trial.params, self._seed)
+            fits.append(self.arm.family.fit(self._data.take(train), trial.params, self._seed))
             outcomes.append(self._data.y[test])
-            risks.append(fitted.predict(self._data.x[test]))
+            risks.append(fits[-1].predict(self._data.x[test]))
             score = self.arm.f2(np.concatenate(outcomes), np.concatenate(risks))
             trial.report(score, step)
             if step + 1 < len(self._splits) and trial.should_prune():
                 self.trials.append(self._study.tell(trial, state=TrialState.PRUNED))
                 return
         self.trials.append(self._study.tell(trial, score))
+        if self.ranked[0].number == trial.number and not self.arm.in_paper:
+            self._best_fits = fits

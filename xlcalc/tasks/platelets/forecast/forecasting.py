@@ -37,6 +37,7 @@ class Forecast(Viewable):
     listed_units: float  # of those, for `patients`
     other_units: float  # and for patients not yet admitted, outpatients, and those with no recent count
     same_weekday_units: float  # the plain mean of recent weeks; NaN if the data are too short
+    coming: pd.DataFrame  # `expected`, `low` and `high` for days 1, 2 and 3, and then for their sum
     days: pd.DataFrame  # earlier forecasts from the same data, with the units then given
     at_fit: TotalsTest | None
     since_fit: TotalsTest | None
@@ -54,7 +55,7 @@ class Forecast(Viewable):
 
     @property
     def findings(self) -> list[str]:
-        return [self.summary, *self.cautions]
+        return [self.summary, self.outlook, *self.cautions]
 
     @property
     def sections(self) -> list[Section]:
@@ -63,6 +64,20 @@ class Forecast(Viewable):
     @property
     def day3(self) -> datetime.date:
         return self.date + datetime.timedelta(DAYS_AHEAD)
+
+    @property
+    def by_date(self) -> dict[datetime.date, float]:
+        """The units expected on each of the three days, as far as the data are long enough."""
+        days = self.coming["expected"][:DAYS_AHEAD]
+        return {self.date + datetime.timedelta(day): units for day, units in enumerate(days, 1) if units >= 0}
+
+    @property
+    def outlook(self) -> str:
+        days = self.coming.dropna().iterrows()
+        return (
+            "; ".join(f"{day}: {one.expected:.1f} ({one.low:.0f} to {one.high:.0f})" for day, one in days)
+            + "."
+        )
 
     @property
     def summary(self) -> str:
@@ -103,6 +118,7 @@ def make_forecast(events: Events, model: Model, stored: PlateletExtras, on: date
         listed_units=float(total["listed"]),
         other_units=float(total["others_expected"]),
         same_weekday_units=float(total["same_weekday"]),
+        coming=_coming(projected, stored),
         days=days,
         at_fit=stored.backtest,
         since_fit=demand.backtest(days[~days["fitted_on"]]),
@@ -110,6 +126,13 @@ def make_forecast(events: Events, model: Model, stored: PlateletExtras, on: date
         events=events,
         model=model,
     )
+
+
+def _coming(projected: pd.DataFrame, stored: PlateletExtras) -> pd.DataFrame:
+    rows = projected.index[-1] + np.arange(1 - DAYS_AHEAD, 1)
+    total = demand.three_day_sums(projected, stored.dispersion, stored.seen_until).tail(1)
+    names = [*(f"{day:%A} {day}" for day in as_dates(rows + DAYS_AHEAD).tolist()), "All three days"]
+    return pd.concat([projected.reindex(rows), total])[["expected", "low", "high"]].set_axis(names)
 
 
 def _check_current_stays(events: Events, day: int) -> None:

@@ -43,14 +43,14 @@ def sections_of(forecast: Forecast) -> list[Section]:
     patients["Flag"] = patients["Flag"].replace("not flagged", "")
     everyone = table_of(f"Risk of a transfusion on {forecast.day3}", patients, _LISTED, "Risk on day 3")
     highest = table_of("The highest risks", patients.head(_TOP_PATIENTS), _LISTED, "Risk on day 3")
-    parts = {
-        f"Expected on {forecast.day3:%A} {forecast.day3}": forecast.expected_units,
-        f"for the {len(patients):,} listed patients": forecast.listed_units,
-        "for others, such as those not yet admitted": forecast.other_units,
-        f"For comparison: the mean of recent {forecast.day3:%A}s": forecast.same_weekday_units,
-    }
-    span = f"The 90% range is {forecast.low} to {forecast.high} units."
-    total = table_of("The whole hospital", pd.DataFrame({"": list(parts), "Units": parts.values()}), span)
+    coming = forecast.coming.dropna().set_axis(["Expected units", "90% from", "90% to"], axis="columns")
+    parts = (
+        f"Of {forecast.day3:%A}'s units, {forecast.listed_units:.1f} are for the {len(patients):,} listed "
+        f"patients, and {forecast.other_units:.1f} for others, such as those not yet admitted."
+    )
+    if pd.notna(usual := forecast.same_weekday_units):
+        parts += f" Recent {forecast.day3:%A}s used {usual:.1f}."
+    total = table_of("The whole hospital", coming.reset_index(names="Day"), parts)
     tests = {"At the fit, on unseen patients": forecast.at_fit, "Since the fit": forecast.since_fit}
     days = forecast.days.filter(list(_OF_DAYS)).rename(columns=_OF_DAYS).reset_index(names="Day 3")
     days["Fitted on this period"] = np.where(forecast.days["fitted_on"], "yes", "no")
