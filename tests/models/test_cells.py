@@ -15,7 +15,7 @@ from tests.workbooks import assert_parity, assert_stored_values
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.operands import ln, normal_cdf
 from xlcalc.fitting.export import convert, declare_inputs
-from xlcalc.models import Affine, Curve, Lookup, Model, dumps, formula, ref
+from xlcalc.models import Affine, Curve, LookupPart, Model, dumps, formula, ref
 from xlcalc.models.as_calculator import calculator_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -60,8 +60,8 @@ def test_every_family_recalculates_to_the_model_on_training_rows_and_exact_cuts(
 @pytest.mark.parametrize("engine", ENGINES)
 def test_lookups_curves_and_extremes_recalculate_to_the_model(engine, tmp_path):
     parts = [
-        Lookup(["x"], ["looked"], [-1, 0.3, 2], [[10], [20], [30]], [99]),
-        Lookup(["x"], ["lone"], [2], [[1]], [0]),
+        LookupPart(["x"], ["looked"], [-1, 0.3, 2], [[10], [20], [30]], [99]),
+        LookupPart(["x"], ["lone"], [2], [[1]], [0]),
         Curve(["x"], ["curved"], [0, 0.3, 2], [1, 4, 4.5]),
         Curve(["x"], ["flat"], [1], [7]),
         Affine(["x"], ["a", "b"], [[900], [-900]], [0, 0], "softmax"),

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, softmax
 
-from xlcalc.models import Affine, Curve, Impute, Lookup, ModelError, Scale, Trees, formula, predict, ref
+from xlcalc.models import Affine, Curve, Impute, LookupPart, ModelError, Scale, Trees, formula, predict, ref
 
 EXPECTED = {
     "identity": lambda sums: sums,
@@ -48,7 +48,9 @@ def test_impute_then_scale(size):
 
 
 def test_lookup():
-    ours = given_by(Lookup(["x"], ["y"], [1, 2, 5], [[10], [20], [50]], [-1]), x=[0, 1, 2, 3, 5, 9, np.nan])
+    ours = given_by(
+        LookupPart(["x"], ["y"], [1, 2, 5], [[10], [20], [50]], [-1]), x=[0, 1, 2, 3, 5, 9, np.nan]
+    )
     np.testing.assert_array_equal(ours[0], [-1, 10, 20, -1, 50, -1, np.nan])
 
 

@@ -15,7 +15,7 @@ from xlcalc.core.operands import maximum
 from xlcalc.fitting.data import Data
 from xlcalc.fitting.family import ESTIMATE
 from xlcalc.fitting.folds import Split
-from xlcalc.models import Affine, Formula, coefficient, formula, predict, ref
+from xlcalc.models import Affine, FormulaPart, coefficient, formula, predict, ref
 from xlcalc.stats.least_squares import independent_columns
 from xlcalc.stats.quantile import quantile_regression
 
@@ -33,7 +33,7 @@ _NARROWEST = 0.25  # of the typical margin, where a line would fall to nothing
 @dataclass(frozen=True, eq=False)
 class Limits:
     terms: tuple[str, ...]
-    derived: tuple[Formula, ...]  # the terms that are neither the estimate nor a feature
+    derived: tuple[FormulaPart, ...]  # the terms that are neither the estimate nor a feature
     lines: Floats  # the margin below and above: an intercept, and a slope for each term
     floors: Floats
 

@@ -12,7 +12,7 @@ from xlcalc.core.errors import XlcalcError
 from xlcalc.core.operands import ln, maximum
 from xlcalc.fitting.data import FEWEST_PATIENTS, Data, Feature
 from xlcalc.fitting.export.privacy import enough, patients_by_level
-from xlcalc.models import Impute, Lookup, coefficient, formula, ref
+from xlcalc.models import Impute, LookupPart, coefficient, formula, ref
 
 _LOG_FLOOR = 1e-3  # of the typical value, so that a later zero still has a logarithm
 
@@ -136,7 +136,7 @@ def term_parts(terms: tuple[ModelTerm, ...]) -> list[Any]:
             parts.append(formula(term.name, ln(maximum(least, ref(term.filled_name)))))
     for name, levels in categories.items():
         gives, keys = [term.name for term in levels], [term.level for term in levels]
-        parts.append(Lookup((name,), gives, keys, np.eye(len(levels)), np.zeros(len(levels))))
+        parts.append(LookupPart((name,), gives, keys, np.eye(len(levels)), np.zeros(len(levels))))
     return parts
 
 

@@ -56,12 +56,10 @@ def run_all(
             ) from error
 
 
-in_threads = run_all
-
-
 @contextmanager
 def working() -> Iterator[None]:
-    with showing_progress(), warnings.catch_warnings():
+    # Recorded too, since scikit-learn's threads can empty the filters while they run side by side.
+    with showing_progress(), warnings.catch_warnings(record=True):
         _ignore_library_warnings()
         yield
 

@@ -13,9 +13,9 @@ from xlcalc.core.files import PathLike, replacing
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.units import UNITS, Unit, plain_unit
 from xlcalc.models import validity
-from xlcalc.models.formulas import Formula
+from xlcalc.models.formulas import FormulaPart
 from xlcalc.models.model import MOST_CHOICES, MOST_PARTS, Model, Range
-from xlcalc.models.parts import Affine, Curve, Impute, Lookup, Part, Scale
+from xlcalc.models.parts import Affine, Curve, Impute, LookupPart, Part, Scale
 from xlcalc.models.trees import Trees
 from xlcalc.models.validity import ModelError, require
 
@@ -23,7 +23,11 @@ FORMAT = 1
 SUFFIX = ".xlmodel"
 LARGEST_FILE_BYTES = 50_000_000
 
-_KINDS = {kind.__name__.lower(): kind for kind in (Affine, Scale, Impute, Lookup, Curve, Trees, Formula)}
+_KINDS = {
+    "affine": Affine, "scale": Scale, "impute": Impute, "lookup": LookupPart, "curve": Curve, "trees": Trees,
+    "formula": FormulaPart,
+}  # fmt: skip
+_KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
 _INPUT_KEYS = (
     "name", "label", "unit", "limits", "blank", "choices", "accepts_other", "unit_must_be_stated", "help",
 )  # fmt: skip
@@ -90,7 +94,7 @@ def document(model: Model) -> dict[str, Any]:
         **{key: getattr(model, key) for key in _keys(Model) if key != "parts"},
         "inputs": [_input_entries(declared) for declared in model.inputs],
         "ranges": [_entries(span) for span in model.ranges],
-        "parts": [{"kind": type(part).__name__.lower(), **_entries(part)} for part in model.parts],
+        "parts": [{"kind": _KIND_NAMES[type(part)], **_entries(part)} for part in model.parts],
     }
 
 

@@ -37,7 +37,7 @@ _ARGUMENTS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Formula(Part):
+class FormulaPart(Part):
     expression: Any
 
     def __post_init__(self) -> None:
@@ -65,9 +65,9 @@ def coefficient(label: str, value: float) -> Operand:
     return Constant(label, float(value), label, "")
 
 
-def formula(name: str, value: Value) -> Formula:
+def formula(name: str, value: Value) -> FormulaPart:
     expression = _expression(as_operand(value))
-    return Formula(_names_in(expression), (name,), expression)
+    return FormulaPart(_names_in(expression), (name,), expression)
 
 
 def _expression(operand: Operand) -> Any:

@@ -149,7 +149,7 @@ class Impute(Part):
 
 
 @dataclass(frozen=True, eq=False)
-class Lookup(Part):
+class LookupPart(Part):
     """The row whose key is the value read, and `other` for any value that is no key."""
 
     keys: Any

@@ -14,10 +14,6 @@ RESAMPLES = 200
 _LARGEST_RESAMPLE = 10_000  # rows
 
 
-def root_mean_squared_error(y: Floats, predicted: Floats) -> float:
-    return float(np.square(predicted - y).mean()) ** 0.5
-
-
 def coverage(y: Floats, low: Floats, high: Floats) -> float:
     return float(((low <= y) & (y <= high)).mean())
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.operands import logistic
-from xlcalc.models import Affine, Lookup, Part, Scale, formula, predict, ref
+from xlcalc.models import Affine, LookupPart, Part, Scale, formula, predict, ref
 from xlcalc.models.validity import NAME_CHARACTERS
 
 
@@ -167,7 +167,7 @@ class Translation:
             self.add(Affine(scores.names, goal.names, factor * np.eye(count), np.zeros(count), "softmax"))
 
     def _lookup(self, category: Category, names: Sequence[str], rows: Floats) -> None:
-        self.add(Lookup([category.name], names, category.keys, rows[:-1], rows[-1], category.labels))
+        self.add(LookupPart([category.name], names, category.keys, rows[:-1], rows[-1], category.labels))
 
 
 def _by_category(columns: Columns) -> dict[Category, list[int]]:

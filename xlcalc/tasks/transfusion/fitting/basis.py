@@ -14,7 +14,7 @@ from xlcalc.core.cells import Floats
 from xlcalc.core.operands import ln, maximum, minimum, where
 from xlcalc.fitting.data import FEWEST_PATIENTS, Data, Feature, Rows
 from xlcalc.fitting.export.privacy import enough, inner_limits, patients_by_level
-from xlcalc.models import Affine, Lookup, Part, coefficient, formula, ref
+from xlcalc.models import Affine, LookupPart, Part, coefficient, formula, ref
 
 _TAIL = 0.005  # the share of cases beyond which a number is held at its limit
 _SKEWED = 3  # the upper half of the range is this many times the lower
@@ -69,7 +69,7 @@ class Levels:
         effects, named = weights.T - weights @ self.shares, self.keys > 0
         other = effects[0] if self.keys[0] == 0 else np.zeros(len(gives))
         labels = [self.feature.levels[key - 1] for key in self.keys[named]]
-        return Lookup([self.feature.name], gives, self.keys[named], effects[named], other, labels)
+        return LookupPart([self.feature.name], gives, self.keys[named], effects[named], other, labels)
 
 
 def levels(data: Data, feature: Feature, rows: Rows) -> Levels | None:
@@ -89,20 +89,23 @@ def levels(data: Data, feature: Feature, rows: Rows) -> Levels | None:
 
 def one_table_each(parts: Sequence[Part]) -> list[Part]:
     """With all of a category's effects side by side, so that a workbook finds its level once."""
-    by_category: dict[str, list[Lookup]] = {}
+    by_category: dict[str, list[LookupPart]] = {}
     for part in parts:
-        if isinstance(part, Lookup):
+        if isinstance(part, LookupPart):
             by_category.setdefault(part.reads[0], []).append(part)
-    return [*map(_merged, by_category.values()), *(part for part in parts if not isinstance(part, Lookup))]
+    return [
+        *map(_merged, by_category.values()),
+        *(part for part in parts if not isinstance(part, LookupPart)),
+    ]
 
 
-def _merged(lookups: Sequence[Lookup]) -> Lookup:
+def _merged(lookups: Sequence[LookupPart]) -> LookupPart:
     labels = dict(sorted(pair for one in lookups for pair in zip(one.keys, one.labels, strict=True)))
     effects = [(dict(zip(one.keys, one.rows, strict=True)), one.other) for one in lookups]
     rows = [np.hstack([own.get(key, other) for own, other in effects]) for key in labels]
     gives = [name for one in lookups for name in one.gives]
     others = np.hstack([other for _, other in effects])
-    return Lookup(lookups[0].reads, gives, list(labels), np.array(rows), others, list(labels.values()))
+    return LookupPart(lookups[0].reads, gives, list(labels), np.array(rows), others, list(labels.values()))
 
 
 def sole_value(values: Floats) -> float | None:

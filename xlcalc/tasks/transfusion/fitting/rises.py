@@ -9,7 +9,7 @@ import numpy as np
 
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.data import Data
-from xlcalc.models import Affine, Lookup, Part, predict
+from xlcalc.models import Affine, LookupPart, Part, predict
 
 _POINTS = 200
 _MARGIN = 0.01  # for what lies between those points; it also keeps every rise above 0
@@ -20,7 +20,7 @@ def rises(parts: Sequence[Part], head: str, data: Data) -> dict[str, float]:
     terms = {name: part for part in parts for name in part.gives if name.startswith(f"{head}: ")}
     found = dict.fromkeys(data.places, 0.0)
     for name, part in terms.items():
-        if isinstance(part, Lookup):
+        if isinstance(part, LookupPart):
             place = part.gives.index(name)
             other = part.other[place]
             found[part.reads[0]] = max(0, other, *part.rows[:, place]) - min(0, other)
