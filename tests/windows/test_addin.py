@@ -13,7 +13,7 @@ import win32api
 
 from tests.addin.com_stand_in import MISSING
 from tests.windows.pc import xlcalc
-from xlcalc.addin import doctor, installing, registry, settings
+from xlcalc.addin import installing, registry, settings, windows_checks
 from xlcalc.addin.offered import addin_functions
 from xlcalc.core.errors import XlcalcError
 
@@ -87,7 +87,7 @@ def test_python_ignores_code_in_the_current_folder(monkeypatch, tmp_path):
     (tmp_path / "xlwings.py").write_text("raise SystemExit('the folder chose the code')")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", ".")
-    assert doctor._python() == sys.executable
+    assert windows_checks._python() == sys.executable
 
 
 def test_doctor_notices_a_com_server_that_cannot_start():
@@ -100,22 +100,24 @@ def test_doctor_notices_a_com_server_that_cannot_start():
 def test_doctor_notices_functions_that_pass_over_the_site_file(server, write_site, monkeypatch, tmp_path):
     elsewhere = tmp_path / "site.toml"
     elsewhere.write_text("[hb-loss]\nunit_hb_g = 40")
-    monkeypatch.setattr(doctor, "user_site_path", lambda: elsewhere)
-    assert "do not use" in fault(doctor._call)
+    monkeypatch.setattr(settings, "user_site_path", lambda: elsewhere)
+    assert "do not use" in fault(windows_checks._call)
 
 
 def test_doctor_notices_damage_and_an_upgrade_of_xlwings(monkeypatch):
     with replaced(ADDIN, "damaged"):
-        assert "damaged" in fault(doctor._addin)
+        assert "damaged" in fault(windows_checks._addin)
     with replaced(Path(sys.prefix, settings.dll_name(32)), None):
-        assert "xlwings32" in fault(doctor._dll)
+        assert "xlwings32" in fault(windows_checks._dll)
     monkeypatch.setattr(settings, "xlwings_distribution", lambda: SimpleNamespace(version="9"))
-    assert "another xlcalc or xlwings" in fault(doctor._addin) and "xlwings32-9" in fault(doctor._dll)
+    assert "another xlcalc or xlwings" in fault(windows_checks._addin) and "xlwings32-9" in fault(
+        windows_checks._dll
+    )
 
 
 def test_doctor_notices_a_python_that_is_gone():
     registry.save_settings({"Python": r"C:\gone\python.exe"})
-    message = fault(doctor._python)
+    message = fault(windows_checks._python)
     installing.install()
     assert "does not start" in message
 
@@ -124,7 +126,7 @@ def test_doctor_names_an_office_policy():
     with registry_value(
         winreg.HKEY_CURRENT_USER, r"Software\Policies\Microsoft\Office\16.0\Common", "VBAOff", 1
     ):
-        assert "VBA is switched off" in fault(doctor._trust)
+        assert "VBA is switched off" in fault(windows_checks._trust)
 
 
 @pytest.mark.parametrize(
@@ -137,13 +139,13 @@ def test_doctor_names_an_office_policy():
 )
 def test_doctor_names_the_defender_rule(key, name, value, named):
     with registry_value(winreg.HKEY_LOCAL_MACHINE, key, name, value):
-        message = fault(doctor._defender)
+        message = fault(windows_checks._defender)
     assert named in message and message.count("“") == 1
 
 
 def test_a_defender_rule_that_only_audits_is_no_fault():
     with registry_value(winreg.HKEY_LOCAL_MACHINE, rf"{DEFENDER}\{RULES}", CHILDREN, "2"):
-        assert "no blocking rule" in doctor._defender()
+        assert "no blocking rule" in windows_checks._defender()
 
 
 def test_while_excel_holds_the_add_in_open_nothing_changes(command, monkeypatch, held_open):

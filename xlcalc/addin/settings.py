@@ -5,8 +5,11 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
+from xlcalc.addin.functions.units import site_units
+from xlcalc.core import catalogue
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.folders import configuration_folder
+from xlcalc.core.site import NO_SITE, Site, load_site, user_site_path
 
 # In the user's registry, where VBA's GetSetting looks. VBA cannot open a file in a profile named Dvořák.
 APPLICATION, SECTION = "xlcalc", "Add-in"
@@ -47,3 +50,10 @@ def dll_folder() -> Path:
         if path.name == dll_name(64) and path.is_file():
             return Path(os.path.abspath(path.parent))
     raise XlcalcError(f"xlwings' {dll_name(64)} is missing. {INSTALL_EXTRA}")
+
+
+def checked_site() -> Site:
+    site = load_site(user_site_path()) if user_site_path().exists() else NO_SITE
+    for calculator in catalogue.calculators():
+        site_units(site.applied_to(calculator), site)
+    return site
