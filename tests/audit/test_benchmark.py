@@ -9,7 +9,7 @@ from xlcalc import XlcalcError
 from xlcalc.stats import benchmark as notes
 from xlcalc.stats.benchmark import benchmark
 from xlcalc.stats.case_mix import categories, curve, term
-from xlcalc.stats.noise import Events
+from xlcalc.stats.noise import EventNoise
 from xlcalc.stats.two_groups import adjusted, risk_difference, welch
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -106,7 +106,7 @@ def test_limits_hold_for_very_skewed_small_groups():
 def test_event_limits_against_the_exact_binomial(n, risk):
     from scipy.special import bdtr
 
-    noise = Events(np.array([risk]))
+    noise = EventNoise(np.array([risk]))
     moments = np.sqrt(noise.variance / n), noise.third / n**2, np.array([1 / n])
     low, high = (n * (risk + noise.limit(chance, *moments)[0]) for chance in (0.001, 0.999))
     counts = np.arange(n + 1)

@@ -242,3 +242,15 @@ def test_vitaldb_has_no_later_hb_and_only_theatres_units(data, tmp_path):
     assert counts(result.indicators["transfused_between_samples"]) == [(given > 0).sum(), len(given)]
     assert "transfused" not in result.indicators and result.loss is None
     assert "only those given in theatre" in texts(openpyxl.load_workbook(tmp_path / "r.xlsx")["Summary"])
+
+
+def test_a_filled_audit_workbook_reads_with_its_own_settings(tmp_path):
+    cases = hospital(80).operations.assign(
+        hb_pre_g_l=np.arange(100, 180), hb_post_g_l=95, rbc_units=0, rbc_units_stay=[0, 2] * 40
+    )
+    site = parse_site("[audit]\nanaemia_men_g_l = 140\ntarget_txa = 85\n[hb-loss]\nsalvaged_hct = 0.7")
+    book = xlcalc.workbook("audit", tmp_path / "audit.xlsx", cases=cases, rows=90, site=site)
+    direct, read_back = xlcalc.audit(cases, by="surgeon", site=site), xlcalc.audit(book, by="surgeon")
+    assert read_back.indicators == direct.indicators != xlcalc.audit(cases, by="surgeon").indicators
+    assert read_back.indicators["txa"]["target"] == 0.85
+    assert [group["mean"] for group in read_back.groups] == approx([group["mean"] for group in direct.groups])

@@ -18,9 +18,8 @@ from xlcalc.auditing.analysis import analyse
 from xlcalc.auditing.anonymising.whole import redacted, with_codes
 from xlcalc.auditing.design import AuditDesign
 from xlcalc.auditing.facts import gather_facts
-from xlcalc.auditing.indicators.settings import audit_settings
 from xlcalc.auditing.measures import indicator_measures
-from xlcalc.auditing.operations import Operations, select
+from xlcalc.auditing.operations import AuditedOperations, select
 from xlcalc.auditing.outcomes import losses, untransfused
 from xlcalc.auditing.period import read_day
 from xlcalc.auditing.records import read_records
@@ -29,7 +28,6 @@ from xlcalc.auditing.result import AuditResult
 from xlcalc.auditing.trial import choose_reference
 from xlcalc.auditing.worklists import worklists
 from xlcalc.core.files import PathLike, check_output, replacing
-from xlcalc.core.site import load_site
 from xlcalc.intake.cases import appended, with_results
 from xlcalc.intake.columns.values import typed_table
 from xlcalc.intake.files.tables import Source, name_of
@@ -72,14 +70,13 @@ def audit(
         start=read_day(start, "--from"),
         end=read_day(end, "--to"),
         anonymise=anonymise,
-        settings=audit_settings(load_site(reading.get("site"))),
     )
     calculator = choose_calculator("hb-loss", model, reading.get("site"))
     operations = select(read_records(cases, calculator, model is not None, **reading), design)
     control = choose_reference(operations, None if reference is None else str(reference))
-    facts = gather_facts(operations, design.settings)
+    facts = gather_facts(operations)
     operations, codes = with_codes(operations) if anonymise else (operations, {})
-    indicators = indicator_measures(facts, operations.current, design.settings)
+    indicators = indicator_measures(facts, operations.current, operations.records.settings)
     figures = analyse(operations, facts, indicators, design, control and codes.get(control, control))
     result = AuditResult(
         **vars(redacted(figures) if anonymise else figures),
@@ -116,7 +113,7 @@ def _write_key(files: ExitStack, codes: Mapping[str, str], beside: Path) -> str:
     return f"The codes are in the key file whose name ends in key-{token}.csv, and in no other."
 
 
-def _listing(operations: Operations, result: AuditResult) -> pd.DataFrame:
+def _listing(operations: AuditedOperations, result: AuditResult) -> pd.DataFrame:
     records = operations.records
     table = typed_table(records.table)
     if not operations.current.all():

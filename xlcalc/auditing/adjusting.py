@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from xlcalc.auditing.indicators.inputs import HB_DISCHARGE, STAY
 from xlcalc.auditing.labels import Labels, read_names
-from xlcalc.auditing.records import Records
+from xlcalc.auditing.records import AuditRecords
 from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import Input
@@ -22,11 +22,11 @@ _RESULTS_OF_SURGERY = (
 )  # fmt: skip
 
 
-def choice_labels(records: Records, wanted: Input) -> Labels:
+def choice_labels(records: AuditRecords, wanted: Input) -> Labels:
     return np.array(["", *(wanted.choices or ())], object)[np.nan_to_num(records.sound(wanted)).astype(int)]
 
 
-def column_values(records: Records, header: str) -> tuple[Labels, Floats | None]:
+def column_values(records: AuditRecords, header: str) -> tuple[Labels, Floats | None]:
     """A column as names and, if it holds amounts, as numbers."""
     wanted = records.input_in(header)
     if wanted is not None and wanted.choices and not wanted.accepts_other:
@@ -40,7 +40,7 @@ def column_values(records: Records, header: str) -> tuple[Labels, Floats | None]
 
 
 def case_mix_terms(
-    records: Records, rows: NDArray[np.intp], headers: Sequence[str], by: str | None
+    records: AuditRecords, rows: NDArray[np.intp], headers: Sequence[str], by: str | None
 ) -> tuple[Term, ...]:
     """Sex is always among them: the same bleed takes more Hb from men, and more women are anaemic."""
     terms = []

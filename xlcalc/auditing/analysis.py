@@ -14,8 +14,8 @@ from xlcalc.auditing.flow import check_data, count_flow
 from xlcalc.auditing.formulas import compare_formulas
 from xlcalc.auditing.indicators.declared import BETWEEN_SAMPLES, INDICATORS
 from xlcalc.auditing.indicators.inputs import STAY
-from xlcalc.auditing.measures import BY_KEY, Measure, column_measure, stay_measure
-from xlcalc.auditing.operations import Operations
+from xlcalc.auditing.measures import BY_KEY, AuditMeasure, column_measure, stay_measure
+from xlcalc.auditing.operations import AuditedOperations
 from xlcalc.auditing.outcomes import describe, loss_measure, losses
 from xlcalc.auditing.summaries import Summariser, Summary
 from xlcalc.auditing.trend import follow, transfusion_cusum
@@ -31,9 +31,9 @@ ALL_UNITS = "_all_units"  # ends the key of a loss with red cells of unknown tim
 
 
 def analyse(
-    operations: Operations,
+    operations: AuditedOperations,
     facts: Facts,
-    indicators: Mapping[str, Measure],
+    indicators: Mapping[str, AuditMeasure],
     design: AuditDesign,
     reference: str | None,
 ) -> Audit:
@@ -50,7 +50,7 @@ def analyse(
     # The first outcome has the 99.8% limits to itself. All the rest together get as many false flags again.
     rest = max(len(indicators) + len(others) + len(shown[:1]) - bool(main), 1)
 
-    def summarised(measure: Measure) -> Summary:
+    def summarised(measure: AuditMeasure) -> Summary:
         return summariser.summarise(measure, TAIL_998 if measure.scale.key == main else TAIL_998 / rest)
 
     loss = _loss(operations, shown, [*map(summarised, shown)], indicators) if shown else None
@@ -66,11 +66,11 @@ def analyse(
         else []
     )
     return Audit(
-        hospital=records.site.name,
+        hospital=records.hospital,
         period=str(operations.period or ""),
         previous_period=str(operations.previous_period or ""),
         model=records.calculator.model,
-        settings=design.settings,
+        settings=records.settings,
         by=operations.by,
         adjusted_for={
             term.name: "amount" if term.codes is None else "categories" for term in operations.terms
@@ -93,7 +93,7 @@ def analyse(
     )
 
 
-def _nothing_to_audit(operations: Operations) -> XlcalcError:
+def _nothing_to_audit(operations: AuditedOperations) -> XlcalcError:
     reasons = "; ".join(reason for reason, _ in operations.records.evaluation.refusals().most_common(3))
     return XlcalcError(
         f"No case in the file has an Hb loss or any indicator: {reasons}. "
@@ -101,7 +101,9 @@ def _nothing_to_audit(operations: Operations) -> XlcalcError:
     )
 
 
-def _outcome(operations: Operations, facts: Facts, indicators: Mapping[str, Measure], name: str) -> Measure:
+def _outcome(
+    operations: AuditedOperations, facts: Facts, indicators: Mapping[str, AuditMeasure], name: str
+) -> AuditMeasure:
     """A loss, an indicator or a column."""
     records, known = operations.records, losses(operations.records.calculator)
     if name in known:
@@ -125,7 +127,7 @@ def _outcome(operations: Operations, facts: Facts, indicators: Mapping[str, Meas
     return measure
 
 
-def _losses(operations: Operations, named: Sequence[Measure]) -> list[Measure]:
+def _losses(operations: AuditedOperations, named: Sequence[AuditMeasure]) -> list[AuditMeasure]:
     """The loss on which groups are compared and the one shown beside it, or none if no case has a loss."""
     records = operations.records
     if records.evaluation.refused[operations.current].all():
@@ -139,10 +141,10 @@ def _losses(operations: Operations, named: Sequence[Measure]) -> list[Measure]:
 
 
 def _loss(
-    operations: Operations,
-    shown: Sequence[Measure],
+    operations: AuditedOperations,
+    shown: Sequence[AuditMeasure],
     summaries: Sequence[Summary],
-    indicators: Mapping[str, Measure],
+    indicators: Mapping[str, AuditMeasure],
 ) -> Loss:
     rows, calculator, own = len(operations.records), operations.records.calculator, shown[0]
     cohort = loss_cohort(operations, own.per_operation(rows))
@@ -174,16 +176,16 @@ def _loss(
 def _endpoints(
     ml_per_g: float,
     facts: Facts,
-    named: Sequence[Measure],
-    shown: Sequence[Measure],
-    indicators: Mapping[str, Measure],
-) -> list[Measure]:
+    named: Sequence[AuditMeasure],
+    shown: Sequence[AuditMeasure],
+    indicators: Mapping[str, AuditMeasure],
+) -> list[AuditMeasure]:
     """A trial's rows: the outcomes named, the two losses and, if none was named, the usual ones."""
     if any(one.scale.kind == "ratio" for one in named):
         raise XlcalcError("crossmatch_ratio has no value for one patient, so it is no --outcome for a trial.")
     usual = [indicators.get("transfused") or indicators.get(BETWEEN_SAMPLES.key), stay_measure(facts)]
     wanted = [*named, *shown, *(one for one in usual if one and len(one.values) and not named)]
-    found: dict[str, Measure] = {}
+    found: dict[str, AuditMeasure] = {}
     for measure in wanted:
         scale = measure.scale
         found.setdefault(scale.key, measure)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xlcalc.auditing.labels import Labels
-from xlcalc.auditing.operations import Operations
+from xlcalc.auditing.operations import AuditedOperations
 from xlcalc.auditing.outcomes import case_values
 from xlcalc.auditing.period import Days
 from xlcalc.core.cells import Floats
@@ -17,7 +17,7 @@ from xlcalc.stats.case_mix import Term
 
 
 @dataclass(frozen=True)
-class LossCohort:
+class AuditedLosses:
     """Arrays have one entry for each analysed case."""
 
     evaluation: Evaluation
@@ -32,14 +32,14 @@ class LossCohort:
         return [values[self.rows] for values in case_values(self.evaluation, *operands)]
 
 
-def loss_cohort(operations: Operations, loss: Floats) -> LossCohort:
+def loss_cohort(operations: AuditedOperations, loss: Floats) -> AuditedLosses:
     """`loss` has a value, or NaN, for each row of the file."""
     rows = np.flatnonzero(operations.current & np.isfinite(loss))
 
     def own(values: Any) -> Any:
         return None if values is None else values[rows]
 
-    return LossCohort(
+    return AuditedLosses(
         operations.records.evaluation,
         rows,
         loss[rows],

@@ -1,10 +1,8 @@
 """What the user asked an audit to compare."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
-
-from xlcalc.auditing.indicators.settings import AuditSettings
 
 Count = int | None  # None where it is withheld
 
@@ -22,4 +20,3 @@ class AuditDesign:
     start: np.datetime64 | None = None
     end: np.datetime64 | None = None
     anonymise: bool = False
-    settings: AuditSettings = field(default_factory=AuditSettings)

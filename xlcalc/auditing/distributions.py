@@ -10,8 +10,8 @@ from xlcalc.auditing.facts import Facts
 from xlcalc.auditing.indicators.declared import ANAEMIC
 from xlcalc.auditing.indicators.indicator import Per
 from xlcalc.auditing.indicators.inputs import HB_BEFORE_EPISODE, HB_DISCHARGE
-from xlcalc.auditing.measures import Measure, stay_measure
-from xlcalc.auditing.operations import Operations
+from xlcalc.auditing.measures import AuditMeasure, stay_measure
+from xlcalc.auditing.operations import AuditedOperations
 from xlcalc.core.cells import Floats
 from xlcalc.core.quantities import HB_PRE
 from xlcalc.stats.intervals import Figure, median_interval, share_interval
@@ -39,7 +39,7 @@ class ByAnaemia:
     stay: Figure  # the median
 
 
-def distributions(operations: Operations, facts: Facts) -> tuple[Distribution, ...]:
+def distributions(operations: AuditedOperations, facts: Facts) -> tuple[Distribution, ...]:
     rows, stay = np.arange(len(operations.records)), stay_measure(facts)
     before, discharge = facts.values(HB_PRE, HB_DISCHARGE)
     wanted = [(HB_PRE.label, "g/L", before, rows)]
@@ -68,7 +68,7 @@ def _known(values: Floats) -> Floats:
 
 
 def by_anaemia(
-    operations: Operations, facts: Facts, indicators: Mapping[str, Measure]
+    operations: AuditedOperations, facts: Facts, indicators: Mapping[str, AuditMeasure]
 ) -> tuple[ByAnaemia, ...]:
     rows, (anaemic,) = len(operations.records), facts.values(ANAEMIC)
     stay = stay_measure(facts).per_operation(rows)

@@ -1,7 +1,7 @@
 """The values from which the indicators are computed: the file's own, filled in from the timed lists."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from xlcalc.auditing.indicators import inputs
 from xlcalc.auditing.indicators.indicator import Per
 from xlcalc.auditing.indicators.inputs import FERRITIN, RECORDED, STAY
 from xlcalc.auditing.indicators.settings import AuditSettings
-from xlcalc.auditing.operations import Operations
-from xlcalc.auditing.records import Records
+from xlcalc.auditing.operations import AuditedOperations
+from xlcalc.auditing.records import AuditRecords
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
@@ -34,8 +34,9 @@ class Facts:
         return compute(self.calculator, operands, rows.known, len(rows.operations))
 
 
-def gather_facts(operations: Operations, settings: AuditSettings) -> Facts:
-    records, joining = operations.records, operations.records.cases.joining
+def gather_facts(operations: AuditedOperations) -> Facts:
+    records = operations.records
+    joining, settings = records.cases.joining, records.settings
     known: dict[Operand, Floats] = {
         wanted: records.sound(wanted) for wanted in (*records.inputs, *inputs.FURTHER_INPUTS)
     }
@@ -57,15 +58,14 @@ def gather_facts(operations: Operations, settings: AuditSettings) -> Facts:
     if settings.txa_procedures and records.has(inputs.TXA):
         known[inputs.TXA_EXPECTED] = _txa_expected(operations, settings)
     stay_from = "" if records.has(STAY) else _stay_from_dates(operations, known)
-    calculator = replace(records.calculator, settings={**records.calculator.settings, **settings.values})
-    return Facts(calculator, rows, stay_from)
+    return Facts(records.calculator, rows, stay_from)
 
 
 def _or(values: Floats, otherwise: Floats) -> Floats:
     return np.where(np.isnan(values), otherwise, values)
 
 
-def _recorded(records: Records, wanted: Input) -> Floats:
+def _recorded(records: AuditRecords, wanted: Input) -> Floats:
     """A blank means none, but not in an empty column, nor where salvage is otherwise typed as 0."""
     values, blank = records.sound(wanted), records.blank(wanted)
     if wanted is FERRITIN and (cells := records.cases.cells.get(wanted.name)):
@@ -75,7 +75,7 @@ def _recorded(records: Records, wanted: Input) -> Floats:
     return (np.isfinite(values) | (blank & blank_is_none)).astype(float)
 
 
-def _units_from_volume(records: Records, known: dict[Operand, Floats]) -> None:
+def _units_from_volume(records: AuditRecords, known: dict[Operand, Floats]) -> None:
     """Donor red cells in mL stand in for the units between the samples."""
     if records.has(DONOR_RED_CELLS):
         volume = known[DONOR_RED_CELLS]
@@ -85,7 +85,7 @@ def _units_from_volume(records: Records, known: dict[Operand, Floats]) -> None:
         known[RECORDED[RBC_UNITS]] = np.where(np.isfinite(records.sound(RBC_UNITS)), 1, by_volume)
 
 
-def _txa_expected(operations: Operations, settings: AuditSettings) -> Floats:
+def _txa_expected(operations: AuditedOperations, settings: AuditSettings) -> Floats:
     listed = set(map(spelling_key, settings.txa_procedures))
     names = () if operations.procedures is None else operations.procedures
     expected = np.array([spelling_key(name) in listed for name in names], float)
@@ -97,7 +97,7 @@ def _txa_expected(operations: Operations, settings: AuditSettings) -> Floats:
     return expected
 
 
-def _stay_from_dates(operations: Operations, known: dict[Operand, Floats]) -> str:
+def _stay_from_dates(operations: AuditedOperations, known: dict[Operand, Floats]) -> str:
     records = operations.records
     discharge = records.role("discharge_date")
     if not discharge or operations.dates is None:

@@ -11,7 +11,7 @@ from xlcalc.auditing import repeats
 from xlcalc.auditing.design import Count
 from xlcalc.auditing.facts import Facts
 from xlcalc.auditing.indicators.inputs import EMERGENCY, FURTHER_INPUTS, HB_DISCHARGE, HB_LOWEST_AFTER
-from xlcalc.auditing.operations import Operations
+from xlcalc.auditing.operations import AuditedOperations
 from xlcalc.core.evaluate import Evaluation, evaluate
 from xlcalc.core.quantities import HB_PRE, RBC_UNITS, RBC_UNITS_STAY
 from xlcalc.core.steps import Status
@@ -53,7 +53,7 @@ class DataChecks:
     sample_day: str  # where only its header says
 
 
-def count_flow(operations: Operations, analysed: NDArray[np.intp]) -> CaseFlow:
+def count_flow(operations: AuditedOperations, analysed: NDArray[np.intp]) -> CaseFlow:
     records, current = operations.records, operations.current
     evaluation, notes = records.evaluation, records.cases.notes
     refused = int(evaluation.refused[current].sum())
@@ -96,7 +96,7 @@ def _among(evaluation: Evaluation, rows: NDArray[np.intp]) -> Evaluation:
     return evaluate(evaluation.calculator, cells, rows=len(rows))
 
 
-def check_data(operations: Operations, facts: Facts, analysed: NDArray[np.intp]) -> DataChecks:
+def check_data(operations: AuditedOperations, facts: Facts, analysed: NDArray[np.intp]) -> DataChecks:
     records, current, groups = operations.records, operations.current, operations.groups
     untimed, hours, *later = facts.values(UNTIMED_HB, HOURS_POST, HB_POST, HB_DISCHARGE, HB_LOWEST_AFTER)
     hours = hours[analysed][np.isfinite(hours[analysed])]
@@ -136,7 +136,7 @@ def check_data(operations: Operations, facts: Facts, analysed: NDArray[np.intp])
     )
 
 
-def _lookalikes(operations: Operations) -> int:
+def _lookalikes(operations: AuditedOperations) -> int:
     """As when a list was pasted twice and then numbered afresh."""
     records = operations.records
     identifiers = list(filter(None, map(records.role, ("patient", "case"))))

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from xlcalc.auditing.cohort import LossCohort
+from xlcalc.auditing.cohort import AuditedLosses
 from xlcalc.auditing.design import Count
 from xlcalc.core.calculator import Bars, Interval
 from xlcalc.core.cells import Floats
@@ -81,7 +81,7 @@ class Formulas:
     median_error: float  # the mean absolute error of guessing the median measured loss for everyone
 
 
-def compare_formulas(cohort: LossCohort) -> Formulas:
+def compare_formulas(cohort: AuditedLosses) -> Formulas:
     calculator = cohort.evaluation.calculator
     assert isinstance(calculator.chart, Bars) and calculator.interval
     bars = calculator.chart.bars
@@ -146,7 +146,7 @@ def _accuracy(name: str, predicted: Floats, measured: Floats) -> Accuracy:
 
 
 def _coverage(
-    cohort: LossCohort, interval: Interval, estimate: Floats, measured: Floats
+    cohort: AuditedLosses, interval: Interval, estimate: Floats, measured: Floats
 ) -> tuple[Coverage, ...]:
     both = _shared(estimate, measured)
     if both.sum() < FEWEST_CASES:

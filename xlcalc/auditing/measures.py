@@ -11,7 +11,7 @@ from xlcalc.auditing.indicators.declared import BETWEEN_SAMPLES, INDICATORS
 from xlcalc.auditing.indicators.indicator import Indicator, Per
 from xlcalc.auditing.indicators.inputs import STAY
 from xlcalc.auditing.indicators.settings import AuditSettings
-from xlcalc.auditing.records import Records
+from xlcalc.auditing.records import AuditRecords
 from xlcalc.core.cells import Floats, read_cells
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import YES_NO, Input
@@ -21,7 +21,7 @@ _YES_OR_NO = Input("outcome", "Outcome", choices=YES_NO)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scale:
+class MeasureScale:
     """What a measure is called, and how its figures are shown."""
 
     key: str
@@ -34,8 +34,8 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class Measure:
-    scale: Scale
+class AuditMeasure:
+    scale: MeasureScale
     operations: NDArray[np.intp]  # for each value, its row in the file
     values: Floats
     missing: NDArray[np.intp]  # the same for each value that is lacking
@@ -48,15 +48,15 @@ class Measure:
         return values
 
 
-def of_operations(scale: Scale, values: Floats, with_all_units: Floats | None = None) -> Measure:
+def of_operations(scale: MeasureScale, values: Floats, with_all_units: Floats | None = None) -> AuditMeasure:
     known = np.isfinite(values)
     upper = None if with_all_units is None else with_all_units[known]
-    return Measure(scale, np.flatnonzero(known), values[known], np.flatnonzero(~known), None, upper)
+    return AuditMeasure(scale, np.flatnonzero(known), values[known], np.flatnonzero(~known), None, upper)
 
 
 def indicator_measures(
     facts: Facts, current: NDArray[np.bool_], settings: AuditSettings
-) -> dict[str, Measure]:
+) -> dict[str, AuditMeasure]:
     """Those that the data allows."""
     found = {key: _indicator(one, facts, settings) for key, one in BY_KEY.items() if one.per in facts.rows}
     allowed = {key: measure for key, measure in found.items() if current[measure.operations].any()}
@@ -65,14 +65,14 @@ def indicator_measures(
     return allowed
 
 
-def _indicator(indicator: Indicator, facts: Facts, settings: AuditSettings) -> Measure:
+def _indicator(indicator: Indicator, facts: Facts, settings: AuditSettings) -> AuditMeasure:
     weight = () if indicator.weight is None else (indicator.weight,)
     counts, missing, *weights = facts.values(indicator.count, indicator.missing, *weight, per=indicator.per)
     known, operations = np.isfinite(counts), facts.rows[indicator.per].operations
     label = settings.worded(indicator.label)
     if settings.units_given and indicator.key in ("transfused", "units_per_100", "major_bleeding"):
         label = f"{label.removesuffix(' during the stay')} (red cells {settings.units_given} only)"
-    scale = Scale(
+    scale = MeasureScale(
         key=indicator.key,
         label=label,
         kind=indicator.kind,
@@ -81,17 +81,17 @@ def _indicator(indicator: Indicator, facts: Facts, settings: AuditSettings) -> M
         counts=Per.UNIT.value if weights else indicator.per.value,
     )
     own = weights[0][known] if weights else None
-    return Measure(scale, operations[known], counts[known], operations[missing == 1], own)
+    return AuditMeasure(scale, operations[known], counts[known], operations[missing == 1], own)
 
 
-def stay_measure(facts: Facts) -> Measure:
+def stay_measure(facts: Facts) -> AuditMeasure:
     label = "Stay after surgery" if facts.stay_from == "surgery" else STAY.label
     return of_operations(
-        Scale(key=STAY.column, label=label, unit="days", better="lower"), *facts.values(STAY)
+        MeasureScale(key=STAY.column, label=label, unit="days", better="lower"), *facts.values(STAY)
     )
 
 
-def column_measure(records: Records, header: str) -> Measure:
+def column_measure(records: AuditRecords, header: str) -> AuditMeasure:
     """A column of yes and no, or 1 and 0, is a share. Any other must hold numbers."""
     labels, numbers = column_values(records, header)
     wanted, answers = records.input_in(header), read_cells(labels, _YES_OR_NO)
@@ -99,13 +99,13 @@ def column_measure(records: Records, header: str) -> Measure:
     unit = None if wanted is None else wanted.unit
     if not unit and said.any() and not answers.problems:
         values = np.where(said, answers.values == _YES_OR_NO.codes["yes"], np.nan)
-        return of_operations(Scale(key=header, label=header, kind="share"), values)
+        return of_operations(MeasureScale(key=header, label=header, kind="share"), values)
     if numbers is None or np.isnan(numbers).all():
         raise XlcalcError(
             f"The column “{header}” holds neither numbers nor yes and no, so it is no --outcome."
         )
     size = float(np.nanmean(np.abs(numbers)))
-    scale = Scale(
+    scale = MeasureScale(
         key=header,
         label=header if wanted is None else wanted.label,
         unit=unit.symbol if unit else "",

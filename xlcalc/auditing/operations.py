@@ -13,7 +13,7 @@ from xlcalc.auditing.adjusting import case_mix_terms
 from xlcalc.auditing.design import SMALLEST_COUNT, AuditDesign
 from xlcalc.auditing.labels import Labels, near_matches, read_names
 from xlcalc.auditing.period import DateRange, Days
-from xlcalc.auditing.records import Records
+from xlcalc.auditing.records import AuditRecords
 from xlcalc.core.errors import XlcalcError
 from xlcalc.intake.columns.values import read_identifiers
 from xlcalc.stats.benchmark import check_group_count
@@ -35,10 +35,10 @@ _PROCEDURE_HEADER = re.compile(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Operations:
+class AuditedOperations:
     """Arrays have one entry for each row of the file."""
 
-    records: Records
+    records: AuditRecords
     left_out: Labels  # the reason, or "" for an audited operation
     original: NDArray[np.intp]  # the row that stands for this one
     previous: Mask
@@ -66,7 +66,7 @@ class Operations:
         return [term.among(places) for term in self.terms]
 
 
-def select(records: Records, design: AuditDesign) -> Operations:
+def select(records: AuditRecords, design: AuditDesign) -> AuditedOperations:
     by = records.header(design.by) if design.by else None
     groups, merged = read_names(records.table[by]) if by else (None, {})
     dates, date_problem = _dates(records, design)
@@ -87,7 +87,7 @@ def select(records: Records, design: AuditDesign) -> Operations:
     history = history & (left_out == "") if design.anonymise else history
     procedure = _procedure_header(records)
     adjust = tuple(dict.fromkeys(map(records.header, design.adjust)))
-    return Operations(
+    return AuditedOperations(
         records=records,
         left_out=left_out,
         original=original,
@@ -109,7 +109,7 @@ def select(records: Records, design: AuditDesign) -> Operations:
     )
 
 
-def _repeats(records: Records, dates: Days | None) -> tuple[Labels, NDArray[np.intp]]:
+def _repeats(records: AuditRecords, dates: Days | None) -> tuple[Labels, NDArray[np.intp]]:
     table, own = records.table, np.arange(len(records))
     patient, identified = records.role("patient"), np.zeros(len(records), bool)
     for header in filter(None, (patient, records.role("case"))):
@@ -136,7 +136,7 @@ def _leave_out_small(groups: Labels | None, left_out: Labels) -> tuple[str, ...]
     return small
 
 
-def _procedure_header(records: Records) -> str | None:
+def _procedure_header(records: AuditRecords) -> str | None:
     """Only by its name: another column may hold the names of people."""
     for header in records.table.columns:
         if _PROCEDURE_HEADER.fullmatch(re.sub(r"[\W_]+", " ", str(header)).strip().casefold()):
@@ -144,7 +144,7 @@ def _procedure_header(records: Records) -> str | None:
     return None
 
 
-def _dates(records: Records, design: AuditDesign) -> tuple[Days | None, str]:
+def _dates(records: AuditRecords, design: AuditDesign) -> tuple[Days | None, str]:
     needed = bool(design.date) or design.start is not None or design.end is not None
     joining = records.cases.joining
     header = records.header(design.date) if design.date else records.role("surgery_date")

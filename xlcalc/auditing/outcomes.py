@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xlcalc.auditing.measures import Measure, Scale, of_operations
+from xlcalc.auditing.measures import AuditMeasure, MeasureScale, of_operations
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
@@ -53,9 +53,9 @@ def losses(calculator: Calculator) -> dict[str, Output]:
     }
 
 
-def loss_measure(evaluation: Evaluation, output: Output, audited: NDArray[np.bool_]) -> Measure:
+def loss_measure(evaluation: Evaluation, output: Output, audited: NDArray[np.bool_]) -> AuditMeasure:
     outcome = describe(evaluation.calculator, output)
-    scale = Scale(
+    scale = MeasureScale(
         key=output.name, label=outcome.label, unit=outcome.unit, decimals=outcome.decimals, better="lower"
     )
     (untimed,) = case_values(evaluation, case.UNTIMED_HB)

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from xlcalc.auditing.indicators.inputs import FURTHER_INPUTS
+from xlcalc.auditing.indicators.settings import CONSTANTS, AuditSettings, audit_settings
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import Cells, Floats
 from xlcalc.core.errors import XlcalcError
@@ -18,7 +19,8 @@ from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.quantities import HB_PRE
 from xlcalc.core.red_cells import RED_CELLS_PER_G
 from xlcalc.core.screening import impossible
-from xlcalc.core.site import Site, load_site
+from xlcalc.core.site import load_site
+from xlcalc.core.steps import Step
 from xlcalc.intake.cases import Cases, read_cases
 from xlcalc.intake.columns.finding import find_column
 from xlcalc.intake.columns.values import read_dates
@@ -32,14 +34,15 @@ MOST_CASES = 1_000_000
 
 
 @dataclass(frozen=True)
-class Records:
+class AuditRecords:
     """Arrays have one entry for each row of the file."""
 
     cases: Cases
-    calculator: Calculator  # of the Hb loss
+    calculator: Calculator  # of the Hb loss; its settings hold the indicators' thresholds too
     inputs: tuple[Input, ...]
     reading: Reading
-    site: Site
+    hospital: str
+    settings: AuditSettings
 
     def __len__(self) -> int:
         return len(self.cases.table)
@@ -121,18 +124,19 @@ class Records:
         ]
 
 
-def read_records(source: Source, calculator: Calculator, chosen: bool, **reading: Unpack[Reading]) -> Records:
+def read_records(
+    source: Source, calculator: Calculator, chosen: bool, **reading: Unpack[Reading]
+) -> AuditRecords:
     """`chosen` says that the user named the model."""
-    own = {wanted.name for wanted in calculator.inputs}
+    site = load_site(reading.get("site"))
+    settings, own = audit_settings(site), {wanted.name for wanted in calculator.inputs}
     inputs = (*calculator.inputs, *(wanted for wanted in FURTHER_INPUTS if wanted.name not in own))
     optional = [replace(one, blank=Blank.OPTIONAL) if one.blank is Blank.REFUSE else one for one in inputs]
     cases = read_cases(source, optional, **reading)
     if not 0 < len(cases.table) <= MOST_CASES:
         raise XlcalcError(f"An audit takes from 1 to {MOST_CASES:,} cases, not {len(cases.table):,}.")
-    return Records(
-        cases,
-        as_held(calculator, cases.table, chosen=chosen),
-        inputs,
-        reading,
-        load_site(reading.get("site")),
-    )
+    # The audit workbook holds the constants of the loss and of the indicators on one sheet.
+    both = replace(calculator, shares=tuple(Step(name, one) for name, one in CONSTANTS.items()))
+    values = {**settings.values, **as_held(both, cases.table, chosen=chosen).settings}
+    settings = replace(settings, values={name: values[name] for name in values.keys() & CONSTANTS.keys()})
+    return AuditRecords(cases, replace(calculator, settings=values), inputs, reading, site.name, settings)

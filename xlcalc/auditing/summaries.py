@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from xlcalc.auditing.design import Count
 from xlcalc.auditing.indicators.indicator import Per
-from xlcalc.auditing.measures import BY_KEY, Measure, Scale
-from xlcalc.auditing.operations import Operations
+from xlcalc.auditing.measures import BY_KEY, AuditMeasure, MeasureScale
+from xlcalc.auditing.operations import AuditedOperations
 from xlcalc.auditing.period import months_a_step, step_label, step_middle, step_starts
 from xlcalc.stats.amounts import mean_amount
-from xlcalc.stats.benchmark import NOT_RECORDED, Benchmark, Group, benchmark, check_group_count
+from xlcalc.stats.benchmark import NOT_RECORDED, Benchmark, ComparedGroup, benchmark, check_group_count
 from xlcalc.stats.case_mix import coded
 from xlcalc.stats.intervals import Figure, share_interval
 from xlcalc.stats.proportion import Z_95
@@ -45,7 +45,7 @@ class RunPoint:
 
 @dataclass(frozen=True)
 class Summary:
-    scale: Scale
+    scale: MeasureScale
     overall: Tally
     previous: Tally | None
     change: Figure  # from the previous period
@@ -57,7 +57,7 @@ class Summary:
     all_units: "Summary | None" = None  # with red cells of unknown timing counted
 
     @property
-    def compared(self) -> tuple[Group, ...]:
+    def compared(self) -> tuple[ComparedGroup, ...]:
         return self.benchmark.groups if self.benchmark else ()
 
     def is_worse(self, side: str) -> bool:
@@ -66,7 +66,7 @@ class Summary:
 
 
 class Summariser:
-    def __init__(self, operations: Operations) -> None:
+    def __init__(self, operations: AuditedOperations) -> None:
         self._operations, self._current = operations, operations.current
         self._names: list[str] = []
         self._group_of, self._step_of = np.full((2, len(self._current)), -1)
@@ -83,7 +83,7 @@ class Summariser:
             self._steps = [(step_label(one, months), step_middle(one, months)) for one in starts[dropped:]]
             self._step_of[operations.history] = codes - dropped
 
-    def summarise(self, measure: Measure, tail: float) -> Summary:
+    def summarise(self, measure: AuditMeasure, tail: float) -> Summary:
         overall, previous = _tally(measure, self._current), None
         if self._operations.previous[measure.operations].any():
             previous = _tally(measure, self._operations.previous)
@@ -112,7 +112,7 @@ class Summariser:
         upper = replace(measure, values=measure.with_all_units, with_all_units=None)
         return _where_both_agree(summary, self.summarise(upper, tail))
 
-    def _course(self, measure: Measure, change: Figure) -> str:
+    def _course(self, measure: AuditMeasure, change: Figure) -> str:
         nearer = change.low if change.value > 0 else change.high
         if not abs(change.value) > CLEAR_Z / Z_95 * abs(change.value - nearer) > 0:
             return ""
@@ -123,7 +123,7 @@ class Summariser:
         ).estimate
         return "rose" if change.value > 0 < like.low else "fell" if change.value < 0 > like.high else ""
 
-    def _benchmark(self, measure: Measure, tallies: Mapping[str, Tally], tail: float) -> Benchmark:
+    def _benchmark(self, measure: AuditMeasure, tallies: Mapping[str, Tally], tail: float) -> Benchmark:
         assert self._operations.groups is not None
         among = self._current[measure.operations]
         rows, per_operation = (
@@ -143,12 +143,12 @@ class Summariser:
         doubted = (
             _incomplete(tallies, own) if per_operation and measure.scale.key != "iron_treated" else set()
         )
-        groups = (own.get(name, Group(name, 0, note=NO_DATA)) for name in tallies)
+        groups = (own.get(name, ComparedGroup(name, 0, note=NO_DATA)) for name in tallies)
         held = (replace(g, flag="none", note=INCOMPLETE) if g.group in doubted else g for g in groups)
         return replace(found, groups=tuple(held))
 
 
-def _linear(measure: Measure, among: NDArray[np.bool_]) -> NDArray[np.float64]:
+def _linear(measure: AuditMeasure, among: NDArray[np.bool_]) -> NDArray[np.float64]:
     """A value for each row. For a ratio, the excess over what the ratio of all these rows gives."""
     values = measure.values[among]
     if measure.weights is None or not measure.weights[among].sum():
@@ -156,11 +156,11 @@ def _linear(measure: Measure, among: NDArray[np.bool_]) -> NDArray[np.float64]:
     return values - values.sum() / measure.weights[among].sum() * measure.weights[among]
 
 
-def _tally(measure: Measure, among: NDArray[np.bool_]) -> Tally:
+def _tally(measure: AuditMeasure, among: NDArray[np.bool_]) -> Tally:
     return _tallies(measure, among.astype(np.intp) - 1, 1)[0]
 
 
-def _tallies(measure: Measure, part_of: NDArray[np.intp], parts: int) -> list[Tally]:
+def _tallies(measure: AuditMeasure, part_of: NDArray[np.intp], parts: int) -> list[Tally]:
     """`part_of` gives each operation's part, or a negative number for none."""
     own, lacking = part_of[measure.operations], part_of[measure.missing]
     order = np.argsort(own, kind="stable")
@@ -169,7 +169,7 @@ def _tallies(measure: Measure, part_of: NDArray[np.intp], parts: int) -> list[Ta
     return [_figures(measure, order[bounds[part] : bounds[part + 1]], missing[part]) for part in range(parts)]
 
 
-def _figures(measure: Measure, places: NDArray[np.intp], missing: int) -> Tally:
+def _figures(measure: AuditMeasure, places: NDArray[np.intp], missing: int) -> Tally:
     values, kind = measure.values[places], measure.scale.kind
     varying = values if measure.weights is None else measure.weights[places]
     total, n = float(values.sum()), len(values) if measure.weights is None else float(varying.sum())
@@ -189,7 +189,7 @@ def _whole(count: float) -> float:
     return int(count) if count == int(count) else count
 
 
-def _incomplete(tallies: Mapping[str, Tally], groups: Mapping[str, Group]) -> set[str]:
+def _incomplete(tallies: Mapping[str, Tally], groups: Mapping[str, ComparedGroup]) -> set[str]:
     """The groups whose recorded cases may be a different selection from the other groups'."""
     shares = {
         name: share_interval(missing := tallies[name].missing or 0, missing + group.n)

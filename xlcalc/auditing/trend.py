@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from xlcalc.auditing.cohort import LossCohort
+from xlcalc.auditing.cohort import AuditedLosses
 from xlcalc.auditing.design import Count
 from xlcalc.auditing.period import Days, months_a_step, step_label, step_middle, step_starts
 from xlcalc.auditing.summaries import INCOMPLETE, Summary
@@ -54,7 +54,7 @@ class Trend:
     cusums: tuple[Cusum, ...]
 
 
-def follow(cohort: LossCohort, summary: Summary, with_all_units: Floats | None) -> Trend | None:
+def follow(cohort: AuditedLosses, summary: Summary, with_all_units: Floats | None) -> Trend | None:
     """Where the timing of red cells is unknown, a signal must hold with none and with all of them counted."""
     if cohort.dates is None:
         return None
@@ -67,7 +67,7 @@ def follow(cohort: LossCohort, summary: Summary, with_all_units: Floats | None) 
     return replace(none, course=none.course if none.course == every.course else "", cusums=tuple(lower))
 
 
-def _follow(cohort: LossCohort, dates: Days, summary: Summary) -> Trend:
+def _follow(cohort: AuditedLosses, dates: Days, summary: Summary) -> Trend:
     dated = ~np.isnat(dates)
     days, undated = dates[dated], int((~dated).sum())
     if len(days) < FEWEST_CASES:
@@ -109,7 +109,7 @@ def _per_year(days: Days, left: Floats, mix: CaseMix) -> Figure:
     return fit_line(own, left).slope
 
 
-def _group_cusums(cohort: LossCohort, dates: Days, summary: Summary, months: int) -> Iterator[Cusum]:
+def _group_cusums(cohort: AuditedLosses, dates: Days, summary: Summary, months: int) -> Iterator[Cusum]:
     """Outliers are ranked against the others, or one with low losses would push the rest up."""
     groups = [group for group in summary.compared if group.n]
     if cohort.groups is None or summary.benchmark is None or len(groups) <= 2:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from xlcalc.auditing.adjusting import choice_labels, column_values
 from xlcalc.auditing.design import Count
 from xlcalc.auditing.labels import Labels
-from xlcalc.auditing.measures import Measure, Scale
-from xlcalc.auditing.operations import Operations
+from xlcalc.auditing.measures import AuditMeasure, MeasureScale
+from xlcalc.auditing.operations import AuditedOperations
 from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.core.inputs import spelling_key
@@ -58,7 +58,7 @@ class Effect:
 
 @dataclass(frozen=True)
 class TrialOutcome:
-    scale: Scale
+    scale: MeasureScale
     arms: Mapping[str, InArm]
     effects: Mapping[str, Effect]
 
@@ -71,7 +71,7 @@ class Trial:
     outcomes: tuple[TrialOutcome, ...]
 
 
-def choose_reference(operations: Operations, named: str | None) -> str | None:
+def choose_reference(operations: AuditedOperations, named: str | None) -> str | None:
     """The control arm: the one named or, of exactly two groups, the one that reads like a control."""
     if operations.groups is None:
         if named is not None:
@@ -93,7 +93,7 @@ def choose_reference(operations: Operations, named: str | None) -> str | None:
     raise unknown_name("reference group", named, names)
 
 
-def compare_arms(operations: Operations, reference: str, measures: Sequence[Measure]) -> Trial:
+def compare_arms(operations: AuditedOperations, reference: str, measures: Sequence[AuditMeasure]) -> Trial:
     """Cases with no group are left out."""
     assert operations.groups is not None
     arms = np.where(operations.current, operations.groups, "")
@@ -114,7 +114,7 @@ def _in_arm(values: Floats, is_share: bool) -> InArm:
 
 
 def _outcome(
-    operations: Operations, members: Mapping[str, NDArray[np.bool_]], measure: Measure
+    operations: AuditedOperations, members: Mapping[str, NDArray[np.bool_]], measure: AuditMeasure
 ) -> TrialOutcome:
     is_share = measure.scale.kind == "share"
     values = measure.values * (100 if measure.scale.kind == "per 100" else 1)
@@ -137,7 +137,9 @@ def _outcome(
     )
 
 
-def _baseline(operations: Operations, members: Mapping[str, NDArray[np.bool_]]) -> Iterator[BaselineRow]:
+def _baseline(
+    operations: AuditedOperations, members: Mapping[str, NDArray[np.bool_]]
+) -> Iterator[BaselineRow]:
     records = operations.records
     usual = [wanted for wanted in (AGE, SEX, HEIGHT, WEIGHT, HB_PRE) if records.has(wanted)]
     for wanted in usual:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from xlcalc.auditing.cohort import LossCohort
+from xlcalc.auditing.cohort import AuditedLosses
 from xlcalc.auditing.design import Count
 from xlcalc.core.cells import Floats
 from xlcalc.core.inputs import Input
@@ -41,7 +41,7 @@ class UsualLoss:
     volumes: tuple[float, ...]  # blood lost in mL at each of PERCENTILES; none if the cases are too few
 
 
-def by_procedure(cohort: LossCohort, beside: Floats) -> tuple[UsualLoss, ...]:
+def by_procedure(cohort: AuditedLosses, beside: Floats) -> tuple[UsualLoss, ...]:
     """`beside` is the second loss that is shown, for each case."""
     hb_pre, balance = cohort.values(HB_PRE, BALANCE)
     columns = np.column_stack([cohort.loss, beside, 1000 * balance / hb_pre])

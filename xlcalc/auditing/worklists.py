@@ -11,8 +11,8 @@ from xlcalc.auditing.facts import Facts
 from xlcalc.auditing.indicators import inputs
 from xlcalc.auditing.indicators.declared import ANAEMIC, STAY_UNITS
 from xlcalc.auditing.indicators.indicator import Per
-from xlcalc.auditing.measures import BY_KEY, Measure
-from xlcalc.auditing.operations import Operations
+from xlcalc.auditing.measures import BY_KEY, AuditMeasure
+from xlcalc.auditing.operations import AuditedOperations
 from xlcalc.core.operands import minimum
 from xlcalc.core.quantities import HB_PRE
 from xlcalc.intake.columns.values import read_labels
@@ -34,7 +34,7 @@ _BEFORE, _UNITS = "Hb before surgery, g/L", "Red-cell units"
 
 
 def worklists(
-    operations: Operations, facts: Facts, measures: Mapping[str, Measure]
+    operations: AuditedOperations, facts: Facts, measures: Mapping[str, AuditMeasure]
 ) -> dict[str, pd.DataFrame]:
     """Only those that the data allows. An empty one means that nobody needs review."""
     records = operations.records
@@ -58,7 +58,9 @@ def worklists(
     return found
 
 
-def _entries(operations: Operations, facts: Facts, measures: Mapping[str, Measure]) -> Iterator[Entries]:
+def _entries(
+    operations: AuditedOperations, facts: Facts, measures: Mapping[str, AuditMeasure]
+) -> Iterator[Entries]:
     records = operations.records
     rows = np.arange(len(records))
     before, ferritin, units, untreated, txa, bleeding, lowest = facts.values(

@@ -32,7 +32,7 @@ WARNING = "Outside the 95% limits only."
 
 
 @dataclass(frozen=True)
-class Group:
+class ComparedGroup:
     group: str
     n: int
     mean: Figure = field(default_factory=Figure)  # or the rate of events
@@ -46,7 +46,7 @@ class Group:
 
 @dataclass(frozen=True)
 class Benchmark:
-    groups: tuple[Group, ...]
+    groups: tuple[ComparedGroup, ...]
     dispersion: Dispersion
     dispersion_unflagged: Dispersion
     between_sd: float  # by which the limits are widened; 0 if they are not
@@ -103,14 +103,14 @@ def split(values: NDArray[Any], codes: Codes) -> list[NDArray[Any]]:
     return np.split(values[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
 
 
-def _group(name: str, values: Floats, found: Funnel, place: int, events: bool, note: str) -> Group:
+def _group(name: str, values: Floats, found: Funnel, place: int, events: bool, note: str) -> ComparedGroup:
     mean = share_interval(values.sum(), len(values)) if events else mean_amount(values)
     median = Figure() if events else median_interval(values)
     if not found.separable[place]:
-        return Group(name or NOT_RECORDED, len(values), mean, median, note=note)
+        return ComparedGroup(name or NOT_RECORDED, len(values), mean, median, note=note)
     difference = float(found.differences[place])
     _, low, high, _ = (difference - found.chance_limits[::-1, place]).tolist()
-    return Group(
+    return ComparedGroup(
         name or NOT_RECORDED,
         len(values),
         mean,

@@ -11,7 +11,7 @@ from scipy import special
 from xlcalc.core.cells import Floats
 from xlcalc.stats.case_mix import CaseMix, Codes, Term, curve
 from xlcalc.stats.contrasts import Contrasts
-from xlcalc.stats.noise import Amounts, Events, Noise
+from xlcalc.stats.noise import AmountNoise, EventNoise, Noise
 from xlcalc.stats.overdispersion import TAIL_998, between_variance, widened
 
 Mask = NDArray[np.bool_]
@@ -122,13 +122,13 @@ def _model(
             # Risk factors multiply. Adjusting for the risk as well lets a linear comparison follow that.
             mix = CaseMix([*terms, curve("risk", risks)], len(values))
         contrasts = Contrasts(values, codes, mix)
-        return contrasts, Events(risks, 1 if patients is None else _design_effect(contrasts, patients))
+        return contrasts, EventNoise(risks, 1 if patients is None else _design_effect(contrasts, patients))
     contrasts = Contrasts(values, codes, mix)
     residuals, degrees = contrasts.within()
     levels = [term.codes for term in terms if term.codes is not None]
     free = np.prod([1 - 1 / np.bincount(level)[level] for level in (codes, *levels)], axis=0)
     free *= degrees / free.sum() if free.any() else 0
-    return contrasts, Amounts(residuals, mix.fitted(values), levels, free)
+    return contrasts, AmountNoise(residuals, mix.fitted(values), levels, free)
 
 
 def _design_effect(contrasts: Contrasts, patients: Codes) -> float:

@@ -31,7 +31,7 @@ class Noise(ABC):
         """
 
 
-class Events(Noise):
+class EventNoise(Noise):
     """Yes or no, with each case's own risk."""
 
     def __init__(self, risks: Floats, design_effect: float = 1) -> None:
@@ -47,7 +47,7 @@ class Events(Noise):
         return sd * standard + math.copysign(0.5, chance - 0.5) * step
 
 
-class Amounts(Noise):
+class AmountNoise(Noise):
     """Measurements, with the shape of the cohort's own residuals and a spread that follows the case mix."""
 
     def __init__(self, residuals: Floats, expected: Floats, levels: Sequence[Codes], free: Floats) -> None:

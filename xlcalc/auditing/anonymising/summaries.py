@@ -8,7 +8,7 @@ import numpy as np
 
 from xlcalc.auditing.anonymising.counts import concealed, safe, safe_median
 from xlcalc.auditing.summaries import Summary, Tally
-from xlcalc.stats.benchmark import Benchmark, Group
+from xlcalc.stats.benchmark import Benchmark, ComparedGroup
 from xlcalc.stats.funnel import Dispersion
 from xlcalc.stats.intervals import Figure
 
@@ -28,6 +28,8 @@ _NESTED = {
     "rechecked": ("denominator", "single_unit", "denominator"),
     "overtransfused": ("denominator", "single_unit", "denominator"),
 }
+# With the denominator, their missing data adds up to a count of another indicator's.
+_MISSING_TELLS = ("iron_treated", "restrictive", "overtransfused")
 
 
 def redacted_indicators(summaries: Mapping[str, Summary]) -> dict[str, Summary]:
@@ -85,6 +87,9 @@ def redacted_summary(
         ]
         for whole, own in zip(wholes, hidden, strict=True)
     )
+    if summary.scale.key in _MISSING_TELLS:
+        overall, previous = replace(overall, missing=None), replace(previous, missing=None)
+        groups, run = ([replace(one, missing=None) for one in own] for own in (groups, run))
     known = overall.figure.known and previous.figure.known
     return replace(
         summary,
@@ -115,7 +120,7 @@ def _hidden(kind: str, parts: Sequence[Tally], gaps: Sequence[float], lost: Sequ
 
 def _benchmark(benchmark: Benchmark, hidden: Sequence[bool], decimals: int) -> Benchmark:
     groups = tuple(
-        Group(group.group, 0, flag=group.flag, note=WITHHELD_NOTE)
+        ComparedGroup(group.group, 0, flag=group.flag, note=WITHHELD_NOTE)
         if hide
         else replace(group, median=safe_median(group.median, group.n, max(decimals - 1, 0)))
         for group, hide in zip(benchmark.groups, hidden, strict=True)

@@ -14,7 +14,7 @@ from xlcalc.auditing.audit import Audit
 from xlcalc.auditing.design import SMALLEST_COUNT, Count
 from xlcalc.auditing.distributions import ByAnaemia, Distribution
 from xlcalc.auditing.flow import CaseFlow, DataChecks
-from xlcalc.auditing.operations import SMALL_GROUP, Operations
+from xlcalc.auditing.operations import SMALL_GROUP, AuditedOperations
 from xlcalc.auditing.summaries import Summary
 from xlcalc.auditing.trial import BaselineRow, InArm, Trial, TrialOutcome
 from xlcalc.core.calculator import Calculator
@@ -30,7 +30,7 @@ _DATES_UNREAD = "An audit without --anonymise says why."
 _WITHHELD_ARM = InArm(None, Figure())
 
 
-def with_codes(operations: Operations) -> tuple[Operations, dict[str, str]]:
+def with_codes(operations: AuditedOperations) -> tuple[AuditedOperations, dict[str, str]]:
     """With a code for each group, and each name's code. Names go no further than this."""
     if operations.groups is None:
         return operations, {}
@@ -119,7 +119,9 @@ def _checks(checks: DataChecks) -> DataChecks:
 
 
 def _distribution(one: Distribution) -> Distribution:
-    return rounded(replace(one, n=None if one.label.endswith("transfusion") else one.n, missing=None), 0)
+    """How many episodes had an Hb before them is an indicator's count."""
+    counted = not one.label.endswith("transfusion") and safe(one.missing) is not None
+    return rounded(one if counted else replace(one, n=None, missing=None), 0)
 
 
 def _by_anaemia(rows: Sequence[ByAnaemia], indicators: Mapping[str, Summary]) -> tuple[ByAnaemia, ...]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from xlcalc.auditing.measures import Scale
+from xlcalc.auditing.measures import MeasureScale
 from xlcalc.auditing.summaries import Tally
 from xlcalc.reports.document import Column
 from xlcalc.reports.figures import count_column, figure_columns
 
 
-def tally_columns(scale: Scale, tallies: Sequence[Tally]) -> list[Column]:
+def tally_columns(scale: MeasureScale, tallies: Sequence[Tally]) -> list[Column]:
     top, bottom, value = {
         "share": ("Number", scale.counts.capitalize(), "Share"),
         "per 100": ("Units", "Operations", "Per 100"),

@@ -5,12 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from xlcalc.auditing.measures import Scale
+from xlcalc.auditing.measures import MeasureScale
 from xlcalc.auditing.summaries import Summary
 from xlcalc.core.cells import Floats
 from xlcalc.reports.document import Plot, Series
 from xlcalc.sheets.styles import AMBER, GREEN, GREY, NAVY, RED, TEAL
-from xlcalc.stats.benchmark import FEWEST_CASES, Group
+from xlcalc.stats.benchmark import FEWEST_CASES, ComparedGroup
 from xlcalc.stats.overdispersion import TAIL_998
 
 LIGHT_BLUE = "#9DB8D6"  # error bars show against it
@@ -24,7 +24,7 @@ _MOST_LABELS, _MOST_FLAGGED_LABELS = 12, 6
 _LOG_AXIS_FROM = 10  # times more cases in the largest group than in a typical one
 
 
-def axis_of(scale: Scale) -> tuple[str, str]:
+def axis_of(scale: MeasureScale) -> tuple[str, str]:
     """The title and number format of an axis with the measure's values."""
     if scale.kind == "share":
         return f"Share of {scale.counts}", "0%"
@@ -98,7 +98,7 @@ def funnel_plot(summary: Summary, title: str, wide: bool) -> list[Plot]:
     return [Plot(title, x_axis, y_axis, shown, wide=wide, x_log=stretched, y_format=axis_of(scale)[1])]
 
 
-def _named(drawn: list[Group], wide: bool) -> list[Group]:
+def _named(drawn: list[ComparedGroup], wide: bool) -> list[ComparedGroup]:
     if wide and len(drawn) <= _MOST_LABELS:
         return drawn
     flagged = sorted((g for g in drawn if g.flag != "none"), key=lambda group: -abs(group.difference.value))

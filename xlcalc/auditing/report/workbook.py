@@ -57,7 +57,7 @@ def write_report(
         contents["Cases"] = "Every case with its results and notes. It holds patient data."
     with new_book(path, f"{TITLE} (simulated data)" if audit.simulated else TITLE) as book:
         names = (audit.sections[0].name, "Findings", *contents)
-        sheets = {name: book.sheet(name, landscape=name.startswith(("Cases", "Worklist"))) for name in names}
+        sheets = {name: book.sheet(name, landscape=name == "Cases") for name in names}
         _write_findings(sheets["Findings"], audit, caution, {**about, **contents})
         chart_data = ChartData(book, caution)
         for section in audit.sections:

@@ -10,7 +10,7 @@ from xlcalc.auditing.measures import BY_KEY
 from xlcalc.auditing.summaries import Summary
 from xlcalc.auditing.text.phrases import in_sentence, name_of, out_of, plain_value, relative, with_blood
 from xlcalc.reports.words import listed
-from xlcalc.stats.benchmark import Group
+from xlcalc.stats.benchmark import ComparedGroup
 
 _WITH_FIGURES = 2  # of one group's flags; the rest are named
 # Causes come before their results.
@@ -55,6 +55,12 @@ def gaps(audit: Audit) -> list[Action]:
             and (missed := own.overall.denominator - (own.overall.numerator or 0))
         ):
             found.append(Action(f"{missed:,.0f} of {own.overall.denominator:,.0f} {what}.", "", own))
+    if (own := audit.summaries.get("anaemia")) and own.overall.numerator:
+        text = (
+            f"{own.overall.numerator:,.0f} of {own.overall.denominator:,.0f} patients were anaemic before "
+            "surgery."
+        )
+        found.append(Action(text, "", own))
     return found
 
 
@@ -90,7 +96,7 @@ def _arms(audit: Audit) -> Iterator[Action]:
 
 
 def _groups(audit: Audit) -> Iterator[Action]:
-    flags: dict[str, list[tuple[Summary, Group]]] = {}
+    flags: dict[str, list[tuple[Summary, ComparedGroup]]] = {}
     for summary in sorted(audit.measures, key=lambda one: _rank(audit, one)):
         for group in summary.compared:
             if summary.is_worse(group.flag) or (group.flag != "none" and not summary.scale.better):
@@ -107,11 +113,11 @@ def _rank(audit: Audit, summary: Summary) -> int:
     return -1 if key not in audit.summaries else _ORDER.index(key) if key in _ORDER else len(_ORDER)
 
 
-def _distance(group: Group) -> float:
+def _distance(group: ComparedGroup) -> float:
     return float(np.nan_to_num(group.difference.value / group.limits[group.flag == "high"], nan=1))
 
 
-def _flag(audit: Audit, summary: Summary, group: Group) -> str:
+def _flag(audit: Audit, summary: Summary, group: ComparedGroup) -> str:
     scale, name, tally = summary.scale, name_of(audit, summary), summary.groups[group.group]
     if not group.difference.known:
         return f"{name}: {'higher' if group.flag == 'high' else 'lower'} than the others."

@@ -13,7 +13,7 @@ from xlcalc.auditing.trial import Effect, TrialOutcome
 from xlcalc.core.plurals import counted
 from xlcalc.reports.words import amount, listed, p_value, with_interval
 from xlcalc.stats import benchmark as notes
-from xlcalc.stats.benchmark import FEWEST_CASES, Group
+from xlcalc.stats.benchmark import FEWEST_CASES, ComparedGroup
 from xlcalc.stats.funnel import GROUPS_TO_WIDEN
 
 _MOST_NAMED = 5
@@ -76,12 +76,12 @@ def _effect(audit: Audit, outcome: TrialOutcome, arm: str, effect: Effect) -> st
     return text
 
 
-def _flagged(summary: Summary) -> list[Group]:
+def _flagged(summary: Summary) -> list[ComparedGroup]:
     flagged = [group for group in summary.compared if group.flag != "none"]
     return sorted(flagged, key=lambda group: -abs(group.difference.value) if group.difference.known else 0)
 
 
-def _judged(summary: Summary) -> list[Group]:
+def _judged(summary: Summary) -> list[ComparedGroup]:
     return [group for group in summary.compared if group.note not in _UNJUDGED]
 
 
@@ -120,7 +120,7 @@ def _groups(audit: Audit) -> Iterator[str]:
         )
 
 
-def _outlier(audit: Audit, summary: Summary, group: Group, name: str) -> str:
+def _outlier(audit: Audit, summary: Summary, group: ComparedGroup, name: str) -> str:
     scale, tally = summary.scale, summary.groups[group.group]
     if not group.difference.known:
         return f"{group.group} is a {group.flag} outlier for {name}."

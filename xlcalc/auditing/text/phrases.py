@@ -4,29 +4,29 @@ import math
 
 from xlcalc.auditing.audit import Audit
 from xlcalc.auditing.design import Count
-from xlcalc.auditing.measures import Scale
+from xlcalc.auditing.measures import MeasureScale
 from xlcalc.auditing.summaries import Summary, Tally
 from xlcalc.core.plurals import counted
 from xlcalc.reports.words import PERCENT, POINTS, amount, listed, with_interval
-from xlcalc.stats.benchmark import Group
+from xlcalc.stats.benchmark import ComparedGroup
 from xlcalc.stats.intervals import Figure
 
 
-def unit_of(scale: Scale, difference: bool = False) -> str:
+def unit_of(scale: MeasureScale, difference: bool = False) -> str:
     return (POINTS if difference else PERCENT) if scale.kind == "share" else scale.unit
 
 
-def plain_value(scale: Scale, value: float) -> str:
+def plain_value(scale: MeasureScale, value: float) -> str:
     """Rounded for a committee."""
     whole = (scale.kind == "share" and not 0 < value < 0.095) or (scale.kind != "ratio" and abs(value) >= 20)
     return amount(value, unit_of(scale), 0 if whole else scale.decimals)
 
 
-def full_value(scale: Scale, figure: Figure, difference: bool = False) -> str:
+def full_value(scale: MeasureScale, figure: Figure, difference: bool = False) -> str:
     return with_interval(figure, unit_of(scale, difference), scale.decimals, difference)
 
 
-def out_of(scale: Scale, tally: Tally) -> str:
+def out_of(scale: MeasureScale, tally: Tally) -> str:
     if tally.denominator is None:
         return ""
     if scale.kind == "share":
@@ -37,7 +37,7 @@ def out_of(scale: Scale, tally: Tally) -> str:
     return f"{tally.numerator:,g} units for {tally.denominator:,g} {whole}"
 
 
-def as_blood(audit: Audit, scale: Scale, grams: float, signed: bool = False) -> str:
+def as_blood(audit: Audit, scale: MeasureScale, grams: float, signed: bool = False) -> str:
     """A loss in g as whole blood, to the nearest 10 mL; nothing for another measure."""
     loss = audit.loss
     if loss is None or scale.unit != "g" or scale not in (loss.summary.scale, loss.beside.scale):
@@ -45,12 +45,12 @@ def as_blood(audit: Audit, scale: Scale, grams: float, signed: bool = False) -> 
     return amount(round(grams * loss.ml_per_g, -1), "mL", 0, signed)
 
 
-def with_blood(audit: Audit, scale: Scale, value: float) -> str:
+def with_blood(audit: Audit, scale: MeasureScale, value: float) -> str:
     blood = as_blood(audit, scale, value)
     return f"{blood} of blood ({plain_value(scale, value)} of Hb)" if blood else plain_value(scale, value)
 
 
-def relative(group: Group) -> float:
+def relative(group: ComparedGroup) -> float:
     """A group's difference over what the others would have had with its cases."""
     expected = group.mean.value - group.difference.value
     return group.difference.value / expected if expected > 0 else math.nan
