@@ -3,12 +3,11 @@
 import pickle
 from functools import partial
 
-import pandas as pd
 from sklearn.metrics import roc_auc_score, root_mean_squared_error
 
 import xlcalc
 from benchmarks.baselines import exact_gp, order_pipeline
-from benchmarks.harness import SEED, XLCALC, Row, script, time_call, time_process, within_memory
+from benchmarks.harness import SEED, XLCALC, Row, script, time_call, time_process
 from benchmarks.wide_cohort import INFORMATIVE, wide_cohort
 from xlcalc.fitting.task import Request
 from xlcalc.tasks.transfusion.example import ROWS, simulate
@@ -24,25 +23,33 @@ TEST_ROWS = 20_000
 
 
 def run(folder):
-    yield from orders(folder)
+    yield marked_list(folder, 50)
+    yield whole_study(folder, simulate(ROWS, SEED), f"{ROWS:,} operations")
+    yield whole_study(folder, simulate(ROWS, SEED), f"{ROWS:,} operations", report=False)
+
+
+def more(folder):
+    yield marked_list(folder, 200_000)
+    pipeline = order_pipeline.fit(simulate(ROWS, SEED))
+    for rows in (50, 200_000):
+        cases = simulate(rows, SEED)
+        ours = time_call(partial(xlcalc.calc, cases, calculator="transfusion"))
+        theirs = time_call(partial(order_pipeline.mark, pipeline, cases))
+        yield Row(f"Blood orders for {rows:,} cases", "Python", ours, PIPELINE, theirs)
     yield against_exact()
-    yield whole_study(folder, simulate(ROWS, SEED), f"{ROWS:,} cases")
     for rows, features in ((PAPER_ROWS, PAPER_FEATURES), (50_000, INFORMATIVE)):
         yield whole_study(folder, wide_cohort(rows, features, SEED), f"{rows:,} × {features:,}")
 
 
-def orders(folder):
-    source, target, model = (folder / name for name in ("list.csv", "orders.csv", "pipeline.pickle"))
-    pipeline = order_pipeline.fit(simulate(ROWS, SEED))
-    model.write_bytes(pickle.dumps(pipeline))
-    for rows in (50, 200_000):
-        simulate(rows, SEED).to_csv(source, index=False)
-        cases, job = pd.read_csv(source), f"calc transfusion, {rows:,} cases"
-        ours = time_call(partial(xlcalc.calc, cases, calculator="transfusion"))
-        yield Row(job, "Python", ours, PIPELINE, time_call(partial(order_pipeline.mark, pipeline, cases)))
-        ours = time_process(*XLCALC, "calc", source, "--calculator", "transfusion", "-o", target, repeats=2)
-        theirs = time_process(*script("order_pipeline"), model, source, target, repeats=2)
-        yield Row(job, "command", ours, PIPELINE, theirs, target=2)
+def marked_list(folder, rows):
+    source, model = folder / "list.csv", folder / "pipeline.pickle"
+    model.write_bytes(pickle.dumps(order_pipeline.fit(simulate(ROWS, SEED))))
+    simulate(rows, SEED).to_csv(source, index=False)
+    ours = time_process(
+        *XLCALC, "calc", source, "--calculator", "transfusion", "-o", folder / "ours.csv", repeats=2
+    )
+    theirs = time_process(*script("order_pipeline"), model, source, folder / "theirs.csv", repeats=2)
+    return Row(f"Blood orders for {rows:,} cases", "command", ours, PIPELINE, theirs, target=2)
 
 
 def against_exact():
@@ -71,12 +78,13 @@ def against_exact():
     )
 
 
-def whole_study(folder, cases, size):
+def whole_study(folder, cases, size, report=True):
+    """Without a report, neither side fits the rivals."""
     cases.to_csv(source := folder / "study.csv", index=False)
-    outputs = ("-o", folder / "study.xlmodel", "--report", folder / "study.xlsx")
+    outputs = ("-o", folder / "study.xlmodel", *("--report", folder / "study.xlsx") * report)
     ours = time_process(*XLCALC, "fit", "transfusion", source, *outputs)
-    job, theirs = (
-        f"fit transfusion, {size} ({within_memory(ours)})",
-        time_process(*script("transfusion_study"), source),
+    theirs = time_process(*script("transfusion_study"), source, *["--no-rivals"] * (not report))
+    job = f"Fit a transfusion model{' with its report' * report}, {size}"
+    return Row(
+        job, "command", ours, "scikit-learn, the same folds" + " and rivals" * report, theirs, target=2
     )
-    return Row(job, "command", ours, "scikit-learn, the same folds and rivals", theirs)

@@ -87,9 +87,9 @@ def fit(source):
     area = np.mean([auroc(cohort.data.y > 0, repeat.held_out["p_any"]) for repeat in repeats])
     return replace(
         model,
-        name="VitalDB starter model",
+        name="Blood order: the VitalDB starter model",
         facts={
-            "Fitted on": described(cohort),
+            **described(cohort),
             "Data": f"A sample, by patient, of {CREDIT} Only coefficients are kept.",
             "Validated by": f"{REPEATS} repeats of five folds by patient. Its inputs and settings were "
             "chosen on the same sample, which flatters the figure a little.",

@@ -1,7 +1,8 @@
-"""The transfusion study with scikit-learn and XGBoost, on all cores. Usage: CASES.csv
+"""The transfusion study with scikit-learn and XGBoost, on all cores. Usage: CASES.csv [--no-rivals]
 
-On five folds it selects features, fits a kernel model for each of the three stages and the same rivals as
-xlcalc, then fits all cases. It screens no column, and makes no calibration, later period, export or report.
+On five folds it selects features, fits a kernel model for each of the three stages and the same kinds of
+rival as xlcalc, then fits all cases. It screens no column, and makes no calibration, later period, export or
+report. Its rivals have more trees, rounds and settings than xlcalc's.
 """
 
 import sys
@@ -32,7 +33,7 @@ RIVALS = [
 ]
 
 
-def fold(x, units, train, test):
+def fold(x, units, train, test, rivals):
     x = make_pipeline(SimpleImputer(strategy="median"), StandardScaler()).fit(x[train]).transform(x)
     forest = RandomForestRegressor(
         max_depth=7, min_samples_leaf=10, max_features="sqrt", max_samples=min(len(train), 8000)
@@ -49,6 +50,8 @@ def fold(x, units, train, test):
         [roc_auc_score(units[test] > 0, any_given.decision_function(waves[test]))],
         train[:MOST_FOR_RIVALS],
     )
+    if not rivals:
+        return scores
     for event in (units > 0, units >= 4):
         for rival in RIVALS:
             scores.append(
@@ -62,4 +65,5 @@ if __name__ == "__main__":
     cases = pd.read_csv(sys.argv[1]).drop(columns=NO_FEATURES, errors="ignore")
     units, x = cases.pop("rbc_units").to_numpy(), pd.get_dummies(cases).to_numpy(np.float32)
     splits = [*StratifiedKFold(5, shuffle=True).split(x, units > 0), (np.arange(len(x)), None)]
-    print(np.mean(Parallel(-1)(delayed(fold)(x, units, *split) for split in splits)[:5], axis=0))
+    rivals = "--no-rivals" not in sys.argv
+    print(np.mean(Parallel(-1)(delayed(fold)(x, units, *split, rivals) for split in splits)[:5], axis=0))

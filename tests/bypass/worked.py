@@ -56,7 +56,7 @@ CASES = [
         (_with_chance(chance), {"p_below_target": chance, "low_hb_risk": grade, "low_hb_warning": warning,
                                 "status": "check" if warning == "yes" else "ok"})
         for chance, grade, warning in [
-            (0.049, "unlikely", "no"), (0.051, "possible", "no"), (0.199, "possible", "no"),
+            (0.01, "unlikely", "no"), (0.03, "possible", "no"), (0.199, "possible", "no"),
             (0.201, "a real risk", "yes"), (0.499, "a real risk", "yes"), (0.501, "likely", "yes"),
         ]
     ),

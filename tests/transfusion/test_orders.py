@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -47,6 +48,26 @@ def test_rules_through_python_and_the_command(command, tmp_path):
 def test_rules_through_the_excel_function():
     headers, *rows = udfs.XC_TRANSFUSION_ALL(*([[case[name]] for case in LIST] for name in LOW_RISK))
     assert_orders(pd.DataFrame(rows, columns=headers)[["order", "status", "notes"]].to_numpy())
+
+
+def test_tomorrows_list_shows_the_order_first_with_per_cent_and_totals(command, tmp_path):
+    cases = [
+        LOW_RISK,
+        LOW_RISK | {"emergency": "yes"},
+        LOW_RISK | {"antibodies": "anti-K"},
+        LOW_RISK | {"age": 9},
+    ]
+    table = pd.DataFrame(cases).rename(columns=lambda name: CALCULATOR.input(name).column)
+    table.rename_axis("case").to_csv(source := tmp_path / "list.csv")
+    done = command("calc", source, "--calculator", "transfusion", "-o", tmp_path / "orders.xlsx")
+    assert all(
+        f"{total}\n" in done.err
+        for total in ("take: 2", "Patients to crossmatch: 1", "Units to crossmatch: 2")
+    )
+    headers, first, *_ = openpyxl.load_workbook(tmp_path / "orders.xlsx")["Results"].rows
+    formats = {header.value: cell.number_format for header, cell in zip(headers, first, strict=True)}
+    assert list(formats)[:2] == ["case", "order"]
+    assert formats["p_any"].endswith("%")
 
 
 def test_the_papers_answer_is_four_plus_or_whole_units():

@@ -86,17 +86,17 @@ def provenance(trial: OrderTrial) -> dict[str, Any]:
         figures[f"AUROC for {EVENTS[output]}, out of fold"] = scores["auroc"]
         figures[f"Calibration slope for {EVENTS[output]}"] = scores["calibration_slope"]
     return {
-        "facts": {"Fitted on": described(trial.cohort), "Validated by": f"{FOLDS} folds by patient"},
+        "facts": {**described(trial.cohort), "Validated by": f"{FOLDS} folds by patient"},
         "validation": {label: round(figure.value, 3) for label, figure in figures.items() if figure.known},
     }
 
 
-def described(cohort: Operations) -> str:
-    data = cohort.data
-    return (
-        f"{len(data):,} operations on {data.patient_count:,} patients; {(data.y > 0).sum():,} with red cells "
-        f"in theatre, {(data.y >= LARGE_UNITS).sum():,} with {LARGE_UNITS} or more units"
-    )
+def described(cohort: Operations) -> dict[str, str]:
+    data, large = cohort.data, (cohort.data.y >= LARGE_UNITS).sum()
+    return {
+        "Fitted on": f"{len(data):,} operations on {data.patient_count:,} patients",
+        "Transfused": f"{(data.y > 0).sum():,} in theatre, {large:,} with {LARGE_UNITS} or more units",
+    }
 
 
 def _samples(trial: OrderTrial, *order: str) -> str:
@@ -151,7 +151,7 @@ def _about(trial: OrderTrial) -> dict[str, str]:
     terms = sum(len(cohort.inputs[name].choices or "1") for name in selected)
     needed = cases_for_classification(terms, trial.events["p_any"].mean(), trial.risk["p_any"]["auroc"].value)
     return {
-        "Cases": f"{described(cohort)}.",
+        **described(cohort),
         "Sample size": f"An unpenalised model with these {terms:,} terms would need about {needed:,} cases, "
         "by Riley's criteria. This one shrinks its terms, so judge it by the confidence intervals.",
         "Features": f"A random forest selected {len(selected):,} of {len(cohort.inputs):,}. A "

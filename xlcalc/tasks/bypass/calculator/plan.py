@@ -12,13 +12,15 @@ from xlcalc.tasks.bypass.calculator import case, dilution
 from xlcalc.tasks.bypass.calculator.dilution import HB_80, HB_AGE, haematocrit
 from xlcalc.tasks.bypass.calculator.remedies import TARGET, for_most_patients, for_the_expected
 
-
-def _chance_setting(name: str, value: float, label: str) -> Constant:
-    return Constant(name, value, label, "xlcalc's default", unit="%", limits=(0.1, 50), site=True)
-
-
-WARN_FROM = _chance_setting("warn_from_pct", 20, "Warn from this chance of falling below target")
-POSSIBLE_FROM = _chance_setting("possible_from_pct", 5, "Call a fall possible from this chance")
+WARN_FROM = Constant(
+    "warn_from_pct",
+    20,
+    "Warn from this chance of falling below target",
+    "xlcalc's default",
+    unit="%",
+    limits=(0.1, 50),
+    site=True,
+)
 _HB_PER_HCT_LIMITS = (2.6, 4)  # g/L for each per cent
 CHARTED_PRIMES = (200, 600, 1000, 1400, 1800, 2200, 2600, 3000, 3500, 4000)
 
@@ -105,7 +107,7 @@ def build(estimate: Estimate) -> Calculator:
         percent=True,
         equation=estimate.chance_equation,
     )
-    at_risk, possible, likely = 100 * chance >= WARN_FROM, 100 * chance >= POSSIBLE_FROM, expected < TARGET
+    at_risk, possible, likely = 100 * chance >= WARN_FROM, low < TARGET, expected < TARGET
     warning = Output(
         "low_hb_warning",
         where(at_risk, 2, 1),
@@ -118,7 +120,8 @@ def build(estimate: Estimate) -> Calculator:
         where(likely, 4, where(at_risk, 3, where(possible, 2, 1))),
         "A fall below target is",
         choices=("unlikely", "possible", "a real risk", "likely"),
-        equation="By that chance and its two settings. Likely when the expected Hb is under the target",
+        equation="Possible when the low limit is under the target, a real risk with the warning, "
+        "and likely when the expected Hb is under the target",
     )
     prime, units = for_the_expected(estimate.expected)
     cautious_prime, cautious_units = for_most_patients(estimate.expected, estimate.sd_below)
@@ -139,9 +142,12 @@ def build(estimate: Estimate) -> Calculator:
         headline=(expected,),
         interval=Interval(low, high, estimate.range_label),
         checks=(
-            Check("below_target", at_risk & ~likely, "There is a real risk that Hb falls below the target."),
+            Check(
+                "below_target",
+                at_risk & ~likely,
+                "There is a real risk that Hb falls below the target: see the prime and units for 9 in 10.",
+            ),
             Check("expected_below_target", likely, "The expected Hb is itself under the target."),
-            Check("may_fall", possible & ~at_risk, "A fall below the target is possible.", Status.OK),
             Check(
                 "no_prime_will_do",
                 cautious_prime.equals(0),

@@ -84,8 +84,7 @@ def from_model(model: Model, further_procedures: Sequence[str] = ()) -> Calculat
         fitted=model,
         name="transfusion",
         title="Red-cell use and blood order",
-        purpose="Estimates the chance of red cells in theatre from what is known before surgery, "
-        "and marks each case no sample, type and screen, or crossmatch.",
+        purpose="Gives the chance of red cells in theatre, and the blood order, from what is known before.",
         inputs=(*asked.values(), ANTIBODIES, *added),
         outputs=(*headline, found.units_below_4, found.units_below_4_sd, found.predicted_units),
         headline=headline,

@@ -39,20 +39,26 @@ def _switch(name: str, label: str) -> Constant:
     return Constant(name, "yes", label, "xlcalc's default", choices=("yes", "no"), site=True)
 
 
-LOW_HB = setting("screen_below_hb_g_l", 100, "At least a type and screen under this Hb", "g/L", HB_LIMITS)
+LOW_HB = setting("screen_below_hb_g_l", 100, "Always sample under this Hb", "g/L", HB_LIMITS)
 LOW_PLATELETS = setting(
-    "screen_platelets_up_to_per_nl", 100, "And for a platelet count up to this", "10^9/L", (0, 400)
+    "screen_platelets_up_to_per_nl", 100, "Always sample with a platelet count up to this", "10^9/L", (0, 400)
 )
-EMERGENCIES = _switch("screen_emergencies", "And for every emergency")
+EMERGENCIES = _switch("screen_emergencies", "Always sample emergencies")
 MAJOR_SURGERY = _switch(
-    "screen_major_surgery", "And for obstetric, liver, lung, oesophageal, aortic and transplant surgery"
+    "screen_major_surgery", "Always sample obstetric, liver, lung, oesophageal, aortic and transplant surgery"
 )
 FEWEST_CASES = replace(
-    setting("screen_below_cases", 19, "And for a procedure with fewer cases than this", "cases", (0, 10_000)),
+    setting(
+        "screen_below_cases", 19, "Always sample a procedure with fewer cases than this", "cases", (0, 10_000)
+    ),
     source="Dexter's least number for a schedule; using it here is xlcalc's choice",
 )
 MOST_BLEEDS = setting(
-    "screen_above_major_bleeds_pct", 0, "And for a procedure with more major bleeds than this", "%", (0, 100)
+    "screen_above_major_bleeds_pct",
+    0,
+    "Always sample a procedure with more major bleeds than this",
+    "%",
+    (0, 100),
 )
 
 

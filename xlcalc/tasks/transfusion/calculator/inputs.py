@@ -95,12 +95,17 @@ def _phrases(*slots: str) -> list[str]:
 _NO_ANTIBODIES = (
     *YES_NO["no"],
     *_phrases("no", "|known|irregular|atypical|red cell", "antibodies|antibody|abs", "|detected|found"),
-    *_phrases("none|nil|nothing", "|known|detected|found|identified|seen|recorded|on record|of note"),
+    *_phrases("no antibodies", "known|present|identified|seen|recorded|on record|on file"),
+    *_phrases("negative|neg", "screen|antibody screen|antibodies"),
+    *_phrases(
+        "none|nil|nothing",
+        "|known|detected|found|identified|seen|noted|recorded|documented|on record|on file",
+    ),
     *_phrases("|screen|antibody screen|antibodies|antibody|ab|aks", "negative|neg|neg.|negativ"),
     *_phrases("keine", "|antikörper|irregulären antikörper", "|bekannt|nachweisbar"),
     *_phrases("not", "detected|found|present"),
-    *_phrases("no", "history|alloantibodies|abnormality detected"),
-    *("0.0", "nad", "n.a.d.", "absent", "-ve", "negative screen", "nicht nachweisbar", "négatif", "aucun"),
+    *_phrases("no", "history|alloantibodies|clinically significant antibodies|abnormality detected"),
+    *("0.0", "nad", "n.a.d.", "absent", "-ve", "nicht nachweisbar", "négatif", "aucun"),
 )
 ANTIBODIES = Input(
     "antibodies",

@@ -50,7 +50,7 @@ CROSSMATCH_CHANCE = setting(
 )
 # Rounded up to a whole unit, half a unit is what keeps crossmatched over transfused units within 2.
 CROSSMATCH_UNITS = setting(
-    "crossmatch_from_units", 0.5, "And from this many expected units", "units", (0.01, 10)
+    "crossmatch_from_units", 0.5, "Crossmatch only from this many expected units", "units", (0.01, 10)
 )
 MOST_UNITS = setting("most_units", 10, "Most units to crossmatch", "units", (1, MOST_ORDERED))
 ANTIBODY_UNITS = setting(

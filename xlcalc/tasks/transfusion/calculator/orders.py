@@ -22,7 +22,7 @@ ORDERS = (
 NO_SAMPLE, SCREEN = 1, 2
 
 MINIMUM_ORDERS = "minimum_orders"
-_SCREENED, _UNITS = "Type and screen (1 = yes)", "Units to crossmatch"
+_SCREENED, _UNITS = "Sample (1 = yes)", "Crossmatch, units"
 _SAMPLE_ONLY = re.compile(r"(type|group) (and|&) (screen|save)|[tg] ?& ?s")
 _CROSSMATCH = re.compile(r"(?:cross.?match |xm )?([1-9]\d?)(?: units?)?")
 
@@ -49,7 +49,7 @@ class MinimumOrders(Table):
             MINIMUM_ORDERS,
             np.zeros((len(names), 2)),
             "Your hospital's minimum orders",
-            "None is entered. The model may raise an order above these, but never lowers it.",
+            "Type 1 for at least a type and screen, or the least units. An order is never lower.",
             headers=(_SCREENED, _UNITS),
             row_labels=names,
             site=True,
