@@ -49,6 +49,13 @@ def bundle(resources, **fields):
     return {"resourceType": "Bundle", "entry": [{"resource": one} for one in resources], **fields}
 
 
+def outcome(severity, code, text):
+    return {
+        "resourceType": "OperationOutcome",
+        "issue": [{"severity": severity, "code": code, "diagnostics": text}],
+    }
+
+
 def write_lines(path, resources):
     path.write_text("".join(f"{one if isinstance(one, str) else json.dumps(one)}\n" for one in resources))
     return path

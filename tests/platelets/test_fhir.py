@@ -57,7 +57,8 @@ def test_synthea_bundles_agree_with_a_plain_reading(data):
         if r["resourceType"] == "Observation" and r["code"]["coding"][0]["code"] == "777-3"
     ]
     events = read_events(data / "fhir-samples", Codes())
-    assert (events.read, len(events.patients)) == (len(resources), 2)
+    components = sum(len(one.get("component", ())) for one in resources)
+    assert (events.read, len(events.patients)) == (len(resources) + components, 2)
     assert sorted(events.counts["value"]) == pytest.approx(
         sorted(r["valueQuantity"]["value"] for r in counts)
     )

@@ -49,6 +49,8 @@ def test_a_german_export_with_its_own_headers(tmp_path):
         [5, 12.5],
     )
     assert events.transfusions["value"].tolist() == [2] and not events.simulated
+    assert times(read_events(path, Codes()).counts) == times(events.counts)
+    path.write_text(path.read_text("cp1252").replace("Fall", "Wer"), "cp1252")
     with pytest.raises(XlcalcError, match="--column patient="):
         read_events(path, Codes())
 
@@ -94,3 +96,17 @@ def test_admissions_pair_with_discharges_through_day_cases_and_transfers():
 def test_without_stays_they_follow_from_the_counts():
     events = read_rows(*(("a", f"2025-03-{day:02}", "count", "", 50) for day in (1, 3, 20)))
     assert stays(events) == [("2025-03-01", "2025-03-06"), ("2025-03-20", "2025-03-23")]
+
+
+def test_a_table_is_read_as_other_lists_are(tmp_path):
+    (path := tmp_path / "events.csv").write_text(
+        "MRN,Date,Time,Kind,Code,Result,Status,Bag no\n"
+        "7,25/03/2025,08:00,count,,12,final,\n7,25/03/2025,09:00,count,,99,cancelled,\n"
+        "7,25/03/2025,10:00,transfusion,,1,issued,G101\n7,25/03/2025,11:00,transfusion,,1,transfused,G101\n"
+        "7,26/03/2025,10:00,transfusion,,1,issued,G102\n7,26/03/2025,12:00,transfusion,,1,back,G102\n"
+    )
+    with pytest.raises(XlcalcError, match="--lab-code not_given=back"):
+        read_events(path, Codes())
+    events = read_events(path, Codes(), {"lab_codes": {"not_given": "back"}})
+    assert (times(events.counts), times(events.transfusions)) == (["2025-03-25 08:00"], ["2025-03-25 11:00"])
+    assert (events.read, events.skipped.total()) == (6, 4)

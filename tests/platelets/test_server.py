@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import sys
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,9 +11,9 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from tests.platelets.fhir import bundle, count, transfusion
+from tests.platelets.fhir import bundle, count, outcome, transfusion
 from xlcalc import XlcalcError
-from xlcalc.intake.fhir import search, server
+from xlcalc.intake.fhir import search, server, tokens
 from xlcalc.tasks.platelets.reader.codes import Codes
 from xlcalc.tasks.platelets.reader.sources import read_events
 
@@ -39,8 +40,8 @@ def serving():
                 state.released.wait(5)
             if answer in ("hang", "drop"):
                 return
-            status, headers = answer if isinstance(answer, tuple) else (200, {})
-            body = json.dumps(answer).encode()
+            status, headers, *content = answer if isinstance(answer, tuple) else (200, {})
+            body = json.dumps(content[0] if content else answer).encode()
             self.send_response(status)
             for name, value in {"Content-Length": len(body) + 99 * (answer == "cut"), **headers}.items():
                 self.send_header(name, value)
@@ -62,7 +63,7 @@ def serving():
 
 @pytest.fixture
 def named(monkeypatch):
-    monkeypatch.setenv(server.TOKEN_VARIABLE, TOKEN)
+    monkeypatch.setenv(tokens.TOKEN_VARIABLE, TOKEN)
     monkeypatch.setattr(server, "WAITS_SECONDS", (0.001,) * 4)
     with serving() as state:
         yield state
@@ -126,7 +127,7 @@ def test_a_proxy_in_the_environment_never_sees_the_token(named, other, monkeypat
     ("script", "message"),
     [
         ({"Patient": [(401, {})]}, "XLCALC_FHIR_TOKEN"),
-        ({"Procedure": [(403, {})]}, "403 Forbidden"),
+        ({"Observation": [(403, {})]}, "403 Forbidden"),
         ({"Patient": [(404, {})]}, "404 Not Found"),
         ({"Procedure": [page(1, "gone")], "gone": [(404, {})]}, "404 Not Found"),
         ({"Observation": [page(1, "next")], "next": [(500, {})]}, "failed 5 times"),
@@ -134,6 +135,14 @@ def test_a_proxy_in_the_environment_never_sees_the_token(named, other, monkeypat
         ({"Patient": [(302, {"Location": "Patient"})]}, "redirects without end"),
         ({"Patient": ["a login page"]}, "did not answer with a FHIR Bundle"),
         ({"Patient": [bundle([], link=[7])]}, "paging links"),
+        ({"Observation": [page(1) | {"total": 5}]}, "found 5 Observation records, and sent 1"),
+        ({"Procedure": [bundle([], total=2)]}, "found 2 Procedure records, and sent 0"),
+        ({"Observation": [bundle([count(), outcome("warning", "too-costly", "Cut at 1")])]}, "Cut at 1"),
+        ({"Condition": [(400, {}, outcome("error", "invalid", f"No \x1b use for {TOKEN}"))]}, "No   use for"),
+        ({"Patient": [(503, {}, outcome("error", "transient", "Reindexing"))]}, "Reindexing"),
+        ({"Observation": [page(1, "next")], "next": [(401, {})]}, "XLCALC_FHIR_TOKEN_COMMAND"),
+        ({"Condition": [page(1, "next")], "next": [(403, {})]}, "403 Forbidden"),
+        ({"Observation": [page(1)], "Procedure": [(403, {})]}, "the server forbids Procedure"),
     ],
 )
 def test_a_failing_server_gives_one_message_and_no_partial_result(named, command, tmp_path, script, message):
@@ -158,3 +167,35 @@ def test_a_token_is_not_sent_in_the_clear_or_from_the_address(named, monkeypatch
     with pytest.raises(XlcalcError, match="https://"):
         read_events(named.url, Codes())
     assert named.requests == []
+
+
+def test_an_optional_type_may_be_forbidden(named, caplog):
+    forbidden = [(403, {}, outcome("error", "forbidden", "Outside your scope"))]
+    named.script = {"Observation": [page(1)], "Procedure": [bundle([transfusion()])]}
+    named.script |= {"Condition": forbidden, "MedicationAdministration": forbidden}
+    events = read_events(named.url, Codes())
+    assert (len(events.counts), len(events.transfusions)) == (1, 1)
+    assert "Going on without Condition" in caplog.text and "Outside your scope" in caplog.text
+
+
+@pytest.mark.parametrize("offered", [True, False])
+def test_counts_inside_panels_are_searched_for(named, offered):
+    panel = count("2025-03-02", code={"text": "Blood count"}, valueQuantity=None, component=[count()])
+    named.script = {"Observation": [page(1), bundle([panel]) if offered else (400, {})]}
+    assert len(read_events(named.url, Codes()).counts) == 1 + offered
+    assert sum("component-code=777-3" in path for path, _ in named.requests) == 1
+
+
+def test_an_expired_token_is_renewed_once_for_each_refusal(named, monkeypatch):
+    monkeypatch.setenv(tokens.COMMAND_VARIABLE, f'"{sys.executable}" -c "print(12345)"')
+    named.script = {"Observation": [page(1, "next")], "next": [(401, {}), page(2)]}
+    assert len(read_events(named.url, Codes()).counts) == 2
+    sent = [token for path, token in named.requests if path.endswith("next")]
+    assert sent[:2] == [f"Bearer {TOKEN}", "Bearer 12345"]
+    named.script, named.requests[:] = {"Patient": [(401, {})]}, []
+    with pytest.raises(XlcalcError, match="valid token"):
+        read_events(named.url, Codes())
+    assert len(named.requests) == 2
+    monkeypatch.setenv(tokens.COMMAND_VARIABLE, "exit 1")
+    with pytest.raises(XlcalcError, match="printed no token"):
+        read_events(named.url, Codes())

@@ -11,16 +11,19 @@ KINDS = {
     "MedicationStatement": "prescription",
 }
 TYPES = ("Patient", *KINDS, "Medication")
+UNKNOWN_END = "unknown"  # of an encounter that is not said to go on
+DELETED = "deleted"  # the status that stands for a deletion
 
 _TEXTS = (
     "resourceType", "id", "status", "gender", "birthDate", "issued", "valueString", "valueInteger",
     "doNotPerform", "effectiveDateTime", "effectiveInstant", "performedDateTime", "recordedDate",
     "onsetDateTime", "authoredOn", "dateAsserted",
 )  # fmt: skip
-_QUANTITY = "STRUCT(value VARCHAR, unit VARCHAR, code VARCHAR)"
+_QUANTITY = "STRUCT(value VARCHAR, unit VARCHAR, code VARCHAR, system VARCHAR)"
 FIELDS = {
     **dict.fromkeys(_TEXTS, "VARCHAR"),
     **dict.fromkeys(("code", "class", "medicationCodeableConcept", "ingredient", "identifier"), "JSON"),
+    **dict.fromkeys(("link", "issue"), "JSON"),
     **dict.fromkeys(("subject", "encounter", "medicationReference"), "STRUCT(reference VARCHAR)"),
     **dict.fromkeys(
         ("period", "effectivePeriod", "performedPeriod", "onsetPeriod"),
@@ -30,16 +33,30 @@ FIELDS = {
     "verificationStatus": "STRUCT(coding STRUCT(code VARCHAR)[])",
     "contained": "STRUCT(id VARCHAR, code JSON)[]",
     "valueQuantity": _QUANTITY,
+    "component": f"STRUCT(code JSON, valueQuantity {_QUANTITY}, valueInteger VARCHAR, valueString VARCHAR)[]",
     "dosage": "JSON",  # a list in a MedicationStatement
 }
 BUNDLE_FIELDS = {
     "resourceType": "VARCHAR",
-    "entry": "STRUCT(fullUrl VARCHAR, resource JSON)[]",
+    "type": "VARCHAR",
+    "total": "VARCHAR",
+    "link": "JSON",
+    "meta": "STRUCT(lastUpdated VARCHAR)",
+    "entry": "STRUCT(fullUrl VARCHAR, resource JSON, request STRUCT(method VARCHAR, url VARCHAR), "
+    "search STRUCT(mode VARCHAR))[]",
 }
 
-# The last part of Patient/1, of https://host/Patient/1/_history/2 and of urn:uuid:1.
-MACROS = """
-CREATE MACRO target(reference) AS nullif(regexp_extract(reference, '([^/:]+)(/_history/[^/]*)?$', 1), '')
+# `target` is the last part of Patient/1, of https://host/Patient/1/_history/2 and of urn:uuid:1.
+# `unit_of` is a quantity's UCUM code. Where that may be no UCUM or says nothing, a tab and its text follow.
+MACROS = r"""
+CREATE MACRO target(reference) AS nullif(regexp_extract(reference, '([^/:]+)(/_history/[^/]*)?$', 1), '');
+CREATE MACRO unit_of(code, system, text) AS CASE
+    WHEN code IS NULL THEN text
+    WHEN system <> 'http://unitsofmeasure.org' THEN concat_ws(chr(9), text, code)
+    WHEN system IS NULL OR code = '1' OR (code[1] = '{' AND code[-1] = '}') THEN concat_ws(chr(9), code, text)
+    ELSE code END;
+CREATE MACRO number_of(quantity, whole, text) AS
+    try_cast(coalesce(quantity, whole, regexp_extract(text, '^[<>= ]*(\d+)$', 1)) AS DOUBLE);
 """
 
 FLATTEN = f"""
@@ -54,24 +71,29 @@ SELECT resourceType AS type, id, target(fullUrl) AS alias,
     CASE resourceType
         WHEN 'Encounter' THEN class
         WHEN 'Patient' THEN identifier
+        WHEN 'OperationOutcome' THEN issue
         WHEN 'Medication' THEN json_array(code, ingredient)
         ELSE coalesce(code, medicationCodeableConcept, CASE WHEN contained IS NOT NULL THEN
             contained[list_position(list_transform(contained, lambda item: '#' || item.id),
                 medicationReference.reference)].code END)
     END::VARCHAR AS concept,
     CASE WHEN medicationReference IS NOT NULL THEN 'Medication/' || target(medicationReference.reference)
-        WHEN resourceType = 'Condition' THEN 'Encounter/' || target(encounter.reference) END AS link,
+        WHEN resourceType = 'Condition' THEN 'Encounter/' || target(encounter.reference)
+        WHEN resourceType = 'Patient' THEN link::VARCHAR END AS link,
     -- When a thing was recorded comes before when it is said to have begun, which may be backdated.
     coalesce(recordedDate, dateAsserted, authoredOn, effectiveDateTime, effectiveInstant,
         effectivePeriod.start, performedDateTime, performedPeriod.start, period.start, onsetDateTime,
         onsetPeriod.start, birthDate, issued) AS time,
     CASE WHEN resourceType <> 'Encounter' THEN issued
-        WHEN status = 'finished' THEN coalesce(period."end", 'missing') ELSE period."end" END AS until,
-    try_cast(coalesce(valueQuantity.value, valueInteger, regexp_extract(valueString, '^[<>= ]*(\\d+)$', 1),
-        CASE WHEN resourceType = 'MedicationAdministration' THEN dosage ->> '$.dose.value' END)
-        AS DOUBLE) AS value,
-    coalesce(valueQuantity.code, valueQuantity.unit, gender,
-        CASE WHEN resourceType = 'MedicationAdministration'
-            THEN coalesce(dosage ->> '$.dose.unit', dosage ->> '$.dose.code') END) AS unit
+        WHEN status IN ('in-progress', 'arrived', 'triaged', 'onleave') THEN period."end"
+        ELSE coalesce(period."end", CASE status WHEN 'finished' THEN 'missing' ELSE '{UNKNOWN_END}' END)
+    END AS until,
+    CASE WHEN resourceType = 'MedicationAdministration' THEN try_cast(dosage ->> '$.dose.value' AS DOUBLE)
+        ELSE number_of(valueQuantity.value, valueInteger, valueString) END AS value,
+    CASE WHEN resourceType = 'MedicationAdministration'
+        THEN unit_of(dosage ->> '$.dose.code', dosage ->> '$.dose.system', dosage ->> '$.dose.unit')
+        ELSE coalesce(unit_of(valueQuantity.code, valueQuantity.system, valueQuantity.unit), gender)
+    END AS unit,
+    CASE WHEN resourceType = 'Observation' THEN component END AS components
 FROM ({{resources}})
 """

@@ -8,6 +8,7 @@ from xlcalc.core.errors import XlcalcError
 
 LARGEST_BUNDLE = 100_000_000  # bytes; a Bundle is parsed whole
 _BY_LINE = (".ndjson", ".jsonl")
+_BESIDE_THE_OUTPUT = ("error", "errors", "deleted")  # where export clients put such files
 _BLOCK = 1 << 20
 
 
@@ -17,7 +18,13 @@ def fhir_files(path: Path) -> list[Path]:
         raise XlcalcError(f"There is no file or folder {path}.")
     if not path.is_dir():
         return [path] if _is_fhir(path) else []
-    files = sorted(file for file in path.iterdir() if _is_fhir(file) and not file.name.startswith("."))
+    folders = [path, *(inner for name in _BESIDE_THE_OUTPUT if (inner := path / name).is_dir())]
+    files = sorted(
+        file
+        for folder in folders
+        for file in folder.iterdir()
+        if _is_fhir(file) and not file.name.startswith(".")
+    )
     if not files:
         raise XlcalcError(f"The folder {path} holds no .ndjson, .ndjson.gz or .json file.")
     return files

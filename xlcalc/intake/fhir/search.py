@@ -11,14 +11,17 @@ from typing import Any
 from urllib.parse import urlencode
 
 from xlcalc.core.errors import XlcalcError
+from xlcalc.core.plurals import counted
+from xlcalc.intake.fhir.completeness import incomplete
 from xlcalc.intake.fhir.fields import TYPES
-from xlcalc.intake.fhir.server import NotOffered, Server, resolved
+from xlcalc.intake.fhir.server import SearchRefused, Server, resolved
 
 MOST_PAGES = 200_000  # of one type of resource
 _PAGE_SIZE = 1000
 _MOST_PAGES_WITH_NOTHING_NEW = 20
 _REQUIRED = ("Patient", "Observation")
-# Conditions last, so all are read.
+_IN_PANELS = "component-code"
+# A condition holds for years, so all of them are read.
 _DATE_PARAMETERS = {
     "Encounter": "date",
     "Observation": "date",
@@ -35,52 +38,80 @@ def is_server(source: object) -> bool:
 
 def download(
     base: str, folder: Path, count_codes: tuple[str, ...], since: datetime.date | None
-) -> list[Path]:
-    """Every page as a file. A search that fails partway fails the run, as a part would mislead."""
+) -> tuple[list[Path], list[str]]:
+    """Every page as a file, and the types that were forbidden. A search that fails partway fails the run."""
     files: list[Path] = []
+    forbidden = []
     logger = logging.getLogger("xlcalc")
     with closing(Server(base)) as server:
-        for name in TYPES:
-            before = len(files)
+        for name, query in _searches(count_codes, since):
+            before, server.strict = len(files), _IN_PANELS in query
             try:
-                for page in _pages(server, f"{server.base}/{name}?{_query(name, count_codes, since)}"):
+                for page in _pages(server, name, query):
                     files.append(folder / f"page-{len(files)}.json")
                     files[-1].write_bytes(page)
-            except NotOffered:
-                if name in _REQUIRED or len(files) > before:
+            except SearchRefused as refusal:
+                optional = name not in _REQUIRED and (refusal.forbidden or not refusal.offered)
+                if len(files) > before or not (optional or server.strict):
                     raise
-                logger.info("The server offers no search for %s.", name)
+                forbidden += [name] * refusal.forbidden
+                logger.warning(
+                    "Going on without %s. %s", "counts inside panels" if server.strict else name, refusal
+                )
             else:
-                logger.info("Fetched %s: %s page(s).", name, f"{len(files) - before:,}")
-    return files
+                logger.info("Fetched %s: %s.", name, counted(len(files) - before, "page"))
+    return files, forbidden
 
 
-def _query(name: str, count_codes: tuple[str, ...], since: datetime.date | None) -> str:
-    query: dict[str, object] = {"_count": _PAGE_SIZE}
-    searchable = not any("*" in code or code.startswith("name:") for code in count_codes)
-    if name == "Observation" and count_codes and searchable:
-        query["code"] = ",".join(code.replace("\\", "\\\\").replace(",", "\\,") for code in count_codes)
-    if since and name in _DATE_PARAMETERS:
-        query[_DATE_PARAMETERS[name]] = f"ge{since}"
-    return urlencode(query)
+def _searches(
+    count_codes: tuple[str, ...], since: datetime.date | None
+) -> Iterator[tuple[str, dict[str, object]]]:
+    searchable = count_codes and not any("*" in code or code.startswith("name:") for code in count_codes)
+    codes = ",".join(code.replace("\\", "\\\\").replace(",", "\\,") for code in count_codes)
+    for name in TYPES:
+        query: dict[str, object] = {"_count": _PAGE_SIZE}
+        if since and name in _DATE_PARAMETERS:
+            query[_DATE_PARAMETERS[name]] = f"ge{since}"
+        if name == "Observation" and searchable:
+            yield from ((name, query | {parameter: codes}) for parameter in ("code", _IN_PANELS))
+        else:
+            yield name, query
 
 
-def _pages(server: Server, url: str) -> Iterator[bytes]:
+def _pages(server: Server, name: str, query: dict[str, object]) -> Iterator[bytes]:
+    url = f"{server.base}/{name}?{urlencode(query)}"
     seen: set[bytes] = set()
-    stale = 0
-    for _ in range(MOST_PAGES):
+    matches: set[object] = set()
+    stale, totals = 0, []
+    for number in range(MOST_PAGES):
         page, bundle, url = server.bundle(url)
         yield page
+        matches |= {
+            str(resource.get("id", (number, n))) for n, resource in enumerate(_resources(bundle, name))
+        }
+        totals += [bundle["total"]] if isinstance(bundle.get("total"), int) else []
         digest = hashlib.sha256(json.dumps(bundle.get("entry")).encode()).digest()
         stale = stale + 1 if digest in seen else 0
         seen.add(digest)
-        link = _next_link(bundle)
-        if not link:
+        if not (link := _next_link(bundle)):
+            # The total may change between pages, on a server that is in use.
+            if len(matches) < min(totals, default=0):
+                raise incomplete(
+                    f"{server.base} found {min(totals):,} {name} records, and sent {len(matches):,}"
+                )
             return
         if stale >= _MOST_PAGES_WITH_NOTHING_NEW:
             raise XlcalcError(f"{server.base} sends the same pages again and again. Use a bulk export.")
         url = resolved(url, link)
     raise XlcalcError(f"{server.base} has over {MOST_PAGES:,} pages for one search. Use a bulk export.")
+
+
+def _resources(bundle: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    entries = bundle["entry"] if isinstance(bundle.get("entry"), list) else []
+    found = (entry.get("resource") for entry in entries if isinstance(entry, dict))
+    return [
+        resource for resource in found if isinstance(resource, dict) and resource.get("resourceType") == name
+    ]
 
 
 def _next_link(bundle: dict[str, Any]) -> str:

@@ -2,7 +2,6 @@
 
 import ipaddress
 import json
-import os
 import ssl
 import time
 from http import HTTPStatus
@@ -11,9 +10,11 @@ from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
 from xlcalc.core.errors import XlcalcError
+from xlcalc.intake.fhir import tokens
+from xlcalc.intake.fhir.completeness import described, issues_in
 from xlcalc.intake.fhir.files import LARGEST_BUNDLE
+from xlcalc.intake.fhir.tokens import COMMAND_VARIABLE, TOKEN_VARIABLE
 
-TOKEN_VARIABLE = "XLCALC_FHIR_TOKEN"
 TIMEOUT_SECONDS = 60.0
 WAITS_SECONDS = (1.0, 2.0, 4.0, 8.0)  # before each further attempt
 _LONGEST_WAIT = 60
@@ -22,8 +23,12 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _PASSING = (408, 429, 500, 502, 503, 504)
 
 
-class NotOffered(XlcalcError):
-    """The server has no such search."""
+class SearchRefused(XlcalcError):
+    """The server has no such search, or does not allow it."""
+
+    def __init__(self, message: str, *, offered: bool, forbidden: bool) -> None:
+        super().__init__(message)
+        self.offered, self.forbidden = offered, forbidden
 
 
 class Server:
@@ -36,7 +41,12 @@ class Server:
                 f"and any token in the environment variable {TOKEN_VARIABLE}."
             )
         self.base = base.rstrip("/")
-        self._headers = {"Accept": "application/fhir+json", **_authorisation(scheme, host)}
+        self.strict = False  # a parameter that it does not know is refused, not ignored
+        self._token, self._token_worked = tokens.first_token(), False
+        if self._token and scheme != "https" and not _is_this_computer(host):
+            raise XlcalcError(
+                "Over http:// anyone on the network could read the token. Give an https:// address."
+            )
         kind = HTTPSConnection if scheme == "https" else HTTPConnection
         self._connection = kind(host, port, timeout=TIMEOUT_SECONDS)
 
@@ -47,6 +57,9 @@ class Server:
         """The Bundle as sent, the same parsed, and the address that it finally came from."""
         for _ in range(_MOST_REDIRECTS + 1):
             response, body = self._get_patiently(url)
+            if response.status == 401 and tokens.can_renew():
+                self._token, self._token_worked = tokens.new_token(), False
+                response, body = self._get_patiently(url)
             if response.status not in _REDIRECTS:
                 return body, self._parsed(response.status, body, url), url
             url = resolved(url, response.getheader("Location", ""))
@@ -58,7 +71,7 @@ class Server:
                 response, body = self._get(url)
                 if response.status not in _PASSING:
                     return response, body
-                failure = _status_text(response.status)
+                failure = f"{_status_text(response.status)}.{self._diagnostics(body)}".rstrip(".")
                 asked = response.getheader("Retry-After", "")
                 wait = min(float(asked), _LONGEST_WAIT) if wait and asked.isdecimal() else wait
             except ssl.SSLCertVerificationError as error:
@@ -86,7 +99,10 @@ class Server:
             )
         parts = urlsplit(url)
         target = f"{parts.path or '/'}?{parts.query}".removesuffix("?")
-        self._connection.request("GET", quote(target, safe="%/?&=:,;+$@!*'()"), headers=self._headers)
+        headers = {"Accept": "application/fhir+json"}
+        headers |= {"Authorization": f"Bearer {self._token}"} if self._token else {}
+        headers |= {"Prefer": "handling=strict"} if self.strict else {}
+        self._connection.request("GET", quote(target, safe="%/?&=:,;+$@!*'()"), headers=headers)
         response, body = self._connection.getresponse(), bytearray()
         deadline = time.monotonic() + 5 * TIMEOUT_SECONDS
         while block := response.read1(1 << 20):
@@ -103,19 +119,46 @@ class Server:
         return response, bytes(body)
 
     def _parsed(self, status: int, body: bytes, url: str) -> dict[str, Any]:
-        answered = f"{self.base} answered {_status_text(status)} to {urlsplit(url).path}."
-        if status in (401, 403):
+        content = _json(body)
+        if status == 200 and isinstance(content, dict) and content.get("resourceType") == "Bundle":
+            self._token_worked = bool(self._token)
+            return content
+        answered = (
+            f"{self.base} answered {_status_text(status)} to {urlsplit(url).path}.{self._diagnostics(body)}"
+        )
+        if status == 200:
+            raise XlcalcError(
+                f"{self.base} did not answer with a FHIR Bundle in "
+                f"JSON.{self._diagnostics(body)} Check the address."
+            )
+        if status == 401 and self._token_worked:
+            raise XlcalcError(
+                f"{answered} The token has probably expired. Put a command that prints a new one in the "
+                f"environment variable {COMMAND_VARIABLE}."
+            )
+        if status == 401:
             raise XlcalcError(f"{answered} Put a valid token in the environment variable {TOKEN_VARIABLE}.")
-        if status != 200:
-            failure = NotOffered if status in (404, 501) else XlcalcError
-            raise failure(f"{answered} Check the address, or use a bulk export.")
-        try:
-            bundle = json.loads(body)
-        except (ValueError, RecursionError):
-            bundle = None
-        if not isinstance(bundle, dict) or bundle.get("resourceType") != "Bundle":
-            raise XlcalcError(f"{self.base} did not answer with a FHIR Bundle in JSON. Check the address.")
-        return bundle
+        remedy = (
+            f"Ask for that right for the token in {TOKEN_VARIABLE}" if status == 403 else "Check the address"
+        )
+        unsupported = status in (404, 405, 501) or any(
+            i.get("code") == "not-supported" for i in issues_in(content)
+        )
+        raise SearchRefused(
+            f"{answered} {remedy}, or use a bulk export.", offered=not unsupported, forbidden=status == 403
+        )
+
+    def _diagnostics(self, body: bytes) -> str:
+        """A server may quote the token."""
+        issues = issues_in(_json(body.replace(self._token.encode(), b"(the token)") if self._token else body))
+        return f" It says {described(issues)}." if issues else ""
+
+
+def _json(body: bytes) -> Any:
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        return None
 
 
 def resolved(page: str, link: str) -> str:
@@ -136,19 +179,6 @@ def _origin(url: str) -> tuple[str, str, int]:
         raise XlcalcError(
             "That is not a server's address. It should be like https://fhir.example.org/r4."
         ) from error
-
-
-def _authorisation(scheme: str, host: str) -> dict[str, str]:
-    token = os.environ.get(TOKEN_VARIABLE, "").strip()
-    if not token:
-        return {}
-    if not (token.isascii() and token.isprintable()):
-        raise XlcalcError(f"{TOKEN_VARIABLE} holds characters that no token has. Set it again.")
-    if scheme != "https" and not _is_this_computer(host):
-        raise XlcalcError(
-            "Over http:// anyone on the network could read the token. Give an https:// address."
-        )
-    return {"Authorization": f"Bearer {token}"}
 
 
 def _is_this_computer(host: str) -> bool:

@@ -82,14 +82,18 @@ class TextList:
             while (batch := coming.result()) is not None:
                 coming = ahead.submit(parsed)
                 rows += len(batch)
-                yield self._without_headers(batch.to_pandas())
+                yield self._without_headers(batch)
         if rows + len(odd) + self.dialect.top_lines < self._line_count:
             self._refuse_swallowed_rows()
         if odd:
             yield self._short_rows(odd)[list(wanted)]
 
-    def _without_headers(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def _without_headers(self, batch: Any) -> pd.DataFrame:
         """As where exports were joined. One in another order would put its values in the wrong columns."""
+        rows = batch.to_pandas()
+        first = min(batch.columns, key=lambda column: column.nbytes)
+        if not pc.any(pc.is_in(first, pa.array(self.headers, first.type))).as_py():
+            return rows
         named = rows[rows.iloc[:, 0].isin(self.headers)]
         headers = named[named.isin(self.headers).all(axis=1)]
         if (headers != list(rows.columns)).any(axis=None):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from xlcalc.core.units import ML, RED_CELL_UNITS
 from xlcalc.intake.columns.finding import listed
 from xlcalc.intake.lists import header_words as words
+from xlcalc.intake.lists.bag_states import StateColumns
 from xlcalc.intake.lists.layout import ListColumn
 from xlcalc.intake.lists.reader import TimedList
 from xlcalc.intake.lists.value_words import (
@@ -34,7 +35,7 @@ class AmountColumn:
     is_total: bool
 
 
-class BagColumns:
+class BagColumns(StateColumns):
     """Asks about any other column that could change the count."""
 
     def __init__(self, source: TimedList) -> None:

@@ -2,12 +2,13 @@
 
 import logging
 import re
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from xlcalc.intake.columns.finding import listed, option
-from xlcalc.intake.lists.bag_columns import BagColumns
+from xlcalc.intake.columns.values import read_identifiers
 from xlcalc.intake.lists.reader import TimedList, candidates, for_each_text, texts_of
 from xlcalc.intake.lists.value_words import BagState as State
 from xlcalc.intake.lists.value_words import answer_of, may_deny, state_of
@@ -24,7 +25,44 @@ _DENIED = {State.GIVEN: State.RETURNED, State.COMPLETED: State.RETURNED, State.I
 _SEQUENCE_DIGITS = 2
 
 
-def row_states(source: TimedList, columns: BagColumns, rows: pd.DataFrame) -> pd.DataFrame:
+@dataclass
+class StateColumns:
+    states: list[str]  # the headers of columns that name a state
+    flags: dict[str, State]  # the headers of columns of yes and no, and the state that each affirms
+
+
+def bag_numbers(rows: pd.DataFrame, header: str | None) -> pd.Series | str:
+    return read_identifiers(rows[header]).fillna("").str.upper().str.replace(" ", "") if header else ""
+
+
+def rows_given(source: TimedList, rows: pd.DataFrame) -> pd.Index:
+    """For a list of any product whose roles name its patient, code, status and bag."""
+    roles = source.roles
+    columns = StateColumns([roles["status"]] if "status" in roles else [], {})
+    if columns.states and (texts_of(rows[roles["status"]]) == "").all():
+        columns.states = []
+    patients = texts_of(rows[roles["patient"]])
+    bags = row_states(source, columns, rows).assign(
+        identifier=patients,
+        patient=patients,
+        product=texts_of(rows[roles["code"]]),
+        bag=bag_numbers(rows, roles.get("bag")),
+        time=source.times(rows, source.timing[0]),
+        amount=1.0,
+    )
+    every_state, bags = set(bags["state"].tolist()), last_states(source, bags, in_ml=False)
+    given = were_given(source, columns, bags, every_state, in_ml=False) & (
+        bags["state"] != State.CONTRADICTORY
+    )
+    return without_the_rest(source, bags, given).index
+
+
+def without_the_rest(source: TimedList, bags: pd.DataFrame, given: pd.Series) -> pd.DataFrame:
+    reasons = ("not given (" + bags["word"] + ")").mask(bags["passed_on"], "the bag went to another patient")
+    return source.tally.without(bags, ~given, reasons)
+
+
+def row_states(source: TimedList, columns: StateColumns, rows: pd.DataFrame) -> pd.DataFrame:
     """Each row's `state`, from all the columns that bear on it, and the `word` that decided it."""
     states, words = np.full(len(rows), State.BLANK), np.full(len(rows), _BLANK, object)
     given = np.zeros(len(rows), bool)
@@ -81,6 +119,8 @@ def last_states(source: TimedList, bags: pd.DataFrame, in_ml: bool) -> pd.DataFr
     """
     bags = bags.assign(held=(bags["state"] > State.ORDERED) & (bags["state"] != State.CANCELLED))
     numbered = bags["bag"] != ""
+    if not numbered.any():
+        return bags.assign(passed_on=False)
     own = bags[numbered].sort_values(["time", "state"], kind="stable")
     # "Unit 1" and "Unit 2" start again with each patient and day.
     if own["bag"].str.len().max() <= _SEQUENCE_DIGITS:
@@ -111,7 +151,7 @@ def last_states(source: TimedList, bags: pd.DataFrame, in_ml: bool) -> pd.DataFr
 
 
 def were_given(
-    source: TimedList, columns: BagColumns, bags: pd.DataFrame, every_state: set[int], in_ml: bool
+    source: TimedList, columns: StateColumns, bags: pd.DataFrame, every_state: set[int], in_ml: bool
 ) -> pd.Series:
     """Asks about each state that leaves it open. `every_state` holds those of the whole list."""
     state, said = bags["state"], _answers(source)
@@ -140,16 +180,16 @@ def were_given(
     return given | (uncertain & ~passed_on & (answered != State.RETURNED))
 
 
-def _may_have_come_back(columns: BagColumns, bags: pd.DataFrame) -> pd.Series:
+def _may_have_come_back(columns: StateColumns, bags: pd.DataFrame) -> pd.Series:
     """With no bag number, a later return may be this very bag, or another one."""
     back = (bags["state"] >= State.CANCELLED) & (bags["bag"] == "") & bool(columns.states)
     latest = bags["time"].where(back).groupby(bags["identifier"]).transform("max")
     return (latest >= bags["time"]) & (bags["bag"] == "")
 
 
-def ask_about_comments(source: TimedList, columns: BagColumns, rows: pd.DataFrame) -> None:
+def ask_about_comments(source: TimedList, comments: list[str], rows: pd.DataFrame) -> None:
     """`rows` are those that would count."""
-    for header in columns.comments:
+    for header in comments:
         if len(denying := texts_of(rows[header])[for_each_text(rows[header], may_deny, bool)].unique()):
             source.ask(
                 f"In {source.name}, “{header}” says {listed(denying, 3)} of bags that would count. Give "

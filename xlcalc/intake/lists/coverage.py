@@ -35,7 +35,7 @@ def check_transfusions(
 ) -> None:
     """Most patients get no blood, so their absence says nothing. `elsewhere`: the lab list's identifiers."""
     source, starts = link.source, starts.dropna()
-    if not (everyone["patient"] >= 0).any() and not link.listed.isin(elsewhere).any():
+    if not (everyone["patient"] >= 0).any() and set(link.listed).isdisjoint(elsewhere):
         source.ask(f"No case's patient is in {source.name}. {link.comparison} {_OVERRIDE}")
     elif everyone["time"].isna().all():
         source.ask(f"No time in {source.name} can be read. Give {source.offer('time')}.")

@@ -1,6 +1,7 @@
 """The cases as the lists need them: each one's patient, start, end and stay."""
 
 import logging
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -41,8 +42,8 @@ class CaseIdentities:
         }
         self.headers = {role: header for role, header in found.items() if header}
         self.patients = np.full(len(table), -1)
-        for header in self.headers.values():
-            numbers = pd.factorize(read_identifiers(table[header]).str.casefold())[0]
+        for header in takewhile(lambda _: (self.patients < 0).any(), self.headers.values()):
+            numbers = pd.factorize(read_identifiers(table[header]).str.lower())[0]
             self.patients = np.where(
                 (self.patients < 0) & (numbers >= 0), numbers + self.patients.max() + 1, self.patients
             )
@@ -98,8 +99,7 @@ class PatientLink:
 def _comparable(own: pd.Series, theirs: pd.Series) -> tuple[pd.Series, pd.Series]:
     """Without the zeros, spaces and capitals that one list may have lost, unless they tell patients apart."""
     bare = [
-        side.str.casefold().str.replace(r"\.0$|[\s'-]", "", regex=True).str.lstrip("0")
-        for side in (own, theirs)
+        side.str.lower().str.replace(r"\.0$|[\s'-]", "", regex=True).str.lstrip("0") for side in (own, theirs)
     ]
     return (bare[0], bare[1]) if bare[0].nunique() == own.nunique() else (own, theirs)
 

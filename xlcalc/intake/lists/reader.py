@@ -23,7 +23,7 @@ from xlcalc.intake.options import Reading
 from xlcalc.intake.settings import Settings
 
 _MOST_NAMES_LISTED = 12
-_NAMEABLE = (*words.ROLES, "time", "clock", "bag", "crossmatched", "kind")
+_NAMEABLE = (*words.ROLES, "time", "clock", "bag", "crossmatched")
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,15 @@ BAGS = ListForm(
 class TimedList:
     """Doubts are gathered with `ask`, so that `settle` can put them all in one message."""
 
-    def __init__(self, source: Source, reading: Reading, form: ListForm = RESULTS) -> None:
+    def __init__(
+        self, source: Source, reading: Reading, form: ListForm = RESULTS, *, from_site: bool = True
+    ) -> None:
         self.name, self.settings, self.form = name_of(source), Settings(reading), form
         self._pieces = pieces_of(source, reading, lambda headers: len(roles_in(headers)))
         self.decimal = self._pieces.decimal
         self.headers = self._pieces.headers
         self.tally, self._doubts = RowTally(), list[str]()
-        self.named = self._named()  # by role; empty where the user says that there is no such column
+        self.named = self._named(from_site)  # by role; empty where the user says that there is none
         taken = {header for headers in self.named.values() for header in headers}
         found = roles_in(
             (header for header in self.headers if header not in taken),
@@ -60,12 +62,12 @@ class TimedList:
         )
         self.roles = found | {role: headers[0] for role, headers in self.named.items() if headers}
 
-    def _named(self) -> dict[str, list[str]]:
+    def _named(self, from_site: bool) -> dict[str, list[str]]:
         named = {}
         for role, entry in self.settings.entries(self.form.keyword).items():
-            if role not in _NAMEABLE:
+            if role not in (*_NAMEABLE, *self.form.roles):
                 raise unknown_name("column of a list", role, _NAMEABLE)
-            if not entry.from_site or set(entry.texts) <= set(self.headers):
+            if not entry.from_site or (from_site and set(entry.texts) <= set(self.headers)):
                 named[role] = [find_column(pd.DataFrame(columns=self.headers), name) for name in entry.texts]
         return named
 
@@ -73,7 +75,11 @@ class TimedList:
     def columns(self) -> dict[str, ListColumn]:
         """Each with some of its cells. In a list of bags, a seldom filled column may decide a count."""
         pieces = self._pieces
-        first = next(pieces.batches(self.headers), pd.DataFrame(columns=self.headers))
+        first = (
+            pieces.first_rows()
+            if pieces.first_rows
+            else next(pieces.batches(self.headers), pd.DataFrame(columns=self.headers))
+        )
         cells = dict(first.items())
         empty = [header for header in self.headers if self.form is BAGS and cells[header].isna().all()]
         for batch in pieces.batches(empty) if empty else ():

@@ -77,11 +77,8 @@ class ResultList:
         """`further` names columns to keep beside the results."""
         self.source, self.tests = source, tests
         self._further = {f"further {header}": header for header in further}
-        self._groups: dict[tuple[str, str, str], int] = {}  # a number for each test, code and unit
+        self._groups: list[tuple[str, ...]] = []  # each code, label and unit that may fit a test
         self._codes = {name: source.settings.lab_codes(name) for name in tests}
-        self._found: Counter[tuple[str, ...]] = (
-            Counter()
-        )  # the rows of each code, label and unit that may fit
         self._name_of = cache(self._test_named)
         # In a wide list the header names the test.
         self._wide = [
@@ -97,6 +94,7 @@ class ResultList:
             for role in (*_TEST, "value", "status", "specimen", "comment")
             if role in source.roles and not (self._wide and role == "value")
         }
+        self._names_tests = bool(self._wide or self._roles.keys() & {"code", "label"})
 
     def read(self, identifier: str, owners: Owners) -> pd.DataFrame:
         """patient, time, timed, test, value, typed and doubt, for each result that counts.
@@ -107,10 +105,7 @@ class ResultList:
         source.require(identifier, *["value"] * (not self._wide))
         times = {header: header for moment in source.timing for header in moment.headers}
         batches = self._batches(**times, **self._further, identifier=source.roles[identifier])
-        rows = pd.concat(map(self._of_tests, batches))
-        rows["test"] = pd.Categorical([name or None for name, _, _ in self._groups], list(self.tests)).take(
-            rows["group"].to_numpy()
-        )
+        rows = self._named(pd.concat(map(self._of_tests, batches)))
         if self._wide:
             tally.read, tally.noun, rows = tally.read * len(self._wide), "result", rows.reset_index(drop=True)
         self._check_tests()
@@ -161,25 +156,22 @@ class ResultList:
         return next(named, "")
 
     def _of_tests(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Most rows are of other tests, so the units are looked at only in those that remain."""
-        if not rows.columns.isin(["code", "label"]).any():
-            keys, places = _combinations(rows, _TEST)
-            names = [next(iter(self.tests))] * len(keys)
-        else:
-            keys, places = _combinations(rows, _TEST[:2])
-            possible = np.array([bool(self._name_of(*key, "")) for key in keys], bool)
-            rows = self.source.tally.without(rows, ~possible[places], "another test")
-            keys, places = _combinations(rows, _TEST)
-            names = [self._name_of(*key) for key in keys]
-            self._found.update(dict(zip(keys, np.bincount(places).tolist(), strict=True)))
-        groups = [
-            self._groups.setdefault((name, key[0] or key[1], key[2]), len(self._groups))
-            for name, key in zip(names, keys, strict=True)
-        ]
-        rows = rows.drop(columns=list(_TEST), errors="ignore").assign(group=np.array(groups, int)[places])
-        return self.source.tally.without(
-            rows, np.array([not name for name in names], bool)[places], "another test"
+        """The rows whose code or label may be one of the tests. Most are not."""
+        if not self._names_tests:
+            return rows
+        keys, places = _combinations(rows, _TEST[:2])
+        possible = np.array([bool(self._name_of(*key, "")) for key in keys], bool)
+        return self.source.tally.without(rows, ~possible[places], "another test")
+
+    def _named(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """With each row's `test`, and a `group` for its code, label and unit."""
+        self._groups, places = _combinations(rows, _TEST)
+        only = "" if self._names_tests else next(iter(self.tests))
+        names = pd.Categorical(
+            [only or self._name_of(*key) or None for key in self._groups], list(self.tests)
         )
+        rows = rows.drop(columns=list(_TEST), errors="ignore").assign(group=places, test=names.take(places))
+        return self.source.tally.without(rows, rows["test"].isna(), "another test")
 
     @cached_property
     def _every_test(self) -> Counter[tuple[str, ...]]:
@@ -191,10 +183,10 @@ class ResultList:
         return found
 
     def _check_tests(self) -> None:
-        if not (self._wide or self._roles.keys() & {"code", "label"}):
+        if not self._names_tests:
             return
         for name, test in self.tests.items():
-            found = [key for key in self._found if self._name_of(*key) == name]
+            found = [key for key in self._groups if self._name_of(*key) == name]
             labels = {(label or code).casefold(): label or code for code, label, _ in found}
             several = len(labels) > 1 and not all(map(test.is_plainly, labels.values()))
             one_label = len(labels) == 1 < len({code.casefold() for code, _, _ in found})
@@ -226,30 +218,17 @@ class ResultList:
             )
         if "status" not in rows:
             return rows.assign(rank=0)
-        said = {
-            code.casefold(): rank
-            for key, rank in (("valid", 1), ("void", value_words.VOID))
-            for code in source.settings.lab_codes(key)
-        }
-        ranks = for_each_text(
-            rows["status"], lambda text: said.get(text.casefold(), value_words.result_rank(text)), float
-        )
-        if unknown := list(texts_of(rows["status"])[np.isnan(ranks)].unique()):
-            offers = " or ".join(option("--lab-code", key, unknown[0]) for key in ("valid", "void"))
-            source.ask(
-                f"In {source.name}, it is unclear whether results with the status "
-                f"{listed(unknown, 12)} count. "
-                f"Say so for each, as in {offers}."
-            )
-        return rows.assign(rank=ranks)
+        return rows.assign(rank=status_ranks(source, rows["status"]))
 
     def _measured(self, rows: pd.DataFrame) -> pd.DataFrame:
         """With each `value` in its input's unit, and without the rows that say that there is none."""
         values, absent = np.full(len(rows), np.nan), np.zeros(len(rows), bool)
         for group, places in rows.groupby("group").indices.items():
-            name, code, unit = list(self._groups)[group]
+            name, (code, label, unit) = rows["test"].iloc[places[0]], self._groups[group]
             try:
-                values[places], absent[places] = self._in_unit(rows["value"].iloc[places], name, code, unit)
+                values[places], absent[places] = self._in_unit(
+                    rows["value"].iloc[places], name, code or label, unit
+                )
             except XlcalcError as error:
                 self.source.ask(f"In {self.source.name}: {error.for_command}")
         return self.source.tally.without(rows.assign(typed=rows["value"], value=values), absent, "no result")
@@ -295,6 +274,26 @@ class ResultList:
                 rows, (rows["rank"] < best) & rows["timed"], "replaced by a final or corrected result"
             )
         return tally.without(rows, rows.duplicated([*sample, "value"]), "the same result twice")
+
+
+def status_ranks(source: TimedList, statuses: pd.Series) -> np.ndarray:
+    """Asks about any that is neither known nor explained."""
+    said = {
+        code.casefold(): rank
+        for key, rank in (("valid", 1), ("void", value_words.VOID))
+        for code in source.settings.lab_codes(key)
+    }
+    ranks = for_each_text(
+        statuses, lambda text: said.get(text.casefold(), value_words.result_rank(text)), float
+    )
+    if unknown := list(texts_of(statuses)[np.isnan(ranks)].unique()):
+        offers = " or ".join(option("--lab-code", key, unknown[0]) for key in ("valid", "void"))
+        source.ask(
+            f"In {source.name}, it is unclear whether results with the status "
+            f"{listed(unknown, 12)} count. "
+            f"Say so for each, as in {offers}."
+        )
+    return ranks
 
 
 def _saying(column: pd.Series, pattern: str) -> np.ndarray:

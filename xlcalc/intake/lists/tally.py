@@ -23,7 +23,11 @@ class RowTally:
             return rows
         own = {reason: int(bad.sum())} if isinstance(reason, str) else reason[bad].value_counts().to_dict()
         self.left_out.update(own)
-        return rows[~bad]
+        # Column by column, as a frame's own selection first copies text that lies in several chunks.
+        kept = ~bad
+        return pd.DataFrame(
+            {name: column.array[kept] for name, column in rows.items()}, rows.index[kept], copy=False
+        )
 
     def account(self, name: str, used: int) -> str:
         reasons = (+self.left_out).most_common()

@@ -10,7 +10,6 @@ import pandas as pd
 from xlcalc.core.cells import DASHES
 from xlcalc.core.red_cells import UNIT_VOLUME
 from xlcalc.intake.columns.finding import listed, option
-from xlcalc.intake.columns.values import read_identifiers
 from xlcalc.intake.lists import bag_states
 from xlcalc.intake.lists.bag_columns import AmountColumn, BagColumns, unit_is_ml
 from xlcalc.intake.lists.reader import TimedList, candidates, for_each_text, texts_of
@@ -57,20 +56,14 @@ class TransfusionList:
         bags = tally.without(bags, bags["kind"] == BloodProduct.OTHER, "another product, " + bags["product"])
         in_ml = self._measure(bags, rows.loc[bags.index])
         every_state = set(bags["state"].tolist())
-        if columns.bag:
-            bags = bag_states.last_states(source, bags, in_ml)
-        else:
-            bags = bags.assign(held=True, passed_on=False)
+        bags = bag_states.last_states(source, bags, in_ml)
         bags = tally.without(bags, bags["patient"] == -1, "a patient who is not among the cases")
         crossmatched = self._crossmatched(bags, rows, every_state)
         bags = tally.without(bags, bags["amount"] == 0, "no red cells")
         given = bag_states.were_given(source, columns, bags, every_state, in_ml)
-        reasons = ("not given (" + bags["word"] + ")").mask(
-            bags["passed_on"], "the bag went to another patient"
-        )
-        bags = tally.without(bags, ~given, reasons)
+        bags = bag_states.without_the_rest(source, bags, given)
         self._check_products(bags)
-        bag_states.ask_about_comments(source, columns, rows.loc[bags.index])
+        bag_states.ask_about_comments(source, columns.comments, rows.loc[bags.index])
         nobody = self._of_nobody(bags)
         bags = tally.without(bags, bags["patient"].isna(), "no patient")
         source.settle()
@@ -146,9 +139,7 @@ class TransfusionList:
             identifier=texts_of(identifiers),
             patient=owners(pd.DataFrame({"identifier": identifiers})),
             time=source.best_times(rows)[0],
-            bag=read_identifiers(rows[columns.bag[0]]).fillna("").str.upper().str.replace(" ", "")
-            if columns.bag
-            else "",
+            bag=bag_states.bag_numbers(rows, next(iter(columns.bag), None)),
             product=self._products_in(rows),
         )
         # A row that records a return may name the bag alone.

@@ -132,7 +132,10 @@ def long_chart(long_list: TimedList, inputs: Sequence[Input], reading: Reading) 
         long_list.settle()
     results.report(identifier, len(rows))
     places = rows.groupby("test", observed=True).indices
-    events = {wanted.name: _from_items(rows.iloc[places.get(wanted.name, [])], wanted) for wanted in inputs}
+    events = dict.fromkeys((wanted.name for wanted in inputs), _from_cells(rows[_WHEN], None))
+    events |= {
+        one.name: _from_items(rows.iloc[places[one.name]], one) for one in inputs if one.name in places
+    }
     said = {*settings.by_input("columns", inputs), *settings.by_input("values", inputs)}
     others = [
         wanted
@@ -214,7 +217,10 @@ def _events(when: pd.DataFrame, values: Any, problems: Any) -> pd.DataFrame:
     events["problem"] = events["problem"].astype(object)
     missing = events["problem"].dropna().map(lambda problem: problem.missing).astype(bool)
     events = events[events["value"].notna() | events.index.isin(missing.index[~missing])]
-    events = events.drop_duplicates([*_WHEN, "value"]).sort_values("time", kind="stable")
+    events = events.sort_values("time", kind="stable")
+    if not events.duplicated(_WHEN).any():
+        return events.reset_index(drop=True)
+    events = events.drop_duplicates([*_WHEN, "value"])
     clashing = events.duplicated(_WHEN, keep=False)
     if clashing.any():
         texts = (

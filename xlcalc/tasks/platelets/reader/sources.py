@@ -2,6 +2,7 @@
 
 import datetime
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -19,8 +20,8 @@ from xlcalc.tasks.platelets.reader.long_table import stage_table
 from xlcalc.tasks.platelets.reader.record import Events
 from xlcalc.tasks.platelets.reader.staged import Scratch, Staged, scratch
 
-_REASONS_LOGGED = 20
-_READING = ("columns", "sheet", "date_order", "decimal", "encoding", "timezone", "site")
+_MAY_HOLD_TRANSFUSIONS = {"Procedure", "MedicationAdministration"}
+_READING = ("columns", "sheet", "date_order", "decimal", "encoding", "timezone", "site", "lab_codes")
 
 
 def read_events(
@@ -30,11 +31,17 @@ def read_events(
     if zone := (reading or {}).get("timezone"):
         codes = codes.with_settings({"timezone": zone})
     with scratch() as space:
-        events = collect(space, _stage(space, source, codes.count_codes, since, reading or {}), codes)
+        staged = _stage(space, source, codes.count_codes, since, reading or {})
+        events = collect(space, staged, codes)
+    if events.transfusions.empty and (hidden := sorted({*staged.forbidden} & _MAY_HOLD_TRANSFUSIONS)):
+        raise XlcalcError(
+            "No platelet transfusion was found, and the server forbids "
+            f"{' and '.join(hidden)}, where they may "
+            "be. Ask for the right to read that, or use a bulk export."
+        )
     logger = logging.getLogger("xlcalc")
     logger.info("Read %s%s.", "simulated data: " if events.simulated else "", events.summary)
-    for reason, number in events.skipped.most_common(_REASONS_LOGGED):
-        logger.info("  Skipped %s of %s records: %s.", f"{number:,}", f"{events.read:,}", reason)
+    logger.info("%s", staged.tally.account("Events", events.read - events.skipped.total()))
     return events
 
 
@@ -56,7 +63,8 @@ def _stage(
                 f"Events are read with [platelets] in the site file, so leave out the option for {name}."
             )
     if is_server(source):
-        return stage_fhir(space, download(str(source), space.folder, count_codes, since))
+        pages, forbidden = download(str(source), space.folder, count_codes, since)
+        return replace(stage_fhir(space, pages), forbidden=forbidden)
     if since:
         raise XlcalcError("--since narrows the search of a FHIR server. Leave it out for a file.")
     if not isinstance(source, pd.DataFrame) and (files := fhir_files(Path(source))):

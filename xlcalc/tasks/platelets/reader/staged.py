@@ -3,8 +3,7 @@
 import glob
 import os
 import tempfile
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ import pandas as pd
 
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.quantities import SEX
+from xlcalc.intake.lists.tally import RowTally
 from xlcalc.tasks.platelets.reader.codes import Coding
 
 _MEMORY_LIMIT = "1500MB"
@@ -48,17 +48,17 @@ class Staged:
 
     kind, concept  what happened; `codings` gives the codes of a concept
     subject        to whom; an index of `subjects`
-    time, until    as text; `until` is the end of a stay, or when a count was reported
-    value, unit    a number and its unit as text
+    time, until    as text; `until` is when a count was reported, or the end of a stay, perhaps UNKNOWN_END
+    value, unit    a number and its unit as text; after a tab, another spelling to try
     fault          why the source itself rules the row out, or NULL
     """
 
     patients: pd.DataFrame  # id, record_number, male, born
     subjects: pd.DataFrame  # subject, patient (a row of `patients`)
     codings: Callable[[str], list[Coding]]
-    read: int
-    skipped: Counter[str]
+    tally: RowTally
     simulated: bool
+    forbidden: Sequence[str] = ()  # the types of resource that a server withheld
 
 
 @contextmanager

@@ -6,11 +6,28 @@ import pandas as pd
 from xlcalc.tasks.platelets.reader.record import DAY, STILL_IN, in_order
 
 DAYS_AFTER_A_COUNT = 3
+_LONGEST_GAP = 7  # days between counts, in a stay whose end is unknown
+_LONGEST_SILENCE = 60  # days with no count, after which an open stay was surely left open by mistake
 
 
-def from_periods(periods: pd.DataFrame) -> pd.DataFrame:
-    """`periods` has patient, time and until, which is NaN while a stay lasts."""
-    return _merged(periods["patient"], periods["time"] // DAY, (periods["until"] // DAY).fillna(STILL_IN))
+def from_periods(periods: pd.DataFrame, counts: pd.DataFrame) -> pd.DataFrame:
+    """`periods` has patient, time, until, which is NaN while a stay lasts, and perhaps `doubtful`."""
+    first, last = periods["time"] // DAY, periods["until"] // DAY
+    signs = pd.concat([periods, counts])[["patient", "time"]].groupby("patient")["time"].max()
+    forgotten = counts["time"].max() - periods["patient"].map(signs) > _LONGEST_SILENCE * DAY
+    unknown = last.isna() & (periods.get("doubtful", False) | forgotten)
+    if unknown.any():
+        last[unknown] = _end_of_counts(periods[unknown], counts) + DAYS_AFTER_A_COUNT
+    return _merged(periods["patient"], first, last.fillna(STILL_IN))
+
+
+def _end_of_counts(starts: pd.DataFrame, counts: pd.DataFrame) -> pd.Series:
+    """The last day of the run of counts, at most a week apart, that follows each start."""
+    own = counts[counts["patient"].isin(starts["patient"])]
+    days = [in_order(rows["patient"], rows["time"] // DAY) for rows in (starts, own)]
+    every = np.unique(np.concatenate(days))
+    ends = every[np.append(np.diff(every) > _LONGEST_GAP, True)]
+    return starts["time"] // DAY + ends[np.searchsorted(ends, days[0])] - days[0]
 
 
 def paired(admissions: pd.DataFrame, discharges: pd.DataFrame) -> pd.DataFrame:
