@@ -9,7 +9,7 @@ import pyarrow.csv
 
 import xlcalc
 from benchmarks.baselines.calc_with_pandas import with_results
-from benchmarks.harness import SEED, XLCALC, Row, Timing, script, time_call, time_process
+from benchmarks.harness import SEED, XLCALC, Row, script, time_call, time_process
 from xlcalc.core.inputs import Input
 from xlcalc.intake.cases import read_cases
 from xlcalc.sheets.tables import write_table
@@ -21,42 +21,36 @@ OPERATIONS, RESULTS_EACH = 20_000, 250
 
 
 def run(folder):
-    yield from workbooks(folder)
-    yield from text_files(folder)
+    yield from workbook(folder, 100_000, "calamine", "xlsxwriter", 2)
+    yield from text_file(folder, 100_000, 2)
     yield from lab_list(folder)
+
+
+def more(folder):
+    yield from workbook(folder, 1_000, "openpyxl", "openpyxl")
+    yield from workbook(folder, 100_000, "openpyxl", "openpyxl", 5)
+    yield from text_file(folder, 100, 3)
+    yield from text_file(folder, 1_000_000, 1)
+    for frame in (simulate(rows, SEED) for rows in (100, 100_000)):
+        ours, theirs = (time_call(partial(function, frame)) for function in (xlcalc.calc, with_results))
+        yield Row(f"Hb loss for {len(frame):,} cases in a DataFrame", "Python", ours, "pandas", theirs)
     yield from wide_table(folder)
 
 
-def workbooks(folder):
-    ours = {}
-    for rows in (1_000, 10_000, 100_000):
-        cases = folder / f"{rows}.xlsx"
-        simulate(rows, SEED).to_excel(cases, index=False, engine="xlsxwriter")
-        ours[rows] = time_process(*XLCALC, "calc", cases, "-o", folder / "ours.xlsx", repeats=2)
-        for reader, writer, target in (("openpyxl", "openpyxl", 5), ("calamine", "xlsxwriter", 2)):
-            if rows != 10_000:
-                theirs = time_process(*SCRIPT, cases, folder / "theirs.xlsx", reader, writer)
-                baseline = f"pandas with {' and '.join(dict.fromkeys((reader, writer)))}"
-                job = f"calc, {rows:,} cases, xlsx to xlsx"
-                yield Row(job, "command", ours[rows], baseline, theirs, target if rows == 100_000 else None)
-    twelvefold = Timing(12 * ours[10_000].seconds)
-    yield Row("calc, 100,000 cases, xlsx", "command", ours[100_000], "12 × 10,000 cases", twelvefold, 1)
+def workbook(folder, rows, reader, writer, target=None):
+    cases = folder / f"{rows}.xlsx"
+    simulate(rows, SEED).to_excel(cases, index=False, engine="xlsxwriter")
+    ours = time_process(*XLCALC, "calc", cases, "-o", folder / "ours.xlsx", repeats=2)
+    theirs = time_process(*SCRIPT, cases, folder / "theirs.xlsx", reader, writer)
+    baseline = f"pandas with {' and '.join(dict.fromkeys((reader, writer)))}"
+    yield Row(f"Hb loss for {rows:,} cases, xlsx to xlsx", "command", ours, baseline, theirs, target)
 
 
-def text_files(folder):
-    ours = {}
-    for rows, repeats in ((100, 3), (100_000, 2), (1_000_000, 1)):
-        write_table(simulate(rows, SEED), folder / "cases.csv")
-        ours[rows] = time_process(
-            *XLCALC, "calc", folder / "cases.csv", "-o", folder / "ours.csv", repeats=repeats
-        )
-        theirs = time_process(*SCRIPT, folder / "cases.csv", folder / "theirs.csv", repeats=repeats)
-        yield Row(f"calc, {rows:,} cases, CSV to CSV", "command", ours[rows], "pandas", theirs)
-    twelvefold = Timing(12 * ours[100_000].seconds)
-    yield Row("calc, 1,000,000 cases, CSV", "command", ours[1_000_000], "12 × 100,000 cases", twelvefold, 1)
-    for frame in (simulate(rows, SEED) for rows in (100, 100_000)):
-        ours, theirs = (time_call(partial(function, frame)) for function in (xlcalc.calc, with_results))
-        yield Row(f"calc, {len(frame):,} cases, DataFrame", "Python", ours, "pandas", theirs)
+def text_file(folder, rows, repeats):
+    write_table(simulate(rows, SEED), cases := folder / f"{rows}.csv")
+    ours = time_process(*XLCALC, "calc", cases, "-o", folder / "ours.csv", repeats=repeats)
+    theirs = time_process(*SCRIPT, cases, folder / "theirs.csv", repeats=repeats)
+    yield Row(f"Hb loss for {rows:,} cases, CSV to CSV", "command", ours, "pandas", theirs)
 
 
 def lab_list(folder):
@@ -76,10 +70,21 @@ def lab_list(folder):
     pyarrow.csv.write_csv(pa.table(labs), folder / "labs.csv")
     files = folder / "operations.csv", folder / "labs.csv", folder / "out.csv"
     ours = time_process(
-        *XLCALC, "calc", files[0], "--labs", files[1], "--lab-code", "hb=51222", "-o", files[2]
+        *XLCALC,
+        "calc",
+        files[0],
+        "--labs",
+        files[1],
+        "--lab-code",
+        "hb=51222",
+        "-o",
+        folder / "ours.csv",
+        repeats=2,
     )
-    theirs = time_process(*script("labs_with_pandas"), *files)
-    yield Row(f"calc --labs, {results:,} results", "command", ours, "pandas merge_asof", theirs)
+    theirs = time_process(*script("labs_with_pandas"), *files, repeats=2)
+    yield Row(
+        f"Hb loss from a list of {results:,} lab results", "command", ours, "pandas merge_asof", theirs, 2
+    )
 
 
 def wide_table(folder):

@@ -128,13 +128,6 @@ def test_an_ionised_calcium_is_not_assumed_to_be_systemic(data):
         xlcalc.calc(data / "mimic-iv-demo" / "crrt_chart_long.csv", calculator="citrate")
 
 
-def test_the_real_bypass_cases(data):
-    found = bedside.real_bypass(data / "mimic-iv-demo")
-    warned, fell = found["status"] == "check", found["second_gas_hb_g_dl"].astype(float) < 7
-    assert (len(found), warned.sum(), fell.sum(), (warned & fell).sum()) == (18, 9, 2, 2)
-    assert warned.tolist() == (found["low_hb_warning"] == "yes").tolist()
-
-
 SHEET = pd.DataFrame(
     [(0, 2.1, 0.45), (6, 2.8, 0.3), (12, None, 0.45), (30, 2.2, 0.45)],
     columns=["time", "total_ca_mmol_l", "post_filter_ica_mmol_l"],

@@ -316,13 +316,23 @@ def year_of_operations(random, count):
     )
 
 
-@pytest.mark.parametrize("missing", [(10, 11, 12), (1, 2), (6, 7)])
+@pytest.mark.parametrize("missing", [(10, 11, 12), (1, 2), (5, 6, 7, 8)])
 def test_a_list_that_lacks_some_months_stops_the_run(missing):
     cases = year_of_operations(np.random.default_rng(1), 600)
     given = cases[::8].assign(time=cases["surgery_date"] + pd.Timedelta(hours=2))[["patient_id", "time"]]
     assert xlcalc.calc(cases, transfusions=given)["rbc_units"].sum() == 75
     with pytest.raises(XlcalcError, match="seems to miss"):
         xlcalc.calc(cases, transfusions=given[~given["time"].dt.month.isin(missing)])
+
+
+def test_a_gap_that_may_be_chance_gives_a_note():
+    cases = year_of_operations(np.random.default_rng(1), 600)
+    given = cases[::8].assign(time=cases["surgery_date"] + pd.Timedelta(hours=2))[["patient_id", "time"]]
+    found = xlcalc.calc(cases, transfusions=given[given["time"] > "2025-02-05"])
+    noted = found["notes"].str.contains("is it whole")
+    assert (
+        noted[cases["surgery_date"] < "2025-02"].all() and not noted[cases["surgery_date"] > "2025-03"].any()
+    )
 
 
 WORDS = {

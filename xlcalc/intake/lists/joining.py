@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from xlcalc.core.cells import Cells, Problem
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import Blank, Input
+from xlcalc.core.plurals import counted
 from xlcalc.core.quantities import HB_LIMITS, HB_PRE
 from xlcalc.core.units import FERRITIN_UG_L
 from xlcalc.intake.lists import coverage, samples, windows
@@ -151,7 +152,11 @@ class Joining:
         self._reports.append(bags.report)
         if self._checks_coverage:
             starts = self.operations["start"] if self._header("surgery_date") else self._sample_times()[1]
-            coverage.check_transfusions(link, self._given.everyone, starts, known)
+            doubtful = coverage.check_transfusions(link, self._given.everyone, starts, known)
+            self._note(
+                doubtful,
+                "The transfusion list has no rows for a long time around this operation: is it whole?",
+            )
         self.units = windows.with_operation(self._given.given, self.operations)
         if self._given.crossmatched is not None:
             self.crossmatched = windows.with_operation(
@@ -224,5 +229,11 @@ class Joining:
                 )
         if "rbc_units_stay" in self.supplies:
             stay = windows.in_stay(given.given, patients, self.operations)
+            week = np.minimum(self.operations["stay_end"], self.operations["start"] + pd.Timedelta(days=7))
+            if self._checks_coverage and (cut := coverage.ends_before(given.everyone, week).sum()):
+                logging.getLogger("xlcalc").warning(
+                    "The transfusion list ends within a week of %s, so their stays may have had more units.",
+                    counted(cut, "operation"),
+                )
             # A loss needs only what came between the samples, so an unknown total does not refuse it.
             self._supply("rbc_units_stay", stay.amounts, None if self._needs_samples else stay.problems)

@@ -31,7 +31,7 @@ _BED = {"bed": ("(bed|bett)(no|nr|number|nummer|space|platz)?",)}
 
 
 @dataclass(frozen=True)
-class Chart:
+class CalciumChart:
     # By input name: patient, time, value and problem, in order of time, with one row for a patient's moment.
     events: Mapping[str, pd.DataFrame]
     rows: int
@@ -49,6 +49,9 @@ class Chart:
         return found.assign(time=found["charted"]).set_axis(timed.index).reindex(anchors.index)
 
 
+Chart = CalciumChart
+
+
 def long_list_in(source: Source, reading: Reading) -> TimedList | None:
     found = TimedList(source, reading)
     roles = found.roles.keys()
@@ -61,7 +64,7 @@ def read_chart(
     reading: Reading,
     patient: str | None = None,
     time: str | None = None,
-) -> Chart:
+) -> CalciumChart:
     """`patient` and `time` name their columns, where the headers do not make that clear."""
     named = {role: header for role, header in (("patient", patient), ("time", time)) if header}
     as_list = reading.copy()
@@ -80,7 +83,7 @@ def read_chart(
         )
     when = _placed(when)
     events = {wanted.name: _from_cells(when, cases.cells.get(wanted.name)) for wanted in inputs}
-    return Chart(events, len(cases.table), cases.simulated)
+    return CalciumChart(events, len(cases.table), cases.simulated)
 
 
 def patient_and_time(
@@ -108,7 +111,7 @@ def patient_and_time(
     return when
 
 
-def long_chart(long_list: TimedList, inputs: Sequence[Input], reading: Reading) -> Chart:
+def long_chart(long_list: TimedList, inputs: Sequence[Input], reading: Reading) -> CalciumChart:
     """An input that is no item of the list may be a further column of it, or one value for all rows."""
     settings = long_list.settings
     settings.check_names(inputs)
@@ -146,7 +149,7 @@ def long_chart(long_list: TimedList, inputs: Sequence[Input], reading: Reading) 
     if others:
         cases = read_cases(columns.assign(row=rows.index), others, **_only_about(others, reading))
         events |= {wanted.name: _from_cells(rows[_WHEN], cases.cells.get(wanted.name)) for wanted in others}
-    return Chart(events, long_list.tally.read, is_simulated(columns))
+    return CalciumChart(events, long_list.tally.read, is_simulated(columns))
 
 
 def _test(wanted: Input, reading: Reading) -> LabTest:

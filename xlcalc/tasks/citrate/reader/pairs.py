@@ -17,7 +17,7 @@ from xlcalc.intake.settings import Settings
 from xlcalc.tasks.citrate.calculator.features import LASTING
 from xlcalc.tasks.citrate.calculator.history import PATIENT, TIME
 from xlcalc.tasks.citrate.calculator.samples import POST_FILTER, SYSTEMIC, TOTAL
-from xlcalc.tasks.citrate.reader.charts import Chart, long_chart, long_list_in, patient_and_time
+from xlcalc.tasks.citrate.reader.charts import CalciumChart, long_chart, long_list_in, patient_and_time
 
 logger = logging.getLogger("xlcalc")
 
@@ -77,7 +77,7 @@ def _order_of(sheet: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     return when.drop(columns="time") if dates_alone and when.duplicated().any() else when
 
 
-def _checks(chart: Chart) -> pd.DataFrame:
+def _checks(chart: CalciumChart) -> pd.DataFrame:
     """The patient, the time, and which event of each calcium belongs to the check.
 
     A systemic value that several samples of one kind are nearest to has a check for each of them, and each

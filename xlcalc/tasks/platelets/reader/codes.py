@@ -23,27 +23,30 @@ class Coding(NamedTuple):
     name: str
 
 
-class Group(NamedTuple):
+class CodeGroup(NamedTuple):
     kind: str  # drug, condition or procedure
     name: str
     patterns: tuple[str, ...]
 
 
+Group = CodeGroup
 _BLOOD_CANCERS = tuple(f"C{number}*" for number in range(81, 97))
 # The paper's list is in a supplement that we lack. These are ours, in ATC, ICD-10 and the German OPS.
 DEFAULT_GROUPS = (
-    Group("drug", "chemotherapy", ("L01*", "name:*cytarabin*", "name:*gemcitabin*")),
-    Group("drug", "heparin", ("B01AB*", "name:heparin*", "name:enoxaparin*")),
-    Group("drug", "linezolid", ("J01XX08", "name:linezolid*")),
-    Group("condition", "blood cancer or marrow failure", (*_BLOOD_CANCERS, "D46*", "D61*")),
-    Group("condition", "thrombocytopenia", tuple(f"D69{dot}{n}*" for dot in (".", "") for n in range(3, 7))),
-    Group("condition", "liver disease", ("K70*", "K72*", "K74*")),
-    Group("condition", "sepsis", ("A40*", "A41*")),
-    Group("procedure", "chemotherapy course", ("8-542*", "8-543*", "8-544*")),
-    Group("procedure", "stem cell transplant", ("5-411*", "8-805*")),
-    Group("procedure", "extracorporeal circulation", ("8-851*", "8-852*")),
-    Group("procedure", "dialysis", ("8-853*", "8-854*", "8-855*")),
-    Group("procedure", "surgery", ("5-*",)),
+    CodeGroup("drug", "chemotherapy", ("L01*", "name:*cytarabin*", "name:*gemcitabin*")),
+    CodeGroup("drug", "heparin", ("B01AB*", "name:heparin*", "name:enoxaparin*")),
+    CodeGroup("drug", "linezolid", ("J01XX08", "name:linezolid*")),
+    CodeGroup("condition", "blood cancer or marrow failure", (*_BLOOD_CANCERS, "D46*", "D61*")),
+    CodeGroup(
+        "condition", "thrombocytopenia", tuple(f"D69{dot}{n}*" for dot in (".", "") for n in range(3, 7))
+    ),
+    CodeGroup("condition", "liver disease", ("K70*", "K72*", "K74*")),
+    CodeGroup("condition", "sepsis", ("A40*", "A41*")),
+    CodeGroup("procedure", "chemotherapy course", ("8-542*", "8-543*", "8-544*")),
+    CodeGroup("procedure", "stem cell transplant", ("5-411*", "8-805*")),
+    CodeGroup("procedure", "extracorporeal circulation", ("8-851*", "8-852*")),
+    CodeGroup("procedure", "dialysis", ("8-853*", "8-854*", "8-855*")),
+    CodeGroup("procedure", "surgery", ("5-*",)),
 )
 
 
@@ -54,7 +57,7 @@ class Codes:
     outpatient_classes: tuple[str, ...] = ("AMB", "VR", "HH", "FLD", "PRENC")
     count_unit: str = PER_NL.symbol  # of counts that state none
     timezone: str = ""
-    groups: tuple[Group, ...] = DEFAULT_GROUPS
+    groups: tuple[CodeGroup, ...] = DEFAULT_GROUPS
 
     def with_site(self, site: Site) -> "Codes":
         zone = checked_timezone("timezone", site.section("read").get("timezone", self.timezone))
@@ -137,12 +140,12 @@ def _patterns(name: str, value: Any) -> tuple[str, ...]:
     return tuple(str(item).strip() for item in items)
 
 
-def _groups(name: str, value: Any) -> list[Group]:
+def _groups(name: str, value: Any) -> list[CodeGroup]:
     if not isinstance(value, dict) or not all(0 < len(label) <= 60 for label in value):
         raise XlcalcError(
             f'{name} must name groups of codes, such as {name} = {{ chemotherapy = ["L01*"] }}.'
         )
-    return [Group(GROUP_KINDS[name], label, _patterns(label, codes)) for label, codes in value.items()]
+    return [CodeGroup(GROUP_KINDS[name], label, _patterns(label, codes)) for label, codes in value.items()]
 
 
 def _count_unit(name: str, value: Any) -> str:
