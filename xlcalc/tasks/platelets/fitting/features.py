@@ -10,7 +10,7 @@ import pandas as pd
 from xlcalc.tasks.platelets.calculator import week
 from xlcalc.tasks.platelets.calculator.quantities import DAYS_AHEAD, WINDOW_DAYS
 from xlcalc.tasks.platelets.fitting.windows import Windows, spread
-from xlcalc.tasks.platelets.reader.codes import Group
+from xlcalc.tasks.platelets.reader.codes import CodeGroup
 from xlcalc.tasks.platelets.reader.record import DAY, DAYS_A_YEAR, OLDEST, Events, in_order, weekday
 
 SLOT = DAY // 2
@@ -44,7 +44,7 @@ class Features:
         return [column.name for column in self.columns]
 
 
-def theme_of(group: Group) -> str:
+def theme_of(group: CodeGroup) -> str:
     return f"{group.name} ({group.kind})"
 
 
@@ -161,7 +161,9 @@ def _of_transfusions(
     yield Trait("units after the last count's slot", TRANSFUSIONS, False), (units * unseen).sum(axis=1)
 
 
-def _of_exposure(group: Group, timeline: _Timeline, windows: Windows) -> Iterator[tuple[Trait, np.ndarray]]:
+def _of_exposure(
+    group: CodeGroup, timeline: _Timeline, windows: Windows
+) -> Iterator[tuple[Trait, np.ndarray]]:
     theme, days = theme_of(group), timeline.days_since(windows)
     if group.kind == "condition":
         yield Trait(theme, theme), np.isfinite(days)

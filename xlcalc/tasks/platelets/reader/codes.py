@@ -29,7 +29,6 @@ class CodeGroup(NamedTuple):
     patterns: tuple[str, ...]
 
 
-Group = CodeGroup
 _BLOOD_CANCERS = tuple(f"C{number}*" for number in range(81, 97))
 # The paper's list is in a supplement that we lack. These are ours, in ATC, ICD-10 and the German OPS.
 DEFAULT_GROUPS = (
