@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import xlcalc
 from tests.bypass.worked import CASES, CHILD, PATIENT, SMALL_WOMAN
 from tests.engines import ENGINES, defined_names, recalculate
+from validation.bedside import real_bypass
 from xlcalc.addin import udfs
 from xlcalc.core.evaluate import evaluate_values
 from xlcalc.core.inputs import Input
@@ -194,3 +195,11 @@ def test_an_older_model_that_learnt_cardioplegia_counts_it_once(name):
     table = pd.DataFrame([{"weight_kg": 65, "hb_pre_g_l": 130, "prime_ml": 1200, "age": 70, name: 1000}])
     assert xlcalc.calc(table, model=model)["hb_cpb_expected_g_l"][0] == pytest.approx(130 * 3900 / 5100 - 9)
     assert len({wanted.name for wanted in calculator_for(model).inputs}) == len(CALCULATOR.inputs) + 1
+
+
+def test_the_real_cases(data):
+    found = real_bypass(data / "mimic-iv-demo")
+    warned, fell = found["status"] == "check", found["second_gas_hb_g_dl"].astype(float) < 7
+    assert (len(found), warned.sum(), fell.sum(), (warned & fell).sum()) == (18, 2, 2, 1)
+    assert warned.tolist() == (found["low_hb_warning"] == "yes").tolist()
+    assert "unlikely" not in set(found["low_hb_risk"][fell])
