@@ -1,6 +1,7 @@
 """Each calculator's standalone workbook: writing, verifying, opening and recalculating it."""
 
 import pickle
+from itertools import islice
 
 import xlcalc
 from benchmarks.baselines import order_pipeline
@@ -27,31 +28,33 @@ def in_libreoffice(book):
     return time_process("soffice", *options, "--outdir", book.parent / "out", book, repeats=2)
 
 
-def recalculation_rows(job, book, plain):
-    ours, theirs = (time_call(ironcalc_model(path).evaluate, 2) for path in (book, plain))
-    yield Row(f"{job}: recalculate in IronCalc", "workbook", ours, PLAIN, theirs)
+def workbook_rows(folder, name, rows):
+    """Writing, for hb-loss verifying, then recalculating in IronCalc and in LibreOffice."""
+    book, plain, job = folder / f"{name}-{rows}.xlsx", folder / "plain.xlsx", f"{name}, {rows:,} cases"
+    writer = (*script("plain_workbook"), "write", name)
+    if name == "transfusion":
+        pipeline = folder / "pipeline.pickle"
+        pipeline.write_bytes(pickle.dumps(order_pipeline.fit(transfusion.simulate(seed=SEED))))
+        writer = (*script("plain_model_workbook"), pipeline)
+    cases = xlcalc.example(name, folder / f"{name}-{rows}.csv", rows=rows, seed=SEED)
+    ours = time_process(*XLCALC, "workbook", name, "-o", book, "--cases", cases, "--rows", rows, repeats=2)
+    theirs = time_process(*writer, cases, plain, repeats=2)
+    yield Row(f"Write a workbook: {job}", "command", ours, f"openpyxl, {PLAIN}", theirs)
+    if name == "hb-loss":
+        ours = time_process(*XLCALC, "verify", book, repeats=2)
+        theirs = time_process(*script("plain_workbook"), "compare", book, book)
+        yield Row(f"Verify a workbook: {job}", "command", ours, "openpyxl, against the original", theirs)
     ours, theirs = map(in_libreoffice, (book, plain))
-    yield Row(f"{job}: open and recalculate in LibreOffice", "workbook", ours, PLAIN, theirs)
+    yield Row(f"Open and recalculate in LibreOffice: {job}", "workbook", ours, PLAIN, theirs)
+    ours, theirs = (time_call(ironcalc_model(path).evaluate, 2) for path in (book, plain))
+    yield Row(f"Recalculate in IronCalc: {job}", "workbook", ours, PLAIN, theirs)
 
 
 def run(folder):
-    book, plain, pipeline = folder / "book.xlsx", folder / "plain.xlsx", folder / "pipeline.pickle"
-    pipeline.write_bytes(pickle.dumps(order_pipeline.fit(transfusion.simulate(seed=SEED))))
+    yield from islice(workbook_rows(folder, "hb-loss", 1000), 3)
+
+
+def more(folder):
     for name, sizes in SIZES.items():
-        writer = (*script("plain_workbook"), "write", name)
-        if name == "transfusion":
-            writer = (*script("plain_model_workbook"), pipeline)
         for rows in sizes:
-            cases, job = (
-                xlcalc.example(name, folder / "cases.csv", rows=rows, seed=SEED),
-                f"{name}, {rows:,} cases",
-            )
-            options = ("-o", book, "--cases", cases, "--rows", rows)
-            ours = time_process(*XLCALC, "workbook", name, *options, repeats=2)
-            theirs = time_process(*writer, cases, plain, repeats=2)
-            yield Row(f"{job}: write", "command", ours, f"openpyxl, {PLAIN}", theirs)
-            if name == "hb-loss":
-                ours = time_process(*XLCALC, "verify", book, repeats=2)
-                theirs = time_process(*script("plain_workbook"), "compare", book, book)
-                yield Row(f"{job}: verify", "command", ours, "openpyxl, against the original", theirs)
-            yield from recalculation_rows(job, book, plain)
+            yield from workbook_rows(folder, name, rows)

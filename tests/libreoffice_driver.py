@@ -13,6 +13,7 @@ from com.sun.star.beans import PropertyValue
 from com.sun.star.connection import NoConnectException
 from com.sun.star.sheet import TableFilterField
 from com.sun.star.table import TableSortField
+from com.sun.star.util import URL
 
 
 def properties(**values):
@@ -45,6 +46,13 @@ class Hands:
         self._cells(cells).sort(
             properties(SortFields=fields, ContainsHeader=False, BindFormatsToContent=True)
         )
+
+    def press_sort(self, cell):
+        """The toolbar's button, with the cursor in one cell: LibreOffice then chooses the range."""
+        view = self.book.CurrentController
+        view.select(self._cells(cell))
+        button = URL(Complete=".uno:SortDescending", Protocol=".uno:", Path="SortDescending")
+        view.queryDispatch(button, "", 0).dispatch(button, ())
 
     def filter(self, cells, column, text):
         """The first row holds the headers."""

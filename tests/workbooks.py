@@ -55,7 +55,9 @@ def assert_stored_values(engine, path):
                     place = f"{sheet.title}!{cell.coordinate} {cell.value}"
                     assert value.data_type != "e", place
                     assert value.value is not None or value.data_type == "str", f"no stored value in {place}"
-                    assert read(sheet.title, cell.row, cell.column) == _as_in_a_cell(value.value), place
+                    found = read(sheet.title, cell.row, cell.column)
+                    found = to_excel(found) if isinstance(found, datetime.datetime) else found
+                    assert found == _as_in_a_cell(value.value), place
     formulas.close()
     stored.close()
     assert count

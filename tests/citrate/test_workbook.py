@@ -206,3 +206,19 @@ def test_a_flow_sheet_of_the_first_release_verifies_and_reads_back_with_its_prot
     found = xlcalc.calc(stored, calculator="citrate")
     assert list(found.citrate_advice) == ADVICE
     assert (found.citrate_step_ml_h[0], found.calcium_steps_from[0]) == (15, "site protocol")
+
+
+@pytest.mark.parametrize(
+    ("entered", "headline"),
+    [
+        ({"systemic_ica": 0.65, "total_ca": 2.4}, "Call the doctor"),
+        ({"systemic_ica": 1.1, "earlier_alert": "yes"}, "Accumulation alert"),
+        ({"systemic_ica": 1.1, "post_filter_ica": 0.45}, "Check"),
+        ({"systemic_ica": 1.1, "post_filter_ica": 0.45, "earlier_alert": "no"}, "OK"),
+    ],
+)
+def test_the_patient_sheets_headline(book, entered, headline):
+    changes, names = {f"patient_{name}": value for name, value in entered.items()}, defined_names(book)
+    for sheet, row, column in (names[name] for name in list(changes) if name.endswith("ca")):
+        changes[sheet, row, column + 1] = "mmol/L"
+    assert recalculate("ironcalc", book, changes)("Patient", 5, 10).startswith(headline)

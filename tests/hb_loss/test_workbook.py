@@ -111,7 +111,7 @@ def test_worked_cases_in_the_cohort_with_unused_rows_blank(book):
         ({"patient_hb_pre": "=1/0"}, "Hb before surgery is missing or an error"),
         ({"patient_hb_pre": 14.2}, "Hb before surgery is outside 30 to 250 g/L"),
         ({"patient_sex": "?"}, "Sex is not female or male"),
-        ({"patient_rbc_units": "two"}, "Red-cell units given is text"),
+        ({"patient_rbc_units": "two"}, "between the samples is text"),
         ({"unit_hb_g": None}, "Settings"),
         ({"loss_men_height": "0,165"}, "Settings"),
         ({"blood_volume_method": "Nadle"}, "Settings"),
@@ -173,3 +173,12 @@ def test_outside_the_fitted_range_the_headline_leads_with_the_range(book):
     caption, first, second, status = headline(read)
     assert (first, second) == (f"{low} to {high} g", f"{estimate} g")
     assert "range" in caption and "outside" in status
+
+
+def test_a_doubt_about_the_reading_is_not_ok_in_the_workbook_either(tmp_path):
+    cases = pd.DataFrame([MAN]).rename(columns={"hb_post_g_l": "Hb POD3 (g/L)"})
+    path = xlcalc.workbook(
+        "hb-loss", tmp_path / "late.xlsx", cases=cases, rows=2, columns={"hb_post": "Hb POD3 (g/L)"}
+    )
+    assert recalculate("ironcalc", path)("cohort_status") == "check"
+    assert_stored_values("ironcalc", path)

@@ -39,6 +39,8 @@ def test_what_else_follows_a_moved_row(tmp_path):
     _, height, _ = defined_names(book)["patient_height"]
     scenarios = {
         "sorted": [*whole["sort whole rows"], ("save", str(saved))],
+        "pressed": [("press_sort", "J9")],
+        "with the units": [("sort", "G6:AE14", "G")],
         "longer": whole["insert a copied row on top"],
         "below": flagged["paste far below"],
         "patient": [
@@ -47,7 +49,10 @@ def test_what_else_follows_a_moved_row(tmp_path):
             ("type", f"B{height}", 150),
         ],
     }
-    shown = manipulate(book, scenarios, read=["Summary", "Patient"])
+    shown = manipulate(book, scenarios, read=["Summary", "Patient", "Cohort"])
+    for scenario in ("pressed", "with the units"):
+        assert not any(row[0] for row in shown[scenario]["Cohort"][6:18])
+        assert "Undo that" in shown[scenario]["Cohort"][2][0]
     assert xlcalc.verify(saved).intact
     assert sorted(xlcalc.calc(saved).hb_loss_g) == pytest.approx(sorted(xlcalc.calc(book).hb_loss_g))
     assert sum(row[1] for row in shown["longer"]["Summary"][4:7]) == CASES + 1

@@ -1,6 +1,6 @@
 """Named steps of a calculation. In a workbook each gets its own cell."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import IntEnum
 
@@ -28,6 +28,7 @@ class Output(Step):
     decimals: int = 0  # for display only
     percent: bool = False  # a probability, displayed as a percentage
     choices: tuple[str, ...] = ()
+    alarms: Mapping[str, str] = field(default_factory=dict)  # choices shown in red, each with its headline
     equation: str = ""  # in words and symbols; a workbook prints it beside the result
     source: str = ""  # whose it is, and how far that is confirmed
     unconfirmed: bool = False  # not checked against the original, so results are shown with the equation

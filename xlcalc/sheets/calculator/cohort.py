@@ -11,9 +11,17 @@ from xlcalc.core.calculator import Calculator
 from xlcalc.core.inputs import Input
 from xlcalc.core.steps import Output, Status
 from xlcalc.sheets.calculator import workings as worked
-from xlcalc.sheets.calculator.entry import CASE, Entries, column_name, grid_widths, with_columns, write_grid
+from xlcalc.sheets.calculator.entry import (
+    CASE,
+    UNIT,
+    Entries,
+    column_name,
+    grid_widths,
+    with_columns,
+    write_grid,
+)
 from xlcalc.sheets.calculator.notes import BULLET, first_note
-from xlcalc.sheets.calculator.results import ALL_SHOWN, leading_outputs, look_of, write_banner
+from xlcalc.sheets.calculator.results import ALL_SHOWN, UNITS_ROW, leading_outputs, look_of, write_banner
 from xlcalc.sheets.calculator.stored import Stored
 from xlcalc.sheets.calculator.workings import FIRST_ROW, Source, Workings
 from xlcalc.sheets.sheet import Area, Formula, Sheet, same_row
@@ -53,7 +61,8 @@ def write_cohort(sheet: Sheet, workings: Workings, entries: Entries, subtitle: s
         f"{calculator.title}: {sheet.raw.name.lower()}",
         subtitle
         or f"Choose the units, then type or paste values for up to {rows:,} cases in the shaded cells. "
-        "Bold entries are required. The last column holds each case's notes.",
+        "Bold entries are required. "
+        "Notes are in the last column. To sort, unprotect the sheet and use the filter buttons.",
     )
     write_banner(sheet, calculator)
     for heading, first, last in (
@@ -120,12 +129,16 @@ def _write_results(cohort: Cohort, outputs: dict[int, Output]) -> None:
             stored.shown(output),
             **look,
         )
+        sheet.colour_words(cohort.areas[output.name], dict.fromkeys(output.alarms, RED))
     result(len(sheet.widths) - 1, NOTES, ("Notes", ""), f'IF({within},{notes},"")', stored.notes, **wrapped)
 
 
 def _width(output: Output) -> float:
     return max(
-        11, len(output.unit) + 1, *(len(text) + 2 for text in (*output.label.split(), *output.choices))
+        12,
+        len(output.label) / 2.5,
+        len(output.unit) + 1,
+        *(len(text) + 2 for text in (*output.label.split(), *output.choices)),
     )
 
 
@@ -146,10 +159,14 @@ def _write_workings(cohort: Cohort) -> None:
     workings.write_headers(
         f"Each case of the {sheet.raw.name} sheet, step by step, in the same row.", units, cohort.stored
     )
-    # Nothing is read if the workings' own rows were moved, or from headers that were pushed down.
-    last_header = Formula(f"IFERROR(ROW({sheet.area(_UNIT_ROW, areas[CASE].left)}),0)", FIRST_ROW)
-    workings.sheet.put(_UNIT_ROW - 1, 0, last_header, "quiet", num_format='"below row "0', align="center")
-    filled = f"IF(AND({number}=ROW(),{number}>$A${_UNIT_ROW}),COUNTA(INDEX({entries},{number},0)),0)"
+    # Nothing is read from headers that were pushed down, or at all once they were sorted with the cases.
+    corner = sheet.area(_UNIT_ROW, areas[CASE].left)
+    in_place = Formula(f'IFERROR(IF({corner}="{UNIT}",ROW({corner}),0),0)', FIRST_ROW)
+    workings.sheet.put(_HEADER_ROW, 0, in_place, "quiet", num_format='"below row "0', align="center")
+    last_header = f"$A${_HEADER_ROW + 1}"
+    sheet.book.define(UNITS_ROW, str(workings.sheet.area(_HEADER_ROW, 0)))
+    read = f"{number}=ROW(),{last_header}>0,{number}>{last_header}"
+    filled = f"IF(AND({read}),COUNTA(INDEX({entries},{number},0)),0)"
     numbers = list(range(FIRST_ROW + 1, FIRST_ROW + workings.rows + 1))
     workings.write_rows(FIRST_ROW, Source(numbers, filled, entry), cohort.stored)
 

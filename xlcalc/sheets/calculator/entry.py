@@ -7,7 +7,7 @@ from typing import Any
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from xlcalc.core.formula import number_text
-from xlcalc.core.inputs import Holds, Input
+from xlcalc.core.inputs import Blank, Holds, Input
 from xlcalc.core.units import Unit
 from xlcalc.sheets.calculator.bounds import takes_bounds
 from xlcalc.sheets.calculator.lists import choice_list, offered_units, unit_lookup
@@ -15,6 +15,18 @@ from xlcalc.sheets.sheet import Area, Formula, Sheet
 
 CASE, UNIT = "Case", "Unit"  # `calc` finds the grid by these two cells
 TIME_FORMAT = "yyyy-mm-dd hh:mm"
+
+
+# Doubts about how a case was put together from its file. Any other text than the one choice reads as 0.
+READING_NOTES = Input(
+    "notes_on_reading",
+    "Notes on reading",
+    choices={"-": ()},
+    accepts_other=True,
+    blank=Blank.OPTIONAL,
+    cohort_only=True,
+    help="The case's status is check until you clear this cell.",
+)
 
 
 @dataclass(frozen=True)
@@ -113,7 +125,10 @@ def _drop_down(cells: Area, source: str, error: str, **options: Any) -> None:
 
 def grid_widths(inputs: Sequence[Input], entries: Entries) -> list[float]:
     def width(wanted: Input) -> float:
-        return min(40, max(11, *(len(text) + 2 for text in (*wanted.label.split(), *(wanted.choices or ())))))
+        least = 40 if wanted is READING_NOTES else max(11, len(wanted.label) / 2.5)
+        return min(
+            40, max(least, *(len(text) + 2 for text in (*wanted.label.split(), *(wanted.choices or ()))))
+        )
 
     return [
         column.width if isinstance(column, PlainColumn) else width(column)

@@ -13,7 +13,7 @@ from xlcalc.intake.cases import Cases
 from xlcalc.intake.columns.finding import find_role
 from xlcalc.intake.columns.values import typed_table
 from xlcalc.intake.options import Reading
-from xlcalc.sheets.calculator.entry import CASE, Entries, PlainColumn
+from xlcalc.sheets.calculator.entry import CASE, READING_NOTES, Entries, PlainColumn
 from xlcalc.sheets.calculator.extras import extras_for
 from xlcalc.sheets.calculator.lists import offered_units
 
@@ -34,8 +34,8 @@ def entries_of(cases: Cases, calculator: Calculator, reading: Reading) -> Entrie
     read = {cells.origin for cells in inputs.values()}
     others = typed_table(cases.table[[header for header in cases.table if header not in read]])
     others = (extras_for(calculator.name).arrange or _identifier_first)(others, reading)
-    if cases.notes is not None:
-        others = others.assign(**{"Notes on reading": cases.notes})
+    if cases.notes is not None and any(cases.notes):
+        others = others.assign(**{READING_NOTES.label: [note or None for note in cases.notes]})
     taken = {CASE, *(wanted.name for wanted in calculator.inputs), *calculator.steps, "status", "notes"}
     plain = []
     for place, (heading, cells_of) in enumerate(others.items()):

@@ -20,7 +20,7 @@ from xlcalc.sheets.calculator.results import look_of, warning
 from xlcalc.sheets.calculator.stored import Stored
 from xlcalc.sheets.calculator.workings import FIRST_ROW, NOTES, STATUS, Source, Workings
 from xlcalc.sheets.sheet import Formula, Sheet
-from xlcalc.sheets.styles import GREY, STATUS_COLOURS, number_format
+from xlcalc.sheets.styles import GREY, RED, STATUS_COLOURS, number_format
 
 _LABEL, _ENTRY, _UNIT, _RESULT, _VALUE, _RESULT_UNIT, _SCALED, _CHART = 0, 1, 2, 4, 5, 6, 7, 9
 _CAPTIONS, _FIGURES, _BODY = 3, 4, 6
@@ -43,6 +43,7 @@ class PatientSheet:
         calculator = workings.calculator
         self.sheet, self.calculator, self.workings, self._spare_row = sheet, calculator, workings, spare_row
         self.inputs = [wanted for wanted in calculator.inputs if not wanted.cohort_only]
+        self.outputs = [o for o in calculator.outputs if o.only_with is None or o.only_with in self.inputs]
         chart = calculator.chart
         self._compared = list(zip(chart.bars, chart.outputs, strict=False)) if isinstance(chart, Bars) else []
         self.example = _example(calculator)
@@ -50,7 +51,7 @@ class PatientSheet:
         self._beyond = self._shown(calculator.steps[_BEYOND_FIT])
 
     def write(self) -> None:
-        sheet, outputs = self.sheet, self.calculator.outputs
+        sheet, outputs = self.sheet, self.outputs
         labels = max(24, *(len(wanted.label) + 1 for wanted in self.inputs))
         entries = max([11, *(len(choice) for wanted in self.inputs for choice in wanted.choices or ())])
         results = max(22, *(len(output.label) + 1 for output in outputs))
@@ -196,6 +197,12 @@ class PatientSheet:
         figure = self._unless_beyond(
             Formula(text, words.get(self.stored.status[0], empty)), Formula(quoted(beyond), beyond)
         )
+        alarms = {}
+        for output in self.calculator.headline:
+            for word, headline in output.alarms.items():
+                shown, alarms[headline] = self._shown(output), RED
+                text = f"IF({shown.text}={quoted(word)},{quoted(headline)},{figure.text})"
+                figure = Formula(text, headline if shown.value == word else figure.value)
         example = "Status (a made-up example: type over it)"
         caption = f'IF(IFERROR(AND({",".join(unchanged[:30]) or "FALSE"}),FALSE),"{example}","Status")'
         caption_value = example if unchanged else "Status"
@@ -203,13 +210,13 @@ class PatientSheet:
             _CAPTIONS, _CHART, Formula(caption, caption_value), "panel", font_color=GREY, valign="bottom"
         )
         self.sheet.put(_FIGURES, _CHART, figure, "figure", font_size=18, shrink=True)
-        self.sheet.colour_words(self.sheet.area(_FIGURES, _CHART), STATUS_COLOURS)
+        self.sheet.colour_words(self.sheet.area(_FIGURES, _CHART), alarms | STATUS_COLOURS)
         self.sheet.book.define("result_status", status)
 
     def _write_results(self) -> int:
         sheet, charted = self.sheet, {output for _, output in self._compared} - set(self.calculator.headline)
         row = sheet.heading(_BODY, "Results", _RESULT, _SCALED)
-        for output in self.calculator.outputs:
+        for output in self.outputs:
             if output not in charted:
                 self._write_result(row, output.label, output)
                 sheet.book.define(f"result_{output.name}", str(sheet.area(row, _VALUE)))
@@ -230,6 +237,7 @@ class PatientSheet:
         bold = output in self.calculator.headline
         self.sheet.put(row, _RESULT, label, "cell", bold=bold)
         self.sheet.put(row, _VALUE, self._shown(output), "cell", align="right", bold=bold, **look_of(output))
+        self.sheet.colour_words(self.sheet.area(row, _VALUE), dict.fromkeys(output.alarms, RED))
         self.sheet.put(row, _RESULT_UNIT, output.unit, "cell", indent=1, font_color=GREY)
         self.sheet.put(row, _SCALED, None, "cell")
 

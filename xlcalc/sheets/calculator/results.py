@@ -10,10 +10,14 @@ from xlcalc.sheets.sheet import Formula, Sheet
 from xlcalc.sheets.styles import number_format
 
 FAILED_CHECKS = "self_checks_failed"
-ALL_SHOWN = "every_case_has_a_status"
+ALL_SHOWN, UNITS_ROW = "every_case_has_a_status", "row_of_units"
 _LEFT_OUT = (
     "SOME CASES HAVE NO RESULT: they are below the last shaded row, or in a row without formulas. "
     "Move their entries to free shaded rows, or to a second copy of this workbook. "
+)
+_UNITS_MOVED = (
+    "SOME CASES HAVE NO RESULT: the row of units was moved, or sorted with the cases. "
+    "Undo that (Ctrl+Z), then sort with the filter buttons in that row. "
 )
 
 
@@ -34,7 +38,7 @@ def warning(calculator: Calculator, *, cohort: bool = False) -> Formula:
     failed = quoted("The self-check fails in this program: do not use these results. ")
     state = f'IF(NOT({USABLE}),{unusable},IF({EDITED}>0,{edited},IF({FAILED_CHECKS}>0,{failed},"")))'
     if cohort:
-        state = f'IF({ALL_SHOWN},"",{quoted(_LEFT_OUT)})&{state}'
+        state = f'IF({ALL_SHOWN},"",IF({UNITS_ROW}=0,{quoted(_UNITS_MOVED)},{quoted(_LEFT_OUT)}))&{state}'
     return Formula(f"{state}&{quoted(calculator.caution)}", calculator.caution)
 
 

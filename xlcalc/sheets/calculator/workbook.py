@@ -6,10 +6,11 @@ from dataclasses import replace
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike
+from xlcalc.core.steps import Check
 from xlcalc.sheets.book import new_book
 from xlcalc.sheets.calculator.about import write_about
 from xlcalc.sheets.calculator.cohort import write_cohort
-from xlcalc.sheets.calculator.entry import Entries, with_columns
+from xlcalc.sheets.calculator.entry import READING_NOTES, Entries, with_columns
 from xlcalc.sheets.calculator.extras import extras_for
 from xlcalc.sheets.calculator.lists import write_lists
 from xlcalc.sheets.calculator.patient import PatientSheet, for_one_patient
@@ -37,11 +38,25 @@ def cohort_rows(calculator: Calculator, asked: int | None, cases: int) -> int:
     return rows
 
 
+def heeding_reading_notes(calculator: Calculator, entries: Entries) -> tuple[Calculator, Entries]:
+    """A case with a note on how it was read is not `ok`, here as in `calc`."""
+    header = READING_NOTES.label
+    if header not in entries.values:
+        return calculator, entries
+    noted = Check("reading", READING_NOTES.equals(0), f"See this case's “{header}”.")
+    values = {READING_NOTES.name if name == header else name: cells for name, cells in entries.values.items()}
+    return (
+        replace(calculator, inputs=(*calculator.inputs, READING_NOTES), checks=(*calculator.checks, noted)),
+        replace(entries, values=values, plain=tuple(c for c in entries.plain if c.header != header)),
+    )
+
+
 def write_workbook(
     calculator: Calculator, path: PathLike, entries: Entries | None = None, rows: int | None = None
 ) -> None:
     extras = extras_for(calculator.name)
     entries = with_columns(entries or Entries(), calculator.keys)
+    calculator, entries = heeding_reading_notes(calculator, entries)
     rows = cohort_rows(calculator, rows, entries.rows)
     identity = {"workbook": calculator.title, "calculator": calculator.name, "model": calculator.model}
     if calculator.settings:

@@ -94,6 +94,7 @@ class CitrateAdvice:
             where(CALL_DOCTOR, 1, where(unsure, 2, MISSING)),
             "Do first",
             choices=("call the doctor", "rule out an earlier alert"),
+            alarms={"call the doctor": "Call the doctor: read the notes"},
             equation="Call the doctor when the systemic ionised calcium is outside the limits in Settings, "
             "or below the post-filter value. Rule out an alert before an increase with no normal ratio known",
             source=OURS,

@@ -57,6 +57,7 @@ ALERT = Output(
     where(RATIO.given, where(ACCUMULATING, 2, 1), MISSING),
     "Citrate accumulation alert",
     choices=("no", "yes"),
+    alarms={"yes": "Accumulation alert: read the notes"},
     equation="Yes when the unrounded ratio exceeds the limit in Settings",
     source=PAPER,
 )

@@ -19,8 +19,11 @@ from xlcalc.tasks.citrate.sheet.chosen import CHECKS_SHOWN, NO_TIME, NUMBER, Cho
 from xlcalc.tasks.citrate.sheet.trend_charts import write_charts
 
 _MEASURED = (samples.TOTAL, samples.SYSTEMIC, samples.POST_FILTER)
-_RESULTS = ("calcium_ratio", "accumulation_alert", "citrate_advice", "calcium_advice", "action")
-_CAPTIONS, _FIGURES, _REMARK, _ALERT, _CALL, _CHARTS, _HEADER = 3, 4, 5, 6, 7, 9, 26
+_RESULTS = (
+    "calcium_ratio", "accumulation_alert", "citrate_advice", "citrate_new_ml_h", "calcium_advice",
+    "calcium_bolus_ml", "calcium_new_ml_h", "action",
+)  # fmt: skip
+_CAPTIONS, _FIGURES, _REMARK, _ALERT, _CALL, _CHARTS, _HEADER = 3, 4, 5, 6, 7, 9, 29
 _LAST = 1 + len(_MEASURED) + len(_RESULTS)
 
 Case = tuple[Formula, Formula]  # a condition, and what to show if it is the first that holds
@@ -55,7 +58,7 @@ class _Trend:
 
     def write(self) -> None:
         sheet, patient = self.sheet, self.patient
-        sheet.set_widths([22, *[15] * (_LAST - 2), 24, 11])
+        sheet.set_widths([18, *[13] * (_LAST - 2), 24, 9])
         sheet.title(
             "Citrate anticoagulation: one patient's trend",
             "On the Cohort sheet, give each check its patient (under Case) and its date and time. "
@@ -93,9 +96,10 @@ class _Trend:
             columns[wanted.name] = self._fill(column, header, *self._measured(wanted), num_format="0.00")
         for column, name in enumerate(_RESULTS, start=1 + len(_MEASURED)):
             output = self._output(name)
+            header = f"{output.label} ({output.unit})" if output.unit else output.label
             formula = cohort.workings.shown(output, patient.row)
-            columns[name] = self._fill(column, output.label, formula, cohort.values[name], **look_of(output))
-            sheet.colour_words(columns[name][0], dict.fromkeys(("yes", "review", "repeat", "call"), RED))
+            columns[name] = self._fill(column, header, formula, cohort.values[name], **look_of(output))
+            sheet.colour_words(columns[name][0], dict.fromkeys(output.alarms, RED))
         statuses, _ = self._fill(
             _LAST, "Status", cohort.workings.cell(STATUS, patient.row), cohort.stored.status
         )
@@ -155,7 +159,7 @@ class _Trend:
         for row, height in ((_CAPTIONS, 22), (_FIGURES, 32)):
             sheet.band(row, 0, _LAST, None, "panel")
             sheet.set_height(row, height)
-        for column, caption in ((0, "Patient"), (2, "Last check"), (4, "Next check due by")):
+        for column, caption in ((0, "Patient"), (2, "Last check"), (5, "Next check due by")):
             sheet.put(_CAPTIONS, column, caption, "panel", font_color=GREY, valign="bottom")
         sheet.put(
             _FIGURES, 0, self.patient.typed, "entry", num_format="@", font_size=14, bold=True, shrink=True
@@ -163,13 +167,14 @@ class _Trend:
         rule = {"validate": "list", "source": f"={self.cohort.areas[CASE]}", "show_error": False}
         sheet.raw.data_validation(_FIGURES, 0, _FIGURES, 0, rule)
         due, remark = self._due()
-        look = {"num_format": TIME_FORMAT, "font_size": 14, "shrink": True}
+        look = {"num_format": "d mmm hh:mm", "font_size": 14, "shrink": True}
         sheet.put(_FIGURES, 2, self.last, "figure", **look)
-        sheet.put(_FIGURES, 4, due, "figure", **look)
+        sheet.put(_FIGURES, 5, due, "figure", **look)
+        sheet.set_height(_REMARK, 20)
         sheet.put(_REMARK, 0, remark, "quiet", indent=1)
-        sheet.book.define("next_check_due", str(sheet.area(_FIGURES, 4)))
+        sheet.book.define("next_check_due", str(sheet.area(_FIGURES, 5)))
         sheet.book.define("next_check_remark", str(sheet.area(_REMARK, 0)))
-        sheet.colour_words(sheet.area(_FIGURES, 4), {"Now": RED})
+        sheet.colour_words(sheet.area(_FIGURES, 5), {"Now": RED})
 
     def _after(self, hours: Formula) -> Formula:
         return Formula(f"{self.last.text}+{hours.text}/24", (self.last.value or 0) + (hours.value or 0) / 24)
