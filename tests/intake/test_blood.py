@@ -75,7 +75,9 @@ def test_a_header_that_does_not_say_when_is_taken_as_told(calc, men):
 
 def test_our_own_names_and_the_period_need_no_question(calc, men):
     assert calc(men({"rbc_units": [1, 0], "rbc_units_stay": [3, 2]})).losses == losses(1, 0)
-    done = calc(men({"EK intraop": [2, 2, 0], "EK gesamter Aufenthalt": [2, 3, 0]}))
+    done = calc(
+        men({"EK intraop": [2, 2, 0], "EK gesamter Aufenthalt": [2, 3, 0]}), "--column=rbc_units=EK intraop"
+    )
     assert done.losses == losses(2, 2, 0)
     assert ["Only “EK intraop” is counted" in row["notes"] for row in done.rows] == [False, True, False]
 

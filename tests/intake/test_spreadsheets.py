@@ -147,6 +147,10 @@ def test_a_second_table_that_differs_stops_the_run(calc, text_file, second):
     assert done.status == 2 and "second table" in done.err
 
 
+def test_the_headers_of_many_pages_are_dropped(calc, text_file):
+    assert calc(text_file(lines(HEADER, MAN, WOMAN) * 60)).losses == WORKED * 60
+
+
 def test_a_long_list_in_two_orders_stops_the_run(text_file, monkeypatch):
     monkeypatch.setattr(tables, "_STREAMED_FROM_BYTES", 0)
     same, other = (

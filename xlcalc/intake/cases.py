@@ -15,7 +15,7 @@ from xlcalc.core.evaluate import Evaluation
 from xlcalc.core.inputs import YES_NO, Input
 from xlcalc.core.steps import Status
 from xlcalc.intake.columns.finding import columns_called
-from xlcalc.intake.columns.header_index import Headers, on_bypass
+from xlcalc.intake.columns.header_index import Headers, has_prime
 from xlcalc.intake.columns.inputs import Understanding
 from xlcalc.intake.columns.locating import adds_up
 from xlcalc.intake.columns.values import read_labels
@@ -91,7 +91,7 @@ def read_cases(source: Source, inputs: Sequence[Input], **reading: Unpack[Readin
     if path := reading.get("save_site"):
         from xlcalc.intake.saving import save_reading
 
-        save_reading(path, reading, understanding.recognised, on_bypass(inputs))
+        save_reading(path, reading, understanding.recognised, has_prime(inputs))
     for warning in cases.warnings:
         logging.getLogger("xlcalc").warning("%s", warning)
     return cases

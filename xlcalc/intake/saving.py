@@ -15,7 +15,7 @@ logger = logging.getLogger("xlcalc")
 
 
 def save_reading(
-    path: PathLike, given: Mapping[str, Any], columns: Mapping[str, str], on_bypass: bool
+    path: PathLike, given: Mapping[str, Any], columns: Mapping[str, str], has_prime: bool
 ) -> None:
     """`columns` are those recognised. Units inferred from one file's values are not kept for the next."""
     target = check_writable(path, suffixes=(".toml",))
@@ -34,7 +34,7 @@ def save_reading(
             dict.fromkeys([*document.get("read", {}).get("ignore", []), *ignored])
         )
     for section in (sections["columns"], sections["set"]):
-        if on_bypass and "rbc_units" in section:
+        if has_prime and "rbc_units" in section:
             section[PRIME_UNITS_KEY] = section.pop("rbc_units")
     if sets_red_cells("rbc_units", sections["set"].get("rbc_units", 0)):
         del sections["set"]["rbc_units"]

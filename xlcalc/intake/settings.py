@@ -15,7 +15,7 @@ from xlcalc.core.inputs import Input
 from xlcalc.core.site import Site, load_site
 from xlcalc.core.units import UNITS
 from xlcalc.intake.columns.finding import find_column, find_role
-from xlcalc.intake.columns.header_index import on_bypass
+from xlcalc.intake.columns.header_index import has_prime
 from xlcalc.intake.columns.vocabulary import COLUMN_KEYS, INPUT_WORDS, LIST_KINDS, PRIME_UNITS_KEY
 from xlcalc.intake.columns.zones import Clock, checked_timezone
 from xlcalc.intake.options import Reading
@@ -156,7 +156,7 @@ def _names_of(inputs: Sequence[Input]) -> dict[str, str]:
         for wanted in inputs
         for unit in (wanted.unit.convertible if wanted.unit else ())
     }
-    in_prime = {PRIME_UNITS_KEY: "rbc_units"} if on_bypass(inputs) else {}
+    in_prime = {PRIME_UNITS_KEY: "rbc_units"} if has_prime(inputs) else {}
     return columns | in_prime | {wanted.name: wanted.name for wanted in inputs}
 
 

@@ -23,7 +23,7 @@ _OPPOSITE = {"pre": "post", "post": "pre"}
 _RED_CELL_WORDS = {"rbc", "prbc", "units"}
 
 
-def on_bypass(inputs: Iterable[Input]) -> bool:
+def has_prime(inputs: Iterable[Input]) -> bool:
     return any(wanted.name == "prime" for wanted in inputs)
 
 
@@ -38,7 +38,7 @@ class Headers:
     ) -> None:
         self.headers, self.labels = list(headers), labels or {}
         self.two_samples = any(wanted.name == "hb_post" for wanted in inputs)
-        self._on_bypass = on_bypass(inputs)
+        self._has_prime = has_prime(inputs)
         self._places = {header: place for place, header in enumerate(self.headers)}
         self._by_meaning: dict[Unit | None, dict[frozenset[str], list[str]]] = {}
 
@@ -96,14 +96,14 @@ class Headers:
         return found
 
     def _phrases(self, name: str) -> list[str]:
-        if self._on_bypass and name in WORDS_WITH_PRIME:
+        if self._has_prime and name in WORDS_WITH_PRIME:
             return phrases(WORDS_WITH_PRIME[name])
         extra = "" if self.two_samples else WORDS_WITHOUT_HB_POST.get(name, "")
         return [*phrases(INPUT_WORDS.get(name, "")), *phrases(extra)]
 
     def means_another(self, key: str, header: str) -> bool:
         """Whether a site's column under `key` was meant for another calculator's input of that name."""
-        return key in WORDS_WITH_PRIME and self._on_bypass != ("prime" in words(header))
+        return key in WORDS_WITH_PRIME and self._has_prime != ("prime" in words(header))
 
     @cached_property
     def _by_spelling(self) -> dict[str, list[str]]:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from xlcalc.core import catalogue
 from xlcalc.core.cells import Cells
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import Blank, Input
@@ -19,6 +18,7 @@ from xlcalc.intake.columns.codes import refuse_categories
 from xlcalc.intake.columns.finding import listed, option
 from xlcalc.intake.columns.header_index import Headers
 from xlcalc.intake.columns.locating import Locating, ignored_columns
+from xlcalc.intake.columns.messages import aligned, no_column, other_calculators, unit_text
 from xlcalc.intake.columns.numerals import Numerals, at_limits, read_numerals
 from xlcalc.intake.columns.periods import other_sample_time
 from xlcalc.intake.columns.quantities import Quantity, infer_units
@@ -29,7 +29,6 @@ from xlcalc.intake.settings import Settings
 logger = logging.getLogger("xlcalc")
 
 NOTES_ON_READING = "Notes on reading"  # the column that keeps them in a workbook
-_MOST_LINES = 30
 _BETWEEN, _IN_ML, _STAY = RED_CELL_INPUTS
 
 
@@ -49,6 +48,7 @@ class Understanding:
         self.lines: dict[str, str] = {}
         self.post_sample = ""
         self._notes: list[tuple[NDArray[np.bool_], str]] = []
+        self._replaced: list[str] = []  # columns of blood given, where a list supplies it
         self._read_columns()
         self._refuse_second_table()
         self._consider_absent()
@@ -56,8 +56,8 @@ class Understanding:
             self._account_for_blood()
             self._note_sample_time()
         self._keep_earlier_notes()
-        listed_instead = [wanted for wanted in inputs if wanted.name in elsewhere]
-        if replaced := [header for wanted in listed_instead for header in self.headers.fitting(wanted)]:
+        replaced = [h for wanted in inputs if wanted.name in elsewhere for h in self.headers.fitting(wanted)]
+        if replaced := list(dict.fromkeys([*replaced, *self._replaced])):
             self.remarks.append(f"Kept but not used, as the lists supply them: {listed(replaced)}.")
 
     @property
@@ -107,7 +107,7 @@ class Understanding:
         for name, parts in quantities.items():
             if parts and name not in self.questions:
                 wanted, cells = parts[0].wanted, [part.cells(codes.get(name, {})) for part in parts]
-                self._keep(wanted, _added(wanted, cells), " and ".join(dict.fromkeys(map(_unit_text, parts))))
+                self._keep(wanted, _added(wanted, cells), " and ".join(dict.fromkeys(map(unit_text, parts))))
                 self.remarks += filter(None, [part.misfit() for part in parts])
 
     def _numerals(self, wanted: Input, column: pd.Series) -> Numerals:
@@ -164,7 +164,7 @@ class Understanding:
             similar = [h for h in similar if h not in self._located.taken and says_given(self.table[h]).any()]
             offer = option("--column", wanted.name, similar[0] if similar else "")
             if wanted.essential and wanted.alternative not in {*present, *self.questions}:
-                self.questions[wanted.name] = self._missing(wanted, similar)
+                self.questions[wanted.name] = no_column(wanted, similar)
             elif similar and wanted.name in NEVER_PASSED_OVER and not wanted.alternative:
                 self.questions[wanted.name] = (
                     f"{listed(similar, 5)} may be “{wanted.label}”, which changes the result. "
@@ -195,9 +195,11 @@ class Understanding:
                 account.ask_about_red_cells(left, in_use, _STAY in names)
             elif not self.cells.keys() & {*RED_CELL_INPUTS, "salvaged"}:
                 self.remarks += filter(None, [names[_BETWEEN].if_absent])
-            if _BETWEEN in self.cells and _BETWEEN not in self._located.named and in_use[_BETWEEN]:
+            if _BETWEEN in self.cells and len(in_use[_BETWEEN]) == 1:
                 account.note_units_after_theatre(in_use[_BETWEEN][0])
             account.note_mentions(unused)
+        elif _BETWEEN in self.elsewhere:
+            self._replaced = account.candidates(unused, salvage=False)
         if "salvaged" in names and "salvaged" not in declined:
             left = account.unexplained(account.candidates(unused, salvage=True), ["salvaged"])
             if left:
@@ -223,57 +225,26 @@ class Understanding:
             notes = self.table[NOTES_ON_READING].astype("str")
             self._notes += [((notes == note).to_numpy(), note) for note in notes.dropna().unique() if note]
 
-    def _missing(self, wanted: Input, similar: list[str]) -> str:
-        offers = [option("--column", wanted.name, header) for header in similar[:5]]
-        offers = offers or [f'--column {wanted.name}="HEADER"']
-        if wanted.name in ("hb_pre", "hb_post"):
-            offers.append("--labs FILE to pick it from a list of lab results")
-        else:
-            offers.append(
-                f"--set {wanted.column}={'|'.join(list(wanted.choices or ['VALUE'])[:3])} for all rows"
-            )
-        return f"No column for “{wanted.label}”. Give {', or '.join(offers)}."
-
-    def _understood(self) -> list[str]:
-        names = [wanted.name for wanted in self.inputs if wanted.name in self.lines]
-        shown = _aligned({name: self.lines[name] for name in names[:_MOST_LINES]})
-        return shown + [f"  and {len(names) - _MOST_LINES:,} more"] * (len(names) > _MOST_LINES)
-
-    def _other_calculators(self) -> list[str]:
-        """Where a required column is missing, the file may be meant for another calculator."""
-        own = {wanted.name for wanted in self.inputs}
-        if all(self.headers.fitting(wanted) for wanted in self.inputs if wanted.name in self.questions):
-            return []
-        hints = []
-        for other in catalogue.calculators():
-            index = Headers(self.table.columns, other.inputs)
-            found = {wanted.name for wanted in other.inputs if index.fitting(wanted)}
-            required = {w.name for w in other.inputs if w.essential and w.alternative not in found}
-            if required <= found and (required or found) - own - {*self.elsewhere}:
-                hints.append(f"It has the columns for `xlcalc calc --calculator {other.name}`.")
-        return hints
-
     def report(self, source: str) -> None:
         """Say how the columns were understood, or stop with all that is unclear."""
-        understood = self._understood()
+        order = {wanted.name: place for place, wanted in enumerate(self.inputs)}
+        understood = aligned({name: self.lines[name] for name in order if name in self.lines})
         if not self.questions:
             if understood:
                 logger.info("%s", "\n".join([f"Columns of {source}:", *understood]))
             for remark in self.remarks:
                 logger.warning("%s", remark)
             return
-        order = {wanted.name: place for place, wanted in enumerate(self.inputs)}
         names = sorted(self.questions, key=lambda name: order.get(name, len(order)))
-        needed = _aligned({name: self.questions[name] for name in names[:_MOST_LINES]})
         others = [header for header in self.table.columns if header not in self._located.taken]
+        absent = any(w.name in self.questions and not self.headers.fitting(w) for w in self.inputs)
         message = [
             f"{source} cannot be used yet.",
             *(["Understood:", *understood] if understood else []),
             "Still needed:",
-            *needed,
-            *[f"  and {len(names) - _MOST_LINES:,} more"] * (len(names) > _MOST_LINES),
+            *aligned({name: self.questions[name] for name in names}),
             *[f"Other columns: {listed(others, 12)}."] * bool(others),
-            *self._other_calculators(),
+            *(other_calculators(self.table.columns, {*order, *self.elsewhere}) if absent else []),
             "Add --save-site site.toml to keep your answers for next time.",
         ]
         raise XlcalcError("\n".join(message))
@@ -290,24 +261,3 @@ def _added(wanted: Input, parts: list[Cells]) -> Cells:
     problems = {row: problem for part in parts for row, problem in part.problems.items()}
     total[list(problems)] = np.nan
     return Cells(total, problems, " + ".join(part.origin for part in parts), wanted.unit)
-
-
-def _unit_text(quantity: Quantity) -> str:
-    if quantity.unit is None:
-        return ""
-    others = {
-        unit.symbol for unit in quantity.typed_units.values() if unit not in (None, quantity.unit) and unit
-    }
-    basis = [
-        quantity.basis,
-        f"converting cells typed in {' or '.join(sorted(others))}" * bool(others and not quantity.stated),
-    ]
-    reasons = "; ".join(filter(None, basis))
-    return f"{quantity.unit.symbol} ({reasons})" if reasons else quantity.unit.symbol
-
-
-def _aligned(lines: dict[str, str]) -> list[str]:
-    width = max(map(len, lines), default=0)
-    return [
-        f"  {name:<{width}}  {line}".replace("\n", "\n" + " " * (width + 4)) for name, line in lines.items()
-    ]

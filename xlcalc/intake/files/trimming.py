@@ -16,6 +16,7 @@ logger = logging.getLogger("xlcalc")
 
 _BOTTOM_ROWS = 60
 _TELLING_COLUMNS = 3  # in which a further header is looked for
+_MANY_PAGES = 50  # of a printed report, whose headers are all alike and need no closer look
 _HEADER_ROWS = 5  # enough to hold one, with a row of data
 _TOTAL = re.compile(
     r"(grand |sub ?)?totals?|sum|summe|(ins)?gesamt(summe|ergebnis)?|mean|average|avg|mittelwert|durchschnitt"
@@ -54,7 +55,10 @@ def _filled_rows(table: pd.DataFrame) -> np.ndarray:
 def _blocks(table: pd.DataFrame, layout: Layout, name: object) -> list[pd.DataFrame]:
     """The rows under each header, as where monthly exports were pasted together, in the first one's order."""
     blocks, start, order = [], 0, list(table.columns)
-    for row in _header_rows(table, layout):
+    places = _header_rows(table, layout)
+    if len(places) > _MANY_PAGES and (table.iloc[places] == order).all(axis=None):
+        return [table.drop(table.index[places])]
+    for row in places:
         top = max(row - layout.rows_above, start)
         if row < start:
             continue
