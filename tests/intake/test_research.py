@@ -144,6 +144,13 @@ def test_yes_and_no_labels_are_no_count(calc, tmp_path):
     assert calc(tmp_path / "a.sav").losses == [None, 134.8]
 
 
+def test_an_open_band_is_no_count(calc, tmp_path):
+    meanings = {"v1": SEXES, "v6": {4: "4 or more"}}
+    table = CODED[:2].assign(v6=[4.0, 2])
+    pyreadstat.write_sav(table, tmp_path / "a.sav", column_labels=LABELS, variable_value_labels=meanings)
+    assert calc(tmp_path / "a.sav").losses == [None, 234.8]
+
+
 def test_whole_numbers_stay_whole(tmp_path):
     pyreadstat.write_sav(pd.DataFrame({"id": [123456789012.0, None]}), tmp_path / "a.sav")
     assert str(read_table(tmp_path / "a.sav")["id"][0]) == "123456789012"

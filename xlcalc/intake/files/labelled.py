@@ -1,5 +1,6 @@
 """SPSS, Stata and SAS files, with their labels and codes for missing."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ SUFFIXES = {
 }
 
 _MISSING = "missing"
+_OPEN_BAND = re.compile(r"\d.*(or more|oder mehr|\+)|[<>≤≥] ?=? ?\d")  # "4 or more" is not 4
 _LARGEST_WHOLE = 1e15
 
 
@@ -87,6 +89,9 @@ def _decoded(
         known = known.map(meanings).astype("str")
     elif known.dtype.kind == "f" and ((given := known.dropna()) % 1 == 0).all():
         known = known.astype("Int64") if (np.abs(given) < _LARGEST_WHOLE).all() else known
+    bands = {code: meant for code, meant in meanings.items() if _OPEN_BAND.search(meant)}
+    if (banded := column.isin(list(bands))).any():
+        known = known.astype(object).mask(banded, column.map(bands))
     return known.astype(object).mask(missing, _MISSING) if missing.any() else known
 
 
