@@ -46,7 +46,7 @@ def read_workbook(
                 sheet = usual_sheet
             chosen, layout = _named(path, book, sheet) if sheet else _fittest(path, book, fitness)
             table = _table(chosen, layout, book.details(chosen), path)
-            if layout.ours and chosen.name == _COHORT:
+            if layout.ours and chosen.name in (_COHORT, _TEMPLATE):
                 table.attrs[HELD] = read_held(str(path), lambda name: _rows_of(book, name))
             return table
     except calamine.PasswordError as error:
