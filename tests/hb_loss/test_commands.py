@@ -47,7 +47,15 @@ def test_the_simulated_cohort_has_the_papers_summary_figures():
 def test_demo_writes_files_labelled_as_simulated(command, tmp_path):
     done = command("demo", tmp_path / "new")
     assert done.status == 0, done.err
-    kinds = ("audit.xlsx", "cases.csv", "results.xlsx", "workbook.xlsx")
+    kinds = (
+        "audit.xlsx",
+        "cases.csv",
+        "hospital-labs.csv",
+        "hospital-transfusions.csv",
+        "hospital.csv",
+        "results.xlsx",
+        "workbook.xlsx",
+    )
     assert sorted(path.name for path in (tmp_path / "new").iterdir()) == [
         f"simulated-{kind}" for kind in kinds
     ]

@@ -1,12 +1,15 @@
 """Major bleeds, transfused patients and others whom the published formula does not know."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import xlcalc
+from tests.engines import recalculate
 from tests.hb_loss.worked import MAN, WOMAN
+from tests.workbooks import assert_stored_values
 from validation.hb_loss import GRID, Zurich
 from xlcalc.core.site import parse_site
 from xlcalc.tasks.hb_loss.calculator import hahn_klimroth
@@ -97,3 +100,14 @@ def test_major_bleeds_are_noted_and_small_losses_are_not(zurich):
     assert major.sum() == 22
     assert (zurich.shipped.status[major] == "ok").sum() <= 8
     assert np.mean(["major bleed" not in note for note in zurich.shipped.notes[minor]]) >= 0.85
+
+
+@pytest.mark.parametrize("name", ["hb-loss", "audit"])
+def test_a_sample_of_another_day_is_not_ok_in_a_workbook(name, tmp_path):
+    cases = pd.DataFrame([MAN]).rename(columns={"hb_post_g_l": "Hb POD3 (g/L)"})
+    options = {"cases": cases, "rows": 2, "columns": {"hb_post": "Hb POD3 (g/L)"}}
+    book = xlcalc.workbook(name, tmp_path / "book.xlsx", **options)
+    read = recalculate("ironcalc", book)
+    assert (read("cohort_status"), read("self_checks_failed")) == ("check", 0)
+    assert_stored_values("ironcalc", book)
+    assert xlcalc.calc(book).status.tolist() == ["check"]

@@ -18,6 +18,7 @@ from xlcalc.intake.columns.values import typed_table
 from xlcalc.intake.files.held_settings import as_held
 from xlcalc.intake.files.tables import Source
 from xlcalc.intake.options import Reading
+from xlcalc.models import Model
 from xlcalc.sheets import csv_output
 from xlcalc.sheets.tables import SUFFIXES, write_table
 
@@ -31,7 +32,7 @@ def calc(
     output: PathLike | None = None,
     *,
     calculator: str | None = None,
-    model: PathLike | None = None,
+    model: Model | PathLike | None = None,
     **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """Every row and column of `cases`, then the calculator's outputs, `status` and `notes`.
@@ -43,7 +44,11 @@ def calc(
 
 
 def calculate(
-    cases: Source, output: PathLike | None, calculator: str | None, model: PathLike | None, reading: Reading
+    cases: Source,
+    output: PathLike | None,
+    calculator: str | None,
+    model: Model | PathLike | None,
+    reading: Reading,
 ) -> tuple[Cases, Evaluation]:
     """Read, compute, write and report. The command stops here, as it needs no table back."""
     path = None if output is None or str(output) == "-" else Path(output)

@@ -19,7 +19,12 @@ def example(
 
     For platelets `rows` counts patients, and for stock days.
     """
-    simulator = catalogue.part_of(name, "example", "example")
+    if name == "audit":
+        from xlcalc.auditing import example as hospital
+
+        simulator: Any = hospital
+    else:
+        simulator = catalogue.part_of(name, "example", "example")
     rows = simulator.ROWS if rows is None else rows
     if not 1 <= rows <= MOST_ROWS or seed < 0:
         raise XlcalcError(f"--rows must be from 1 to {MOST_ROWS:,}, and --seed must not be negative.")

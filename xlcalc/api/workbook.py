@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -58,12 +57,10 @@ def _write_calculator(
         from xlcalc.intake.cases import reader_for
         from xlcalc.intake.files.held_settings import as_held
         from xlcalc.sheets.calculator.filling import entries_of
+        from xlcalc.sheets.cautions import with_cautions
 
         read = reader_for(chosen.name)(cases, chosen.inputs, **reading)
         chosen = as_held(chosen, read.table, chosen=True)
         entries = entries_of(read, chosen, reading)
-        if read.simulated:
-            chosen = replace(
-                chosen, caution=f"Issued with simulated cases, not patients. {chosen.caution}".strip()
-            )
+        chosen = with_cautions(chosen, read)
     write_workbook(chosen, target, entries, rows)

@@ -6,9 +6,8 @@ from statistics import NormalDist
 from xlcalc.auditing.sheet import operations
 from xlcalc.auditing.sheet.ledger import Level
 from xlcalc.auditing.sheet.operations import COUNTED, GROUP, GROUPS, PROCEDURES, STRATUM
-from xlcalc.auditing.sheet.sources import NO_ROOM
+from xlcalc.auditing.sheet.sources import NO_ROOM, CaseGroup
 from xlcalc.auditing.sheet.written import in_row, number_in, overall
-from xlcalc.core.groups import Group
 from xlcalc.core.operands import MISSING, Operand, Value, maximum, minimum, rounded, sqrt, where
 from xlcalc.core.steps import Step
 from xlcalc.stats.benchmark import FEWEST_CASES
@@ -24,9 +23,9 @@ _MEDIAN_OF_ABSOLUTE_Z = NormalDist().inv_cdf(0.75)
 
 STRATA = Level("Procedures, men and women apart")
 STRATUM_NUMBER = number_in(STRATA)
-OF_STRATUM = Group(STRATUM, STRATUM_NUMBER)
+OF_STRATUM = CaseGroup(STRATUM, STRATUM_NUMBER)
 STRATUM_CASES = Step("stratum_cases", OF_STRATUM.count(STRATUM), "Operations")
-OF_GROUP = Group(GROUP, GROUPS.number)
+OF_GROUP = CaseGroup(GROUP, GROUPS.number)
 GROUP_CASES = Step("group_cases", OF_GROUP.count(GROUP), "Operations")
 
 CURVE = Level("The funnels' limits")
@@ -71,9 +70,10 @@ class Measure:
 
     def _by_stratum(self) -> None:
         def summed(what: str, total: Operand) -> Step:
-            return self._step(what, where(STRATUM_CASES > 0, total, 0))
+            return self._step(what, where(n > 0, total, 0))
 
-        n, total = summed("cases", OF_STRATUM.count(self.value)), summed("sum", OF_STRATUM.sum(self.value))
+        n = self._step("cases", where(STRATUM_CASES * self.count > 0, OF_STRATUM.count(self.value), 0))
+        total = summed("sum", OF_STRATUM.sum(self.value))
         squares = cubes = total
         if not self._events:
             squares = summed("squares", OF_STRATUM.sum(power(self.value, 2)))
@@ -108,7 +108,7 @@ class Measure:
         return z * sqrt(variance / cases) + (shift + half_event) / cases
 
     def _by_group(self) -> None:
-        self.cases = n = self._step("cases", OF_GROUP.count(self.value))
+        self.cases = n = self._step("cases", where(self.count > 0, OF_GROUP.count(self.value), 0))
         self.mean = self._step("observed", over(OF_GROUP.sum(self.value), n))
         self.expected, variance, third = (
             self._step(what, over(OF_GROUP.sum(step), n))
@@ -152,4 +152,8 @@ class Measure:
 LOSS = Measure(operations.LOSS, "Hb balance")
 LOSS_WITH_UNTIMED = Measure(operations.LOSS_WITH_UNTIMED, "With untimed units")
 RATE = Measure(operations.RATE, "Rate", events=True)
-LOSS_FLAG = Step("loss_flag", where(LOSS.flag.equals(LOSS_WITH_UNTIMED.flag), LOSS.flag, 0), "Flag for loss")
+LOSS_FLAG = Step(
+    "loss_flag",
+    where(operations.HAS_UNTIMED & ~LOSS.flag.equals(LOSS_WITH_UNTIMED.flag), 0, LOSS.flag),
+    "Flag for loss",
+)

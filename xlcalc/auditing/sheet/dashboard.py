@@ -12,7 +12,7 @@ from xlcalc.auditing.sheet.showing import FORMATS, ONE_DECIMAL, WHOLE_NUMBER, lo
 from xlcalc.auditing.sheet.totals import TOTALS, mean_of
 from xlcalc.auditing.sheet.written import overall, phrase
 from xlcalc.core.calculator import Bars, Calculator
-from xlcalc.core.operands import MISSING, Operand, rounded, where
+from xlcalc.core.operands import Operand, rounded
 from xlcalc.core.quantities import HB_PRE
 from xlcalc.core.steps import Step
 from xlcalc.sheets.charts import Chart
@@ -142,7 +142,7 @@ class Dashboard:
             self._show(row, 8, overall("MEDIAN", value, f"{label}: median"), ONE_DECIMAL, bold=True)
             self._show(row, 9, Step("cases", COUNTED.count(value), f"{label}: cases"), WHOLE_NUMBER)
             row += 1
-        untimed = where(wording.HAS_UNTIMED, mean_of(operations.LOSS_WITH_UNTIMED)[1], MISSING)
+        untimed = mean_of(operations.LOSS_WITH_UNTIMED)[1]
         mean = Step("mean_untimed", rounded(untimed, 0), "Mean with untimed units")
         said = phrase(
             "On untimed units",

@@ -8,8 +8,7 @@ import numpy as np
 from xlcalc.auditing.sheet.benchmark import over
 from xlcalc.auditing.sheet.ledger import ALWAYS, Ledger, Level, Written
 from xlcalc.auditing.sheet.operations import COUNTED, DAY
-from xlcalc.auditing.sheet.sources import CASE
-from xlcalc.core.groups import Group
+from xlcalc.auditing.sheet.sources import CASE, USED, CaseGroup
 from xlcalc.core.operands import MISSING, where
 from xlcalc.core.steps import Step
 
@@ -37,8 +36,8 @@ _MONTH = Written(
 
 def _latest(months: Step) -> tuple[Callable[[Ledger], str], Callable[[Ledger], object]]:
     def formula(ledger: Ledger) -> str:
-        cells, later = ledger.column(months), ledger.above()
-        passed = f'IF(ISNUMBER({later}),COUNTIF({cells},">="&{later}),0)'
+        cells, used, later = ledger.column(months), ledger.column(USED), ledger.above()
+        passed = f'IF(ISNUMBER({later}),SUMIFS({used},{cells},">="&{later}),0)'
         return f"IFERROR(LARGE({cells},1+{passed}),IF(ISNUMBER({later}),{later},{_NO_MONTH}))"
 
     def result(ledger: Ledger) -> object:
@@ -58,7 +57,7 @@ class RunChart:
         self.month = Written(
             "month", ALWAYS, "Month", level=MONTHS, number_format="mmm yy", formula=formula, result=result
         )
-        own = Group(key, self.month)
+        own = CaseGroup(key, self.month)
         self.cases = Step("month_cases", own.count(value), "Cases")
         self.mean = Step("month_mean", over(own.sum(value), self.cases, 0), value.label)
         whole = Step("whole_period", over(COUNTED.sum(value), COUNTED.count(value), 0), "Overall")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from xlcalc.auditing.sheet.ledger import ALWAYS, Ledger, Level, Written
-from xlcalc.auditing.sheet.sources import CASE, MOST_NAMES, NO_ROOM
+from xlcalc.auditing.sheet.sources import CASE, MOST_NAMES, NO_ROOM, CaseGroup
 from xlcalc.auditing.sheet.written import (
     in_every_row,
     number_in,
@@ -18,7 +18,6 @@ from xlcalc.auditing.sheet.written import (
     text_in_row,
     trimmed,
 )
-from xlcalc.core.groups import Group
 from xlcalc.core.operands import MISSING, where
 from xlcalc.core.steps import Step
 from xlcalc.sheets.calculator.lists import NO_VALUE
@@ -82,9 +81,9 @@ class Names:
             ),
         )
         self.name = text_in_row(text, first, self.level, "Name")
-        self.rows = Step("rows", Group(self.of_case, self.number).count(self.of_case), "Rows")
+        self.rows = Step("rows", CaseGroup(self.of_case, self.number).count(self.of_case), "Rows")
         self.respelled = Step(
-            "respelled", Group(self.of_case, self.number).sum(self._differs()), "Other spellings"
+            "respelled", CaseGroup(self.of_case, self.number).sum(self._differs()), "Other spellings"
         )
         self.alike = self._alike(text_in_row(self.key, first, self.level, "As matched"))
 

@@ -6,10 +6,9 @@ from xlcalc.auditing.sheet import sources
 from xlcalc.auditing.sheet.ledger import ALWAYS, Ledger, Written
 from xlcalc.auditing.sheet.names import Names, key_of
 from xlcalc.auditing.sheet.repeats import first_copy
-from xlcalc.auditing.sheet.sources import CASE, CHOSEN_RATE, FIRST_DAY, LAST_DAY, NO_ROOM
+from xlcalc.auditing.sheet.sources import CASE, CHOSEN_RATE, FIRST_DAY, LAST_DAY, NO_ROOM, CaseGroup
 from xlcalc.auditing.sheet.written import number_in, overall
 from xlcalc.core.formula import quoted
-from xlcalc.core.groups import Group
 from xlcalc.core.inputs import Input
 from xlcalc.core.operands import MISSING, Operand, floor, maximum, rounded, where
 from xlcalc.core.quantities import AGE, HB_PRE, HEIGHT, MALE, RBC_UNITS, RBC_UNITS_STAY, SEX, WEIGHT
@@ -54,11 +53,11 @@ FATE = Step(
     ),
     "1 counted, 2 a repeat, 3 undated, 4 outside the period",
 )
-COUNTED = Group(FATE, COUNTS)
+COUNTED = CaseGroup(FATE, COUNTS)
 
 
 def rows_that_are(fate: int, label: str) -> Step:
-    return Step(f"fate_{fate}", Group(FATE, fate).count(FATE), label)
+    return Step(f"fate_{fate}", CaseGroup(FATE, fate).count(FATE), label)
 
 
 def if_counted(name: str, value: Operand, label: str) -> Step:
@@ -74,7 +73,10 @@ STRATUM = if_counted(
 DAY_COUNTED = if_counted("day_counted", DAY, "Day, if counted")
 
 LOSS = if_counted("loss", BALANCE, "Hb balance, if counted")
-LOSS_WITH_UNTIMED = Step("loss_with_untimed", LOSS + case.UNTIMED_HB, "With the stay's untimed units")
+HAS_UNTIMED = Step("untimed", COUNTED.sum(case.UNTIMED_HB), "Hb given at an unknown time") > 0
+LOSS_WITH_UNTIMED = Step(
+    "loss_with_untimed", where(HAS_UNTIMED, LOSS + case.UNTIMED_HB, MISSING), "With the stay's untimed units"
+)
 LOSS_ML = Step("loss_ml", 1000 * LOSS / HB_PRE, "Hb balance as whole blood")
 # Adding red cells back to a shrunken fall would count against a surgeon who transfuses early.
 (_UNTRANSFUSED,) = substituted(

@@ -1,7 +1,9 @@
 """The levels of the workings, and the steps that the workbook gives them."""
 
 from xlcalc.auditing.sheet.ledger import ALWAYS, Level
-from xlcalc.core.operands import MISSING
+from xlcalc.core.groups import EveryRow, Group
+from xlcalc.core.operands import MISSING, Operand
+from xlcalc.core.screening import LARGEST_NUMBER
 from xlcalc.core.steps import Step
 
 MOST_NAMES = 40
@@ -9,6 +11,15 @@ NO_ROOM = MOST_NAMES + 1  # the number of every name past the limit
 
 USED = Step("used", ALWAYS, "Row in use")
 CASE = Level("Operations", USED)
+
+
+class CaseGroup(Group):
+    """A group of operations."""
+
+    def count(self, value: EveryRow) -> Operand:
+        # IronCalc's COUNTIFS takes longer the wider the sheet is, and its SUMIFS does not.
+        return self.sum_up_to(USED, value, LARGEST_NUMBER)
+
 
 SURGEON_TEXT = Step("surgeon_text", MISSING, "Surgeon, as typed")
 PROCEDURE_TEXT = Step("procedure_text", MISSING, "Procedure, as typed")

@@ -31,12 +31,13 @@ def _totals(indicator: Indicator) -> IndicatorTotals:
         None if indicator.weight is None else step("weight", where(count.given, indicator.weight, MISSING))
     )
 
-    def ratio(rows: Group) -> tuple[Step, Step, Step]:
-        above = step("numerator", rows.sum(count))
-        below = step("denominator", rows.count(count) if weight is None else rows.sum(weight))
-        return above, below, step("result", indicator.scale * over(above, below))
+    def out_of(rows: Group) -> Operand:
+        return rows.count(count) if weight is None else rows.sum(weight)
 
-    numerator, denominator, value = ratio(COUNTED)
+    numerator, denominator = step("numerator", COUNTED.sum(count)), step("denominator", out_of(COUNTED))
+    value = step("result", indicator.scale * over(numerator, denominator))
+    own = step("denominator", where(denominator > 0, out_of(OF_GROUP), 0))
+    by_group = step("result", indicator.scale * over(OF_GROUP.sum(count), own))
     squares = (
         None
         if indicator.kind == "share"
@@ -52,7 +53,7 @@ def _totals(indicator: Indicator) -> IndicatorTotals:
     )
     missing = step("missing", COUNTED.sum(indicator.missing))
     return IndicatorTotals(
-        numerator, denominator, value, low, high, missing, step("target", target), ratio(OF_GROUP)[2]
+        numerator, denominator, value, low, high, missing, step("target", target), by_group
     )
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from xlcalc.auditing.sheet import benchmark, operations
 from xlcalc.auditing.sheet.benchmark import STRATUM_NUMBER, over, power, spread
 from xlcalc.auditing.sheet.operations import GROUP, GROUPS, STRATUM
-from xlcalc.auditing.sheet.sources import FIRST_GROUP, MOST_NAMES, SECOND_GROUP
+from xlcalc.auditing.sheet.sources import FIRST_GROUP, MOST_NAMES, SECOND_GROUP, CaseGroup
 from xlcalc.auditing.sheet.written import overall, t_quantile
-from xlcalc.core.groups import Group
 from xlcalc.core.operands import MISSING, Operand, floor, minimum, sqrt, where
 from xlcalc.core.steps import Step
 from xlcalc.stats.proportion import wilson
@@ -42,8 +41,8 @@ def _steps(value: Step, what: str, *operands: Operand) -> list[Step]:
 
 
 def _totals(value: Step) -> tuple[list[Step], list[Step], list[Step]]:
-    cases = _steps(value, "cases", *(Group(GROUP, number).count(value) for number in CHOSEN))
-    sums = _steps(value, "sum", *(Group(GROUP, number).sum(value) for number in CHOSEN))
+    cases = _steps(value, "cases", *(CaseGroup(GROUP, number).count(value) for number in CHOSEN))
+    sums = _steps(value, "sum", *(CaseGroup(GROUP, number).sum(value) for number in CHOSEN))
     return cases, sums, _steps(value, "mean", *map(over, sums, cases))
 
 
@@ -60,7 +59,9 @@ def welch(value: Step) -> Contrast:
         value,
         "variance of the mean",
         *(
-            where(n > 1, spread(Group(GROUP, number).sum(power(value, 2)), total, n) / (n - 1) / n, MISSING)
+            where(
+                n > 1, spread(CaseGroup(GROUP, number).sum(power(value, 2)), total, n) / (n - 1) / n, MISSING
+            )
             for number, total, n in zip(CHOSEN, sums, cases, strict=True)
         ),
     )
@@ -100,7 +101,7 @@ def like_for_like(measure: benchmark.Measure) -> Contrast:
     """Within each procedure and sex that both groups have, weighted as a regression would."""
     value = measure.value
     keys = _steps(value, "stratum", *(where(GROUP.equals(number), STRATUM, MISSING) for number in CHOSEN))
-    strata = [Group(key, STRATUM_NUMBER) for key in keys]
+    strata = [CaseGroup(key, STRATUM_NUMBER) for key in keys]
     one, other = _steps(
         value, "cases", *(where(benchmark.STRATUM_CASES > 0, s.count(value), 0) for s in strata)
     )

@@ -5,14 +5,20 @@ from xlcalc.auditing.sheet import operations
 from xlcalc.auditing.sheet.benchmark import FEWEST_GROUPS, GROUP_CASES, Measure
 from xlcalc.auditing.sheet.ledger import WHOLE, Written
 from xlcalc.auditing.sheet.names import Names
-from xlcalc.auditing.sheet.operations import COUNTED, GROUPS, OPERATIONS, PROCEDURES, rows_that_are
+from xlcalc.auditing.sheet.operations import (
+    COUNTED,
+    GROUPS,
+    HAS_UNTIMED,
+    OPERATIONS,
+    PROCEDURES,
+    rows_that_are,
+)
 from xlcalc.auditing.sheet.sources import CHOSEN_RATE, MOST_NAMES, NO_ROOM, SHOWS_NAMES
 from xlcalc.auditing.sheet.totals import TOTALS
 from xlcalc.auditing.sheet.written import overall, phrase
 from xlcalc.core.operands import MISSING, Operand, where
 from xlcalc.core.steps import Step
 from xlcalc.stats.benchmark import FEWEST_CASES
-from xlcalc.tasks.hb_loss.calculator.case import UNTIMED_HB
 
 REPEATS = rows_that_are(operations.IS_REPEAT, "Repeated rows")
 _UNDATED = rows_that_are(operations.UNDATED, "Undated, and left out")
@@ -29,7 +35,6 @@ def _with(count: Step, text: str) -> tuple[object, ...]:
 
 
 _NO_LOSS = _lacking(operations.LOSS, "With no Hb loss")
-HAS_UNTIMED = COUNTED.sum(UNTIMED_HB) > 0
 
 ACCOUNT = phrase(
     "The account of the rows",

@@ -30,6 +30,7 @@ from xlcalc.sheets.calculator.lists import write_lists
 from xlcalc.sheets.calculator.self_check import write_self_check
 from xlcalc.sheets.calculator.settings import write_settings
 from xlcalc.sheets.calculator.workings import FIRST_ROW, Workings
+from xlcalc.sheets.cautions import with_cautions
 from xlcalc.sheets.styles import GREY, NAVY
 from xlcalc.tasks.hb_loss.calculator import CALCULATOR
 from xlcalc.tasks.hb_loss.calculator.checks import BALANCE
@@ -82,8 +83,7 @@ def write_workbook(path: PathLike, *, cases: Source | None, rows: int | None, re
         read = read_operations(cases, calculator, reading)
         calculator = as_held(calculator, read.table, chosen=True)
         entries = entries_of(read, calculator, reading)
-        if read.simulated:
-            calculator = replace(calculator, caution="Issued with simulated cases, not patients.")
+        calculator = with_cautions(calculator, read)
     rows = max(USUAL_ROWS, entries.rows) if rows is None else rows
     if rows > MOST_ROWS:
         raise XlcalcError(
