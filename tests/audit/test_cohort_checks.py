@@ -41,6 +41,8 @@ def test_one_patient_twice_on_one_day_counts_once(cases):
     later = cases[3:5].assign(surgery_date=cases["surgery_date"][3:5] + pd.Timedelta(days=1))
     result = xlcalc.audit(pd.concat([cases, again, later]))
     assert result.flow.operations == 311 and "twice on one day: 3 rows" in said(result)
+    strangers = xlcalc.audit(cases.assign(patient="0"))
+    assert strangers.flow.operations == 309 and "counted as different patients" in said(strangers)
 
 
 @pytest.mark.parametrize(

@@ -55,11 +55,9 @@ def analyse(
 
     loss = _loss(operations, shown, [*map(summarised, shown)], indicators) if shown else None
     analysed = shown[0].operations[operations.current[shown[0].operations]] if shown else np.empty(0, np.intp)
-    not_computed = {one.key: one.needs for one in INDICATORS if one.key not in indicators}
-    if not shown:
-        not_computed[BALANCE.name] = (
-            ", ".join(records.lacking_for_loss) or "cases with none of its inputs missing"
-        )
+    lacking = ", ".join(records.lacking_for_loss) or "a case with no input missing or impossible"
+    not_computed = {} if shown else {BALANCE.name: lacking}
+    not_computed |= {one.key: one.needs for one in INDICATORS if one.key not in indicators}
     endpoints = (
         _endpoints(loss.ml_per_g if loss else 0, facts, named, shown, indicators)
         if reference is not None

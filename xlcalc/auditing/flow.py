@@ -40,6 +40,7 @@ class DataChecks:
     near_matches: tuple[tuple[str, str], ...]
     no_group: Count
     lookalikes: Count  # rows that repeat another in all but their identifiers
+    namesakes: Count  # rows with an earlier one's patient and day, but another sex, age or height
     unreadable: Mapping[str, Count]  # by column, for the indicators
     from_haematocrit: Count
     untimed_units: Count
@@ -116,6 +117,7 @@ def check_data(operations: AuditedOperations, facts: Facts, analysed: NDArray[np
         near_matches=operations.near_matches,
         no_group=0 if groups is None else int((groups[current] == "").sum()),
         lookalikes=_lookalikes(operations),
+        namesakes=_namesakes(operations),
         unreadable={column: count for column, count in unreadable.items() if count},
         from_haematocrit=int(records.from_haematocrit[analysed].sum()),
         untimed_units=int((untimed[analysed] > 0).sum()),
@@ -134,6 +136,14 @@ def check_data(operations: AuditedOperations, facts: Facts, analysed: NDArray[np
         sample_hours=tuple(np.quantile(hours, [0.25, 0.5, 0.75]).tolist()) if len(hours) else (),
         sample_day=records.cases.post_sample,
     )
+
+
+def _namesakes(operations: AuditedOperations) -> int:
+    patient, current = operations.records.role("patient"), operations.current
+    if patient is None or operations.dates is None:
+        return 0
+    first = repeats.same_day(operations.records.table[patient][current], operations.dates[current])
+    return int((first != np.arange(len(first))).sum())
 
 
 def _lookalikes(operations: AuditedOperations) -> int:

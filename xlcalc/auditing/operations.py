@@ -15,6 +15,7 @@ from xlcalc.auditing.labels import Labels, near_matches, read_names
 from xlcalc.auditing.period import DateRange, Days
 from xlcalc.auditing.records import AuditRecords
 from xlcalc.core.errors import XlcalcError
+from xlcalc.core.quantities import AGE, HEIGHT, SEX
 from xlcalc.intake.columns.values import read_identifiers
 from xlcalc.stats.benchmark import check_group_count
 from xlcalc.stats.case_mix import Term
@@ -118,7 +119,8 @@ def _repeats(records: AuditRecords, dates: Days | None) -> tuple[Labels, NDArray
     original = repeats.originals(table.drop(columns=list(picked)), identified)
     reasons = np.where(original == own, "", REPEATED).astype(object)
     if patient and dates is not None:
-        original = repeats.same_day(table[patient], dates)[original]
+        # Two people may share a placeholder for their number.
+        original = repeats.same_day(table[patient], dates, *map(records.sound, (SEX, AGE, HEIGHT)))[original]
         reasons[(original != own) & (reasons == "")] = SAME_DAY
     return reasons, original
 

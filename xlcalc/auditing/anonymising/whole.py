@@ -109,6 +109,7 @@ def _checks(checks: DataChecks) -> DataChecks:
         checks,
         no_group=safe(checks.no_group),
         lookalikes=safe(checks.lookalikes),
+        namesakes=safe(checks.namesakes),
         unreadable={column: safe(count) for column, count in checks.unreadable.items()},
         from_haematocrit=safe(checks.from_haematocrit),
         untimed_units=None if checks.untimed_units else 0,

@@ -34,7 +34,7 @@ def front_section(audit: Audit) -> Section:
     items.append(Passage("Main findings" if audit.trial else "What most needs action", texts, numbered=True))
     if rest := needed[_ACTIONS:]:
         items.append(f"Also: {listed([action.brief for action in rest])}.")
-    items += [_headlines(audit), *_chart(audit, shown)[:1]]
+    items += [*_headlines(audit), *_chart(audit, shown)[:1]]
     notes = cautions(audit)
     if any(action.by_group for action in needed) and not audit.trial:
         notes.append("Standing out is a reason to review the cases and the data. It is no verdict on care.")
@@ -103,7 +103,7 @@ def _rows(audit: Audit) -> Iterator[tuple[str, ...]]:
         )
 
 
-def _headlines(audit: Audit) -> Table:
+def _headlines(audit: Audit) -> list[Table]:
     rows = list(_rows(audit))[:_MOST_FIGURES]
     headers = ("Measure", "This period", "Based on", "Previous period", "Change", "Target or comparator")
     columns = [
@@ -120,7 +120,7 @@ def _headlines(audit: Audit) -> Table:
         notes.append(f"The previous period is {audit.previous_period}.")
     elif audit.period:
         notes.append("For the change from the previous period, give --from and --to.")
-    return Table("Headline figures", columns, " ".join(notes), large=True)
+    return [Table("Headline figures", columns, " ".join(notes), large=True)] if rows else []
 
 
 def _chart(audit: Audit, shown: Sequence[Action]) -> list[Plot]:

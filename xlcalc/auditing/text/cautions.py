@@ -39,6 +39,11 @@ def _rows(audit: Audit) -> Iterator[str]:
             f"Left out because the same patient appears twice on one day: {some(left_out[SAME_DAY], 'row')}. "
             "Only the first row counts, so put that day's red cells in it."
         )
+    if checks.namesakes != 0:
+        yield (
+            "The same patient number appears twice on one day with another sex, age or height: "
+            f"{some(checks.namesakes, 'row')}. They were counted as different patients, so check them."
+        )
     if checks.lookalikes != 0:
         yield _sentence(
             f"{some(checks.lookalikes, 'row')} repeat another in all but the case or patient number. They "
@@ -146,5 +151,8 @@ def further_notes(audit: Audit) -> Iterator[str]:
         )
     if "transfused" in audit.summaries and checks.units_column and not audit.settings.units_given:
         yield f"“{checks.units_column}” was taken to hold all the red cells of the stay."
+    if audit.not_computed:
+        needs = [f"{key} (needs {needs})" for key, needs in audit.not_computed.items()]
+        yield f"Could not be computed: {listed(needs)}."
     for label, share in audit.loss.shares.items() if audit.loss else ():
         yield f"{label}: {share:.0%} of cases."
