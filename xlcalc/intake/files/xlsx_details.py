@@ -1,5 +1,6 @@
 """Looking into an xlsx package for what calamine does not tell, or cannot take."""
 
+import html
 import io
 import logging
 import re
@@ -7,7 +8,6 @@ import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from xml.etree import ElementTree
-from xml.sax.saxutils import unescape
 
 import numpy as np
 
@@ -48,7 +48,7 @@ def details_of(package: zipfile.ZipFile, sheet: str) -> Details:
                 calculated.add(letters)
             else:
                 found = zeros[letters] if result else details.uncalculated
-                found[_cell(letters, row)] = unescape(formula.decode(errors="replace"))
+                found[_cell(letters, row)] = html.unescape(formula.decode(errors="replace"))
     # Programs that cannot calculate store 0 for every result, and ask for a calculation on opening.
     if re.search(rb'fullCalcOnLoad="(1|true)"', book):
         for letters in zeros.keys() - calculated:
