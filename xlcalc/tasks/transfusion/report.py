@@ -78,7 +78,7 @@ def completed(results: Results, account: Account, trial: OrderTrial, later: Orde
 
 def provenance(trial: OrderTrial) -> dict[str, Any]:
     """The model file's facts and validation figures."""
-    figures = {}
+    figures: dict[str, Any] = {}
     for whose, order in (("the model alone", ()), ("the order", ("order",))):
         labels = (f"Share sampled by {whose}, out of fold", f"Sensitivity of {whose}, out of fold")
         figures |= dict(zip(labels, trial.screening(*order), strict=True))

@@ -61,7 +61,7 @@ def _later_trial(cohort: Operations, plan: Plan) -> OrderTrial | None:
             plan, cohort, found, [split], [list(found.relevance)], found.tested_on(cohort, split)
         )
 
-    transfused = replace(cohort.data, y=(cohort.data.y > 0) * 1.0, classes=2)
+    transfused = replace(cohort.data, y=(cohort.data.y > 0).astype(float), classes=2)
     split = later_period(transfused, fewest=FEWEST_TRANSFUSED, fewest_later=FEWEST_EVENTS)
     return (
         split

@@ -10,7 +10,7 @@ from xlcalc.core.steps import Check, Status, Step
 from xlcalc.core.substitution import substituted
 from xlcalc.models import Model, wire
 from xlcalc.tasks.bypass.calculator import case, dilution, published
-from xlcalc.tasks.bypass.calculator.plan import Estimate, build, normal_chance
+from xlcalc.tasks.bypass.calculator.plan import DilutionEstimate, build, normal_chance
 
 HEADS = ("estimate", "low", "high")
 
@@ -56,7 +56,7 @@ def from_model(model: Model) -> Calculator:
         if wanted in used
     )
     calculator = build(
-        Estimate(
+        DilutionEstimate(
             expected=estimate,
             low=low,
             high=high,

@@ -26,7 +26,7 @@ CHARTED_PRIMES = (200, 600, 1000, 1400, 1800, 2200, 2600, 3000, 3500, 4000)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Estimate:
+class DilutionEstimate:
     expected: Operand
     low: Operand
     high: Operand
@@ -84,7 +84,7 @@ def normal_chance(target: Operand, expected: Operand, sd_below: Operand, sd_abov
     return normal_cdf((target - expected) / where(target < expected, sd_below, sd_above))
 
 
-def build(estimate: Estimate) -> Calculator:
+def build(estimate: DilutionEstimate) -> Calculator:
     expected = Output(
         "hb_cpb_expected_g_l",
         maximum(0, estimate.expected),
@@ -168,7 +168,7 @@ def build(estimate: Estimate) -> Calculator:
     )  # fmt: skip
 
 
-def _chart(estimate: Estimate, expected: Output, low: Output) -> Lines:
+def _chart(estimate: DilutionEstimate, expected: Output, low: Output) -> Lines:
     def line(name: str, label: str, at: Callable[[float], Operand]) -> tuple[Step, ...]:
         return tuple(Step(f"{name}_at_{x}", at(x), f"{label} at {x:,} mL", "g/L") for x in CHARTED_PRIMES)
 

@@ -8,7 +8,7 @@ from xlcalc.core.constants import Constant
 from xlcalc.core.operands import Operand, minimum
 from xlcalc.tasks.bypass.calculator.case import PAPER
 from xlcalc.tasks.bypass.calculator.dilution import HB_80, HB_AGE, by_age, by_weight
-from xlcalc.tasks.bypass.calculator.plan import Estimate, build
+from xlcalc.tasks.bypass.calculator.plan import DilutionEstimate, build
 
 
 def _difference(name: str, value: float, label: str) -> Constant:
@@ -30,7 +30,7 @@ def _low(hb_80: Operand, hb_age: Operand) -> Operand:
 # The limits of agreement hold 95% of the errors.
 _SPREAD = (_AGE_UPPER - _AGE_LOWER) / (2 * round(NormalDist().inv_cdf(0.975), 2))
 
-ESTIMATE = Estimate(
+ESTIMATE = DilutionEstimate(
     expected=HB_AGE + _BIAS,
     low=_low(HB_80, HB_AGE),
     high=HB_AGE + _AGE_UPPER,

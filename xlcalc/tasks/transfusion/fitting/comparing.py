@@ -20,6 +20,7 @@ from xlcalc.tasks.transfusion.fitting.schedule import held_out_means
 SCHEDULE = "Procedure alone"
 MOST_ROWS = 20_000
 
+_OUTPUTS = ("expected_units", "p_any", "p_4plus")
 _CLASSIFIERS = (
     classification.forest(grid=({"max_depth": 8, "n_estimators": 40},)),
     classification.xgboost(grid=({"max_depth": 2, "n_estimators": 40, "learning_rate": 0.2},)),
@@ -35,7 +36,7 @@ def rivals(
 ) -> dict[str, dict[str, Floats]]:
     """By output and method, for the tested rows. `features` are those selected within each split."""
     units, tested = cohort.data.y, tested_rows(splits)
-    outcomes = {"expected_units": units, "p_any": (units > 0) * 1.0, "p_4plus": (units >= LARGE_UNITS) * 1.0}
+    outcomes = dict(zip(_OUTPUTS, np.array([units, units > 0, units >= LARGE_UNITS], float), strict=True))
     if min(outcomes["p_4plus"][train].sum() for train, _ in splits) < FEWEST_EVENTS:
         del outcomes["p_4plus"]
     # One classifier of no, few and many units gives both chances.

@@ -133,7 +133,7 @@ def _procedure_records(cohort: Operations, rows: Rows) -> dict[str, Floats]:
     share = np.bincount(codes, major[rows], size) / np.bincount(codes, minlength=size).clip(1)
     cases = patients_by_code(codes, cohort.data.patients[rows], size)
     known = (cases >= FEWEST_PATIENTS) & (np.arange(size) > 0)
-    return dict(zip(RECORDS, (cases * 1.0, np.ceil(1e4 * share) / 100, known * 1.0), strict=True))
+    return dict(zip(RECORDS, np.array([cases, np.ceil(1e4 * share) / 100, known], float), strict=True))
 
 
 def _known_procedures(cohort: Operations, splits: Sequence[Split]) -> dict[str, Floats]:
