@@ -148,6 +148,23 @@ READ = {
         "|1,Ash,01001,71,M,4,O,+,AB,Bleeding,@1,RBC,|2,Elm,1002 ,9,M,7,A,-,CD,Anaemia,@3,RBC,well tolerated",
         1, 1,
     ),
+    "a fate entered later": (
+        "MRN,Issue date,Fate,Fate date|1001,@1,Transfused,2025-03-20 09:00|1002,@3,Wasted,@4", 1, 0,
+    ),
+    "Konserven": ("Patient;Datum;Produkt;Konserven|1001;@1;EK;2|1002;@3;EK;3", 2, 3),
+    "issued, used and wasted": ("MRN,Time,Issued,Used,Wasted|1001,@1,4,2,1|1002,@3,2,0,0", 2, 0),
+    "a reason for waste": ("MRN,Time,Reason not given|1001,@1,|1002,@3,patient febrile", 1, 0),
+    "several bags in a cell": ("MRN;Time;Bag numbers|1001;@1;G1234, G1235|1002;@3;G1236", 2, 1),
+    "stand-ins for a bag": ("MRN,Time,Bag no|1001,@1,n/a|1001,@2,n/a|1002,@3,0000|1002,@4,G1236", 2, 2),
+    "yes and no about other things": (
+        "MRN,Issued,Return by,Transfusion reaction,Emergency issue,Given in theatre,Order number"
+        "|1001,@1,@3,No,No,No,551|1002,@3,@4,Yes,Yes,Yes,552",
+        1, 1,
+    ),
+    "results beside the units": (
+        "MRN,Time,Product,Pre-transfusion Hb,Platelet count,Units|1001,@1,RBC,7,90,2|1002,@3,RBC,8,80,1",
+        2, 1,
+    ),
     "only plasma": ("MRN,Time,Product|1001,@1,FFP", 0, 0),
 }  # fmt: skip
 
@@ -184,6 +201,13 @@ ASKED = {
         "MRN,Time,Product,Note|1001,@1,RBC,returned to ward|1002,@3,RBC,",
         "--transfusion-column comment=", 1, 1,
     ),
+    "a bare number": (
+        "MRN,Time,Product,No.|1001,@1,RBC,4|1002,@3,RBC,3", "--transfusion-column value=No.", 4, 3,
+    ),
+    "a product's number": (
+        "MRN,Time,Product ID,Product|1001,@1,4711,EK|1001,@2,4711,EK|1002,@3,4711,EK",
+        "--transfusion-column bag=", 2, 1,
+    ),
     "another year": (
         "MRN,Time,Product|1001,2024-03-13 10:00,RBC|1002,2024-03-14 10:00,RBC", "--lists-complete", 0, 0,
     ),
@@ -195,6 +219,9 @@ STOPPED = {
     "rounded bag numbers": ("MRN,Time,Bag no|1001,@1,2.76E+14|1001,@2,2.76E+14", "rounded"),
     "orders alone": ("MRN,Order date,Product|1001,@1,RBC", "--transfusion-column time="),
     "yes for red cells": ("MRN,Time,RBC,FFP|1001,@1,yes,no|1002,@3,no,yes", "“RBC” may say how much"),
+    "an order as product": ("MRN,Time,Item|1001,@1,Transfuse RBC|1002,@3,Prepare RBC", '"Prepare RBC"'),
+    "exports that overlap": ("MRN,Time" + "|1001,@1|1001,@2|1002,@3" * 2, "From data row 4"),
+    "wide with no red cells": ("MRN,Time,FFP,Platelets|1001,@1,2,0", "may say how much"),
     "crossmatches alone": ("MRN,Time,Units crossmatched|1001,@1,2|1002,@3,4", "may say how much"),
 }
 

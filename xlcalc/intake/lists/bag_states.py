@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from xlcalc.core.cells import DASHES, MISSING_WORDS
 from xlcalc.intake.columns.finding import listed, option
 from xlcalc.intake.columns.values import read_identifiers
 from xlcalc.intake.lists.reader import TimedList, candidates, for_each_text, texts_of
@@ -21,8 +22,9 @@ _DATED_STATES = {
     **dict.fromkeys(("started", "given", "ended"), State.GIVEN),
     "returned": State.RETURNED,
 }
-_DENIED = {State.GIVEN: State.RETURNED, State.COMPLETED: State.RETURNED, State.ISSUED: State.CANCELLED}
+_DENIED = {State.GIVEN: State.RETURNED, State.ISSUED: State.CANCELLED}
 _SEQUENCE_DIGITS = 2
+_MOST_REPEATED = 0.2
 
 
 @dataclass
@@ -32,7 +34,26 @@ class StateColumns:
 
 
 def bag_numbers(rows: pd.DataFrame, header: str | None) -> pd.Series | str:
-    return read_identifiers(rows[header]).fillna("").str.upper().str.replace(" ", "") if header else ""
+    """Empty for a stand-in such as "n/a" or 0000."""
+    if not header:
+        return ""
+    numbers = read_identifiers(rows[header]).fillna("").str.upper().str.replace(" ", "")
+    return numbers.where(numbers.str.contains("[1-9]"), "")
+
+
+def check_bag_numbers(source: TimedList, header: str, bags: pd.DataFrame) -> None:
+    """A product's or an order's number would make many bags one."""
+    may_be_another = not source.columns[header].says(r"bag|unit|don|din|konserve|beutel|spende")
+    once = bags["state"].isin([State.BLANK, State.GIVEN, *[State.ISSUED] * may_be_another])
+    own = bags[once & (bags["bag"].str.len() > _SEQUENCE_DIGITS)]
+    own = own if may_be_another else own.drop_duplicates(["bag", "identifier", "time"])
+    repeated = own["bag"][own.duplicated(["bag", "product", "word"])]
+    if "bag" not in source.named and len(repeated) > _MOST_REPEATED * len(own):
+        source.ask(
+            f"In {source.name}, numbers under “{header}” are given more than once, "
+            f"such as “{repeated.iloc[0]}”. "
+            f"Give {source.offer('bag', header)} if each is one bag, or {source.offer('bag', '')} if not."
+        )
 
 
 def rows_given(source: TimedList, rows: pd.DataFrame) -> pd.Index:
@@ -107,6 +128,8 @@ def _answers(source: TimedList) -> dict[str, State]:
 def _flag(text: str, header: str, state: State, said: dict[str, State]) -> State:
     legend = {code: answer_of(word) for code, word in re.findall(r"(\d) ?[=:] ?(\w+)", header)}
     answer = legend.get(text) if legend else answer_of(text)
+    if answer is None and state is State.RETURNED and re.search(r"(?i)reason|why|grund|\bby\b", header):
+        return State.BLANK if text.casefold() in ("", *DASHES, *MISSING_WORDS, "none") else state
     if answer is None:
         return said.get(text.casefold(), state_of(text))
     return state if answer else _DENIED.get(state, State.BLANK)

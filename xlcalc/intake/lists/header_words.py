@@ -15,7 +15,7 @@ _BAG = (
 ROLES = {
     "patient": (
         f"(patient|patienten|pat|pt|subject|person){_ID}|{_ID}patient",
-        f"(pat|patient)?mrn(id)?|pid|piz|(hospital|hosp|medicalrecord|record|study|ur){_ID}|pseudonym",
+        f"(pat|patient|person)?mrn(id)?|pid|piz|(hospital|hosp|medicalrecord|record|study|ur){_ID}|pseudonym",
         f"(nhs|chi){_ID}",
         "patient(in)?|pat|pt|subject",
     ),
@@ -40,19 +40,23 @@ ROLES = {
 }
 BAG_ROLES = {
     **{role: ROLES[role] for role in ("patient", "case", "unit")},
-    "bag": (f"{_BAG}(identification)?({_ID}|barcode)|din|isbt(128)?|barcode|konserve|bag|unit|pack|beutel",),
+    "bag": (
+        f"{_BAG}(identification)?({_ID}s?|barcode)|charge(n(nr|nummer))?|din|isbt(128)?"
+        "|barcode|konserve|bag|unit|pack|beutel",
+    ),
 }
 
 TIME = r"date|time|datum|zeit|stamp|\b(dt|dttm|dtm|tm|ts|when|uhr|am|um|on|at|day|tag)\b"
 PLAIN_TIME = (
     r"(date|time|datum|uhr|zeit|punkt|stempel|stamp|dt|dttm|dtm|tm|ts|when|day|tag|of|and|und|lab|labor|test"
-    r"|event|local|utc|dd|mm|yy|hh|ss|tt|jj|status|fate|final|action|transaction|buchungs|verbleib|check)+"
+    r"|event|local|utc|dd|mm|yy|hh|ss|tt|jj|action|transaction|buchungs|check)+"
 )
 UNRELATED_TIME = (
     r"birth|\bdob\b|geb(urt|\b)|admi(ssion|t)|aufnahme|discharg|entlass|surg|operat|\bop\b|opdat|eingriff"
     r"|procedure|death|died|expir|\bexp\b|verfall|haltbar|donat|spende|bled"
     r"|herstell|export|print|druck|extract"
     r"|creat|updat|modif|requir|needed|plann|geplant|schedul|duration|dauer|turnaround"
+    r"|\bby\b|\bdue\b|until|dereserv|deadline|frist"
 )
 _ORDERED = r"order|request|auftrag|anforder|angefordert|bestell|prescri|verordn"
 
@@ -66,15 +70,16 @@ RESULT_EVENTS = {
 }
 RESULT_TIMES = ("collected", "plain", "received", "resulted", "ordered")  # the best first
 BAG_EVENTS = {
-    "returned": r"return|wast|discard|cancel|rueck|retour|verw[ou]rf|vernicht|storn",
+    "returned": r"return|\bback\b|wast|discard|cancel|rueck|retour|verw[ou]rf|vernicht|storn",
     "crossmatched": r"cross ?match|x ?match|\bxm\b|kreuz|reserv|allocat",
     "ordered": rf"{_ORDERED}|store",
     "issued": r"issu|dispens|ausgabe|ausgegeben|abgabe|abgegeben|collect|remov|releas|liefer|sign(ed)? out",
     "ended": r"\bend|ende\b|stop|complet|finish|\bbis\b",
     "started": r"start|begin|began|begun|commenc|hung|\bvon\b",
     "given": r"transfu|given|admin|infus|gabe|gegeben|verabreich|anwendung|\btx\b|chart|\bused\b",
+    "fated": r"status|fate|final|verbleib",  # perhaps entered days later
 }
-BAG_TIMES = ("started", "given", "plain", "issued", "ended")
+BAG_TIMES = ("started", "given", "plain", "issued", "ended", "fated")
 
 PRODUCT_COLUMN = (
     r"(blood|blut)?(product|component|produkt|praeparate?|komponenten?|konserven?"

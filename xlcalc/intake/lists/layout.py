@@ -8,13 +8,14 @@ from functools import cached_property
 import pandas as pd
 
 from xlcalc.intake.columns.headers import spelling
-from xlcalc.intake.columns.values import read_labels
+from xlcalc.intake.files.layout import text_of
 from xlcalc.intake.lists.header_words import PLAIN_TIME, ROLES, TIME, UNRELATED_TIME
 
-_SAMPLE_CELLS = 200
+_SAMPLE_CELLS, _SAMPLE_TEXTS = 2000, 50
+_MONTH = r"(jan|jän|feb|mar|mär|mrz|mae|apr|may|mai|jun|jul|aug|sep|oct|okt|nov|dec|dez)[a-zä]*\.?"
 _DATE = (
-    r"\d{1,4}[-./] ?\d\d?[-./] ?\d{2,4}\b|\d{4}-\d\d-\d\dT"
-    r"|\d[ ./-]*[^\W\d]{3,9}[ .,/-]*\d\d|^[^\W\d]{3,9}\.? \d\d?,"
+    r"(?i)^([a-z]{2,10}\.?,? )?(\d{1,4}[-./] ?\d\d?[-./] ?\d{1,4}(\b|t)"
+    rf"|\d{{1,4}}(st|nd|rd|th)?[ ./-]*{_MONTH}[ ,/-]*\d|{_MONTH}[ /-]\d\d?\D+\d\d)"
 )
 _CLOCK = r"^((1899|190[04])-\d\d-\d\d[ T])?\d\d?:\d\d"
 _BARE_CLOCK = r"^(\d\d?[.h]\d\d( ?[^\W\d]+)?|\d{1,4}|0[.,]\d+)$"
@@ -35,12 +36,8 @@ class ListColumn:
     @cached_property
     def texts(self) -> list[str]:
         """Some of the different cells that are not blank."""
-        return (
-            read_labels(self.cells.dropna().head(10 * _SAMPLE_CELLS))
-            .dropna()
-            .unique()[:_SAMPLE_CELLS]
-            .tolist()
-        )
+        distinct = self.cells.dropna().head(_SAMPLE_CELLS).drop_duplicates().head(_SAMPLE_TEXTS)
+        return list(dict.fromkeys(filter(None, map(text_of, distinct.tolist()))))
 
     def says(self, pattern: str) -> bool:
         return re.search(pattern, self.words) is not None

@@ -145,7 +145,10 @@ class TimedList:
         ]
         if rivals:
             offers = " or ".join(self.offer("time", header) for header in (best.date, *rivals))
-            self.ask(f"Several columns of {self.name} could be each row's time. Give {offers}.")
+            self.ask(
+                f"Several columns of {self.name} could be each row's time. Give {offers}. If each is "
+                "an event of its own, give each a row."
+            )
 
     def batches(self, headers: Iterable[str]) -> Iterator[pd.DataFrame]:
         """Some columns, a piece at a time, indexed by each row's place in the list."""

@@ -20,6 +20,8 @@ _MOST_UNITS_IN_A_ROW, _LEAST_ML = 40, 50
 _MISSING_ML = (999, 9999, 99999)
 _BAG_ML = (200, 400)  # a list's usual volume, if it is that of one bag
 _MOST_WITH_NO_PATIENT = 0.05
+_FURTHER_BAG = r"[,;/+&\n][A-Z]*\d{4}"  # in a cell that lists several
+_PASTED_ROWS = 3
 _PRODUCT_KEYS = (BloodProduct.RED_CELLS, BloodProduct.SALVAGED, BloodProduct.OTHER)
 _EVENT = ["patient", "time", "timed"]
 
@@ -51,10 +53,18 @@ class TransfusionList:
     def read(self, owners: Owners) -> Transfusions:
         source, columns, tally = self.source, self.columns, self.source.tally
         rows = self._rows()
+        self._refuse_repeated_rows(rows)
         bags = self._bags(rows, owners)
         everyone = bags[["identifier", "patient", "time"]]
         bags = tally.without(bags, bags["kind"] == BloodProduct.OTHER, "another product, " + bags["product"])
         in_ml = self._measure(bags, rows.loc[bags.index])
+        for header in columns.bag:
+            bag_states.check_bag_numbers(source, header, bags)
+        for header, state in columns.flags.items():
+            if state is BagState.RETURNED:  # of several units, "1" may be one of them or all
+                bags.loc[(texts_of(rows[header]) == "1") & (bags["amount"] > 1) & (not in_ml), "state"] = (
+                    BagState.CONTRADICTORY
+                )
         every_state = set(bags["state"].tolist())
         bags = bag_states.last_states(source, bags, in_ml)
         bags = tally.without(bags, bags["patient"] == -1, "a patient who is not among the cases")
@@ -95,7 +105,7 @@ class TransfusionList:
         logger = logging.getLogger("xlcalc")
         if not columns.amounts:
             logger.info("%s has no amounts, so each bag or row counts as one unit.", source.name)
-        if not (columns.products or any(column.of_red_cells for column in columns.amounts)):
+        if not (columns.products or columns.names_red_cells):
             logger.info("%s names no products, so every row counts as red cells.", source.name)
 
     def _rows(self) -> pd.DataFrame:
@@ -109,6 +119,26 @@ class TransfusionList:
             spare = other & batch[patient].where(other).duplicated()
             parts.append(source.tally.without(batch, spare, "another product, " + self._shown(names)))
         return pd.concat(parts)
+
+    def _refuse_repeated_rows(self, rows: pd.DataFrame) -> None:
+        """With no bag numbers, like rows are several units, unless a whole stretch stands twice."""
+        if self.columns.bag or len(rows) < 2 * _PASTED_ROWS:
+            return
+        places = pd.Series(rows.index, rows.index)
+        distance = places - places.groupby(
+            pd.util.hash_pandas_object(rows.astype("str"), index=False)
+        ).transform("first")
+        runs = rows[self.source.roles[self._identifier]][distance >= _PASTED_ROWS].groupby(
+            distance.ne(distance.shift()).cumsum()
+        )
+        for _, run in runs if (runs.size() >= _PASTED_ROWS).any() else ():
+            if len(run) >= _PASTED_ROWS and run.nunique() > 1:
+                self.source.ask(
+                    f"From data row {run.index[0] + 1:,}, {self.source.name} repeats "
+                    "earlier rows, as when two exports "
+                    "overlap. Remove the repeats, or add a column of bag numbers."
+                )
+                return
 
     def _products_in(self, rows: pd.DataFrame) -> pd.Series:
         """What all the product columns say, with a tab between them."""
@@ -153,6 +183,7 @@ class TransfusionList:
         kinds = for_each_text(bags["product"], self._product_named)
         return bags.assign(
             kind=kinds,
+            products=bags["product"],
             product=self._shown(bags["product"]),
             timed=bags["time"] != bags["time"].dt.normalize(),
         )
@@ -161,10 +192,7 @@ class TransfusionList:
         source, unclear = self.source, ~bags["kind"].isin(_PRODUCT_KEYS)
         if unclear.any():
             counts = bags["product"][unclear].replace("", "blank").value_counts()
-            first = texts_of(self.source.columns[self.columns.products[0]].cells)
-            example = next(
-                (text for text in first.unique() if text and text in counts.index[0]), counts.index[0]
-            )
+            example = bags["products"][unclear].mode()[0].partition("\t")[0] or "blank"
             question = (
                 f"It is unclear which products of {source.name} are red cells. Say so for each, as in "
                 f"{option('--lab-code', 'rbc', example)}, or with salvaged= or other=:"
@@ -176,7 +204,9 @@ class TransfusionList:
         columns, salvaged = self.columns, (bags["kind"] == BloodProduct.SALVAGED).to_numpy()
         if not columns.amounts:
             counts = for_each_text(bags["product"], count_in, float)
-            bags["amount"] = np.where(salvaged, np.nan, np.where(bags["bag"] == "", counts, 1))
+            bags["amount"] = np.where(
+                salvaged, np.nan, np.where(bags["bag"] == "", counts, bags["bag"].str.count(_FURTHER_BAG) + 1)
+            )
             bags["amount"] -= sum(self._amounts(column, rows, salvaged)[0] for column in columns.returned)
             return False
         read = [self._amounts(column, rows, salvaged) for column in (*columns.amounts, *columns.returned)]
@@ -189,7 +219,9 @@ class TransfusionList:
             values[converted] = _whole_bags(pd.Series(values[converted]))
             total += sign * np.where(salvaged & ~ml, np.nan, values)
         blank = np.all([texts_of(rows[column.header]) == "" for column in columns.amounts], axis=0)
-        if not (columns.is_wide or columns.crossmatched or columns.amounts[0].state is BagState.GIVEN):
+        if not (
+            columns.names_red_cells or columns.crossmatched or columns.amounts[0].state is BagState.GIVEN
+        ):
             total[blank] = np.where((bags["bag"][blank] != "") & (not in_ml), 1, np.nan)
         bags["amount"] = np.where(total >= 0, total, np.nan)
         return in_ml

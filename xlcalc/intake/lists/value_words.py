@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, IntEnum
+from functools import lru_cache
 
 from xlcalc.core.inputs import YES_NO
 from xlcalc.intake.columns.headers import spelling
@@ -43,9 +44,12 @@ _OTHER_PRODUCT = (
     r"|\b(ffps?|fp|pf 24|gfp|afp|plts?|pltp|[ap]?tks?|pcc|ppsb|ivig|sdp|hsa|has)\b"
 )
 _TREATMENT = r"(plasma|platelet|thrombozyten) ?(reduced|depleted|free|poor|removed|reduziert|frei|arm)\w*"
-_SALVAGED = r"salvag|cell ?saver|\b(mat|ics)\b|auto ?transfus|re ?transfus|wundblut"
+_SALVAGED = r"salvag|cell ?saver|\b(mat|ics)\b|auto ?transfus|\bre ?transfus|wundblut"
 _PERHAPS_BLOOD = (
     r"whole blood|vollblut|\b(wb|ltowb)\b|autolog|eigenblut|\bmhp\b|\bmtp\b|massive|paed|\bpedi|baby"
+)
+_NOT_YET_BLOOD = (
+    r"match|\bxm\b|kreuz|prepare|order|request|reserv|screen|antibod|antikoerper|anforder|bereit|hold"
 )
 _COUNT_IN_NAME = re.compile(
     r"^(\d\d?) (?:x|units?|u|eks?|p?rbcs?|bags?)\b|\bx (\d\d?)$|\b(\d\d?) (?:x|units?|u|bags?|einheiten)$"
@@ -131,6 +135,7 @@ def _only(words: str, text: str) -> bool:
     return _has(rf"\b({words})\b", text) and not re.sub(rf"\b({words}|{_FILLERS})\b", "", text).strip()
 
 
+@lru_cache(10_000)
 def product_of(name: str) -> BloodProduct:
     text = re.sub(_TREATMENT, "", f"{spelling(name)} / {spelling(name.lower())}")
     red, other = _has(RED_CELLS, text), _has(_OTHER_PRODUCT, text)
@@ -138,7 +143,7 @@ def product_of(name: str) -> BloodProduct:
         return BloodProduct.OTHER
     if _has(_SALVAGED, text):
         return BloodProduct.SALVAGED
-    if other or _has(_PERHAPS_BLOOD, text):
+    if other or _has(_PERHAPS_BLOOD, text) or (red and (may_deny(name) or _has(_NOT_YET_BLOOD, text))):
         return BloodProduct.PERHAPS_BLOOD
     return BloodProduct.RED_CELLS if red else BloodProduct.UNKNOWN
 
@@ -149,6 +154,7 @@ def count_in(name: str) -> float:
     return float(found[found.lastindex or 0]) if found else 1.0
 
 
+@lru_cache(10_000)
 def state_of(typed: str) -> BagState:
     """Given and issued must be the whole of what is said. For the other states one word is enough."""
     text = re.sub(_NO_REACTION, "", spelling(typed)).strip()
