@@ -170,7 +170,7 @@ class Dashboard:
             months = ledger.area(run.month)
             chart = Chart(
                 sheet, "line", title, "Month", axis,
-                x_options=_MONTH_AXIS, y_options={"num_format": shown},
+                x_options=_MONTH_AXIS, y_options={"num_format": shown, "min": 0},
             )  # fmt: skip
             marker = {"type": "circle", "size": 5, "fill": {"color": NAVY}, "border": {"none": True}}
             chart.line("Each month", months, ledger.area(run.mean), NAVY, marker=marker)
