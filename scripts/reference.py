@@ -5,9 +5,13 @@ from pathlib import Path
 
 from xlcalc.addin.functions.listing import all_recipes, functions
 from xlcalc.addin.offered import addin_functions
+from xlcalc.auditing.indicators.declared import INDICATORS
+from xlcalc.auditing.indicators.inputs import FURTHER_INPUTS
+from xlcalc.auditing.indicators.settings import THRESHOLDS, AuditSettings
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.catalogue import calculators
-from xlcalc.core.constants import Constant
+from xlcalc.core.constants import Constant, Table
+from xlcalc.core.inputs import Input
 from xlcalc.sheets.calculator.about import describe_input, describe_output
 
 _INTRODUCTION = """# Reference
@@ -30,9 +34,8 @@ def _allowed(constant: Constant) -> str:
     return ", ".join(constant.choices)
 
 
-def _calculator(calculator: Calculator) -> Iterator[str]:
-    yield f"## {calculator.name}\n\n{calculator.purpose}\n"
-    yield _table(
+def _inputs(inputs: Iterable[Input]) -> str:
+    return _table(
         ("Input", "What", "Other suffixes", "Possible values"),
         (
             (
@@ -43,9 +46,44 @@ def _calculator(calculator: Calculator) -> Iterator[str]:
                 ),
                 describe_input(wanted),
             )
-            for wanted in calculator.inputs
+            for wanted in inputs
         ),
     )
+
+
+def _settings(section: str, constants: Iterable[Constant], tables: Iterable[Table] = ()) -> str:
+    return _table(
+        (f"[Site setting](site.md) under `[{section}]`", "What", "Default", "Allowed"),
+        (
+            *((f"`{item.name}`", item.label, str(item.value), _allowed(item)) for item in constants),
+            *(
+                (f"`{item.name}`", item.label, item.source, f"rows of {', '.join(item.headers)}")
+                for item in tables
+            ),
+        ),
+    )
+
+
+def _audit() -> Iterator[str]:
+    yield "## audit\n\nThe [audit](audit.md) takes the inputs of hb-loss, of which it requires none, and "
+    "these.\n"
+    yield _inputs(FURTHER_INPUTS)
+    worded = AuditSettings().worded
+    yield _table(
+        ("Indicator", "What", "Counts", "Out of", "Needs", "Source"),
+        (
+            (f"`{one.key}`", *map(worded, (one.label, one.numerator, one.denominator)), one.needs, one.source)
+            for one in INDICATORS
+        ),
+    )
+    yield _settings("audit", THRESHOLDS)
+    yield "A target is set as `target_` and the indicator's key, as in `target_txa = 90`. Shares are in "
+    "per cent.\n"
+
+
+def _calculator(calculator: Calculator) -> Iterator[str]:
+    yield f"## {calculator.name}\n\n{calculator.purpose}\n"
+    yield _inputs(calculator.inputs)
     yield _table(
         ("Output", "What", "Unit or words", "How"),
         (
@@ -62,16 +100,7 @@ def _calculator(calculator: Calculator) -> Iterator[str]:
         yield f"{calculator.symbols}\n"
     constants = (constant for constant in calculator.constants.values() if constant.site)
     tables = (table for table in calculator.tables.values() if table.site)
-    yield _table(
-        (f"[Site setting](site.md) under `[{calculator.name}]`", "What", "Default", "Allowed"),
-        (
-            *((f"`{item.name}`", item.label, str(item.value), _allowed(item)) for item in constants),
-            *(
-                (f"`{item.name}`", item.label, item.source, f"rows of {', '.join(item.headers)}")
-                for item in tables
-            ),
-        ),
-    )
+    yield _settings(calculator.name, constants, tables)
     yield _table(("Status", "Note"), ((f"`{check.status.word}`", check.note) for check in calculator.checks))
 
 
@@ -92,5 +121,10 @@ def _functions() -> Iterator[str]:
 
 
 def write_reference(path: Path) -> None:
-    parts = [_INTRODUCTION, *(part for each in calculators() for part in _calculator(each)), *_functions()]
+    parts = [
+        _INTRODUCTION,
+        *(part for each in calculators() for part in _calculator(each)),
+        *_audit(),
+        *_functions(),
+    ]
     path.write_text("\n".join(parts), encoding="utf-8", newline="\n")
