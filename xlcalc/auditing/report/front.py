@@ -8,7 +8,7 @@ from xlcalc.auditing.report.indicators import COURSE_COLOURS, mark_of, run_chart
 from xlcalc.auditing.summaries import Summary
 from xlcalc.auditing.text.actions import Action, actions, falls_short, gaps
 from xlcalc.auditing.text.cautions import cautions
-from xlcalc.auditing.text.phrases import as_blood, name_of, out_of, plain_value
+from xlcalc.auditing.text.phrases import as_blood, name_of, out_of, plain_decimals, plain_value
 from xlcalc.core.plurals import counted
 from xlcalc.reports.document import Column, Item, Passage, Plot, Section, Series, Table
 from xlcalc.reports.figures import WITHHELD
@@ -53,12 +53,21 @@ def _value(audit: Audit, summary: Summary, value: float) -> str:
 
 
 def _change(audit: Audit, summary: Summary) -> str:
-    if not summary.change.known:
+    """Between the two figures as they are shown, so that the row adds up."""
+    if not summary.change.known or not summary.previous:
         return ""
-    scale, change = summary.scale, summary.change.value
-    size = as_blood(audit, scale, change, True) or amount(change, scale.unit, scale.decimals, True)
+    scale, figures = summary.scale, (summary.overall.figure.value, summary.previous.figure.value)
+    times, unit, decimals = 1.0, scale.unit, max(plain_decimals(scale, value) for value in figures)
     if scale.kind == "share":
-        size = f"{100 * change:+z.0f} point{'s' * (abs(round(100 * change)) != 1)}"
+        times, unit = 100, "points"
+    elif audit.loss and as_blood(audit, scale, 0):
+        times, unit, decimals = audit.loss.ml_per_g, "mL", -1
+    now, before = (round(times * value, decimals) for value in figures)
+    size = (
+        amount(now - before, unit, max(decimals, 0), True)
+        .replace("+1 points", "+1 point")
+        .replace("-1 points", "-1 point")
+    )
     return f"{verdict(summary)}:\n{size}" if summary.course else f"{size},\nmay be chance"
 
 

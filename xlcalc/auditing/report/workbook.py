@@ -1,5 +1,6 @@
 """The audit as a workbook: its sections, then the findings in full, the methods and the cases."""
 
+import re
 from collections.abc import Mapping
 
 import pandas as pd
@@ -24,6 +25,7 @@ from xlcalc.sheets.xlsx_output import add_table
 
 COMPARED = "loss_compared"  # the Cases sheet's column with the outcome
 _TABLE_TOP = 3
+_SENTENCES = r"\S.{0,1500}\.(?= |$)"  # as many as one row can show
 _ANONYMISED = (
     "Groups have random codes. Counts under 5 are withheld, and so are others from which they could be "
     "worked out. Groups of under 5 cases are left out of every figure."
@@ -125,7 +127,7 @@ def _write_methods(sheet: Sheet, audit: AuditResult, caution: str) -> None:
     ]
     kinds = {"amount": "As an amount: a line that may bend at the thirds.", "categories": "As categories."}
     blocks: dict[str, Entries] = {
-        "To paste into a paper": [("Methods", audit.methods)],
+        "To paste into a paper": [("", part) for part in re.findall(_SENTENCES, audit.methods)],
         "Terms": _TERMS,
         "Indicators": definitions,
         "Adjusted for": [(name, kinds[kind]) for name, kind in audit.adjusted_for.items()],

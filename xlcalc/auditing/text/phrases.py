@@ -16,10 +16,14 @@ def unit_of(scale: MeasureScale, difference: bool = False) -> str:
     return (POINTS if difference else PERCENT) if scale.kind == "share" else scale.unit
 
 
+def plain_decimals(scale: MeasureScale, value: float) -> int:
+    """Few enough for a committee."""
+    whole = not 0 < value < 0.095 if scale.kind == "share" else scale.kind != "ratio" and abs(value) >= 20
+    return 0 if whole else scale.decimals
+
+
 def plain_value(scale: MeasureScale, value: float) -> str:
-    """Rounded for a committee."""
-    whole = (scale.kind == "share" and not 0 < value < 0.095) or (scale.kind != "ratio" and abs(value) >= 20)
-    return amount(value, unit_of(scale), 0 if whole else scale.decimals)
+    return amount(value, unit_of(scale), plain_decimals(scale, value))
 
 
 def full_value(scale: MeasureScale, figure: Figure, difference: bool = False) -> str:
