@@ -25,8 +25,8 @@ def run(folder):
 
 
 def more(folder):
-    """After `run`, in the same folder."""
     sample, whole, model, pickled = (folder / name for name in ("sample", "whole", "m.xlmodel", "m.pickle"))
+    platelets.write(sample, SAMPLE, SEED)
     fit = (*XLCALC, "fit", "platelets", sample, "-o", model, "--trials", 1)
     theirs = time_process(*PLAIN, "fit", sample, pickled, 2)
     yield Row(FIT, "command", time_process(*fit), f"{BASELINE}, without the paper's recipe", theirs)

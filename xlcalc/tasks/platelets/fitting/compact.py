@@ -36,7 +36,7 @@ def compact_data(features: Features, data: Data) -> Data:
 def fit_compact(data: Data, seed: int) -> tuple[Form, np.ndarray, np.ndarray]:
     """With the outcomes that it was fitted on, and their risks out of fold."""
     data = sample(data, _MOST_WINDOWS, seed)
-    trial = compare([logistic(grid=[{"C": 1}])], data, log_loss, seed).best
+    trial = compare([logistic(grid=[{"C": 1}], solver="newton-cholesky")], data, log_loss, seed).best
     fitted = cast(FittedEstimator, trial.family.fit(data, trial.settings, seed))
     weights, bias = fitted.prepared.on_terms(fitted.estimator.coef_[0], fitted.estimator.intercept_[0])
     terms = [term.name for term in fitted.prepared.terms]

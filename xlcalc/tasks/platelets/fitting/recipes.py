@@ -15,6 +15,7 @@ from xlcalc.stats.discrimination import confusion, threshold_for_f
 from xlcalc.tasks.platelets.fitting.upsampling import METHODS, upsampled
 
 PAPER_THRESHOLD = 0.5
+_TUNING_TREES = 32
 _MOST_FITTED = 200_000  # windows
 # A forest's tree draws this many windows, or this share if that is more. The paper's trees drew all.
 _TREE_WINDOWS, _TREE_SHARE = 4000, 0.2
@@ -66,6 +67,11 @@ class Arm:
     @property
     def name(self) -> str:
         return f"{'paper' if self.in_paper else 'xlcalc'} {self.family.name}"
+
+    @property
+    def shortcut(self) -> Settings:
+        """Our forest is tuned with a third of its trees, and then fitted in full."""
+        return {"n_estimators": _TUNING_TREES} if self.family.name == "forest" and not self.in_paper else {}
 
     def label(self, settings: Settings) -> str:
         words = (self.family.label, METHODS[settings["upsampling"]])

@@ -128,12 +128,13 @@ class Search:
         if number < len(self.arm.first_tries):
             self._study.enqueue_trial(dict(self.arm.first_tries[number]))
         trial = self._study.ask(dict(self.arm.space))
+        settings = {**trial.params, **self.arm.shortcut}
         fits, outcomes, risks = [], [], []
         for step, (train, test) in enumerate(self._splits):
             if time.monotonic() > deadline:
                 self._study.tell(trial, state=TrialState.FAIL)
                 return
-            fits.append(self.arm.family.fit(self._data.take(train), trial.params, self._seed))
+            fits.append(self.arm.family.fit(self._data.take(train), settings, self._seed))
             outcomes.append(self._data.y[test])
             risks.append(fits[-1].predict(self._data.x[test]))
             score = self.arm.f2(np.concatenate(outcomes), np.concatenate(risks))
@@ -142,5 +143,5 @@ class Search:
                 self.trials.append(self._study.tell(trial, state=TrialState.PRUNED))
                 return
         self.trials.append(self._study.tell(trial, score))
-        if self.ranked[0].number == trial.number and not self.arm.in_paper:
+        if self.ranked[0].number == trial.number and not (self.arm.in_paper or self.arm.shortcut):
             self._best_fits = fits
