@@ -105,10 +105,11 @@ def test_days_1_and_2_and_the_sum_feed_the_order(fitted, command, tmp_path):
     assert plan.order < xlcalc.stock(daily, stock={}).order and plan.simulated
     daily.to_csv(tmp_path / "daily.csv", index=False)
     fitted.events.to_csv(tmp_path / "events.csv", index=False)
-    done = command(
-        "stock", tmp_path / "daily.csv", "--events", tmp_path / "events.csv", "--model", fitted.path
-    )
+    patients = ("--events", tmp_path / "events.csv", "--model", fitted.path)
+    done = command("stock", tmp_path / "daily.csv", *patients)
     assert done.status == 2 and "daily totals end on 2025-11-20" in done.err
+    done = command("stock", tmp_path / "daily.csv", *patients, "--on", ON, "--stock", 0)
+    assert f"Order {plan.order} units" in done.out
 
 
 def test_a_model_from_the_first_release_still_forecasts():

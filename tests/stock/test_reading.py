@@ -1,5 +1,7 @@
 """Daily totals and issue logs, as blood banks keep them."""
 
+import datetime
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,12 +36,10 @@ def test_totals_in_other_shapes():
     assert used(pd.concat([DAILY, DAILY[-20:]])) == used(pd.concat([DAILY, DAILY])) == USED
     ahead = pd.DataFrame({"date": pd.date_range("2026-12-15", periods=17)})
     assert used(pd.concat([DAILY, ahead])) == USED
-    wards = pd.concat([DAILY.assign(ward="ICU"), DAILY.assign(ward="Haematology")])
-    assert (
-        used(wards)
-        == used(DAILY.assign(b=DAILY["used"]), columns={"used": ["used", "b"]})
-        == [2 * n for n in USED]
-    )
+    wards = pd.concat([DAILY.assign(ward="ICU"), DAILY.assign(ward="Haematology", used=1)])
+    assert used(wards) == [n + 1 for n in USED]
+    assert used(pd.concat([DAILY, DAILY]).assign(row=range(240))) == USED
+    assert used(DAILY.assign(b=DAILY["used"]), columns={"used": ["used", "b"]}) == [2 * n for n in USED]
     products = pd.concat([DAILY.assign(product="Platelets"), DAILY.assign(product="Red cells", used=40)])
     assert used(products) == USED
 
@@ -101,8 +101,14 @@ def changed(row, **cells):
         (LOG.assign(Returned="no"), "units that were not used"),
         (LOG.assign(Status="issued", Note="came back, discarded"), "units that were not used"),
         (pd.concat([DAILY, DAILY[:30]]).set_axis(["date", "Zahl"], axis=1), "may hold the units used"),
+        (LOG.assign(amount=25), "too large to count units"),
+        (DAILY.assign(Returned=1), "units that came back"),
+        (
+            pd.concat([LOG[["date"]].assign(status=one) for one in ("issued", "given")]),
+            "one row for its issue",
+        ),
         (LOG.assign(Product="E3087"), "E3087=platelets"),
-        (pd.concat([DAILY.assign(ward="ICU"), DAILY.assign(ward="Total")]), "count twice"),
+        (pd.concat([DAILY.assign(ward="ICU", used=1), DAILY.assign(ward="Total")]), "count twice"),
     ],
 )
 def test_what_could_mislead_stops_the_run(table, message):
@@ -110,9 +116,22 @@ def test_what_could_mislead_stops_the_run(table, message):
         used(table)
 
 
+def test_an_order_on_another_day():
+    day = datetime.date(2026, 12, 13)
+    assert read_history(DAILY, {}, day).days["used"].tolist() == USED[:-1]
+    assert read_history(LOG, {}, day.replace(day=15)).days["used"].tolist() == [*USED, 0]
+    for table, on in (
+        (DAILY, day.replace(day=15)),
+        (LOG, day.replace(day=24)),
+        (LOG, day.replace(year=1999)),
+    ):
+        with pytest.raises(XlcalcError, match="not on record"):
+            read_history(table, {}, on)
+
+
 def test_the_history_starts_again_after_a_long_gap():
     history = read_history(DAILY.drop(range(30, 64)), {})
-    assert history.days["used"].tolist() == USED[64:] and "gap of 34 days" in history.notes[-1]
+    assert history.days["used"].tolist() == USED[64:] and "gap of 34 days" in " ".join(history.notes)
 
 
 def test_a_file_without_weekends_gets_no_order(command, tmp_path):

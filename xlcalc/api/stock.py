@@ -16,7 +16,7 @@ from xlcalc.sheets.tables import SUFFIXES, write_table
 from xlcalc.tasks.stock.plan import StockPlan
 from xlcalc.tasks.stock.policy.rules import MOST_DAYS
 from xlcalc.tasks.stock.reader.history import read_history
-from xlcalc.tasks.stock.supply import supply_of
+from xlcalc.tasks.stock.supply import as_date, supply_of
 from xlcalc.tasks.stock.today import Evening, dated
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ def stock(
     daily: Source,
     output: PathLike | None = None,
     *,
+    on: datetime.date | str | None = None,
     stock: Units | None = None,
     on_order: Units | None = None,
     lead_days: int | None = None,
@@ -42,17 +43,15 @@ def stock(
     forecast: Forecast | None = None,
     **reading: Unpack[Reading],
 ) -> StockPlan:
-    """Work out the platelet order for the evening of the last day in `daily`.
+    """Work out the platelet order for the evening of `on`, by default the last day in `daily`.
 
     `daily` holds daily totals, or a row for each unit issued. `stock` maps last usable days to units, and
     `on_order` days of delivery; `stock={}` is an empty shelf. A `forecast` from `xlcalc.forecast` takes over
     the next three days. `output` is the daily workbook, and `backtest` a table with a row a day.
     """
-    targets = [
-        path and check_output(path, daily, reading.get("site"), suffixes=suffixes)
-        for path, suffixes in ((output, (".xlsx",)), (backtest, SUFFIXES))
-    ]
-    if output and backtest and len({target.resolve() for target in targets if target}) == 1:
+    wanted = ((output, (".xlsx",)), (backtest, SUFFIXES))
+    targets = [check_output(path, daily, reading.get("site"), suffixes=ends) for path, ends in wanted if path]
+    if len({target.resolve() for target in targets}) < len(targets):
         raise XlcalcError("--output and --backtest name the same file. Choose two names.")
     supply = supply_of(
         load_site(reading.get("site")),
@@ -64,7 +63,7 @@ def stock(
         holidays=holidays,
         no_delivery=no_delivery,
     )
-    history = read_history(daily, reading)
+    history = read_history(daily, reading, None if on is None else as_date(on, "--on"))
     today = history.today
     if stock is None and on_order is not None:
         raise XlcalcError("--on-order needs --stock too. For an empty shelf, give --stock 0.")
@@ -81,7 +80,7 @@ def stock(
         forecast.by_date if forecast else {},
     )
     plan = StockPlan(history, evening, bool(forecast and forecast.simulated))
-    if not history.simulated and abs((datetime.date.today() - today).days) > 1:
+    if not (on or history.simulated) and abs((datetime.date.today() - today).days) > 1:
         logging.getLogger("xlcalc").warning(
             "The history ends on %s, so the order is for that evening, not for today.", today
         )

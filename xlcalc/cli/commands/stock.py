@@ -18,6 +18,7 @@ def stock(
     *,
     stock: Texts = None,
     on_order: Texts = None,
+    on: str | None = None,
     output: OptionalOutputPath = None,
     lead_days: int | None = None,
     shelf_days: int | None = None,
@@ -36,11 +37,13 @@ def stock(
     Parameters
     ----------
     daily
-        A table of date and units used, or a log with a row for each unit. Its last day is today.
+        A table of date and units used, or a log with a row for each unit.
     stock
         Tonight's units by their last usable day, as 2026-12-15=4,2026-12-16=9. For an empty shelf, 0.
     on_order
         The units on their way, by day of delivery, as 2026-12-15=12.
+    on
+        The day of the order, as 2026-12-14. By default, the last day in the table.
     output
         An .xlsx workbook with the order and the backtest, into which later days can be typed.
     lead_days
@@ -73,10 +76,11 @@ def stock(
         from xlcalc.api.forecast import forecast as make_forecast
 
         # The other reading options describe the daily totals.
-        forecast = make_forecast(events, model, site=reading["site"], timezone=reading["timezone"])
+        forecast = make_forecast(events, model, on=on, site=reading["site"], timezone=reading["timezone"])
     plan = make_plan(
         daily,
         output,
+        on=on,
         stock=stock,
         on_order=on_order,
         lead_days=lead_days,

@@ -250,7 +250,7 @@ CHOSEN = CHOICES[CHANGES.index(0)]
 
 
 def _until_delivery() -> tuple[Output, Output]:
-    waiting = [
+    waiting: list[Operand] = [
         Step(
             f"early_{day}",
             where(day < LEAD_DAYS, _chance_over(one.wanted, one.arrived + 0.5), 0),

@@ -41,7 +41,7 @@ _HEADERS = {
 _MEANINGS = {"state": ("used", "wasted", "neither"), "product": ("platelets", "other")}
 _LEFT_THE_SHELF = (BagState.ISSUED, BagState.GIVEN, BagState.COMPLETED, BagState.INTERRUPTED)
 _STAYED = (BagState.ORDERED, BagState.CROSSMATCHED, BagState.CANCELLED, BagState.RETURNED)
-_NO_AMOUNT = ("", "no", "nr", "number")
+_NO_AMOUNT = ("", "no", "nr", "number", "platelet count", "plt count")
 _MOST_KINDS = 200  # of states or products
 _WHAT = {
     "date": "the date",

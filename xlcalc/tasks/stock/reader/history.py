@@ -20,7 +20,7 @@ from xlcalc.tasks.stock.reader.rows import DatedRows
 
 _UNLIKELY_NONE = 12  # expected units; so many do not fail to appear by chance
 _LONGEST_LULL = 28  # days
-_NOT_READ = ("units", "values", "labs", "transfusions", "save_site")
+_NOT_READ = {"units": "--unit", "values": "--set", "labs": "--labs", "transfusions": "--transfusions"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,17 +34,18 @@ class History:
         return self.days.index[-1].date()
 
 
-def read_history(source: Source, reading: Reading) -> History:
+def read_history(source: Source, reading: Reading, on: datetime.date | None = None) -> History:
+    """Up to the day `on`, or to the last on record."""
     if unused := [keyword for keyword in _NOT_READ if reading.get(keyword)]:
-        raise XlcalcError(f"The option {unused[0]} does not apply to platelet stock.")
+        raise XlcalcError(f"{_NOT_READ[unused[0]]} does not apply to platelet stock. Leave it out.")
     settings = Settings(reading)
     table = table_of(source, settings, fitness).reset_index(drop=not _has_dates_as_index(source))
     columns = Columns(table, settings)
     rows = DatedRows(columns, reading)
     days = rows.by_day()
     notes = [f"Read {counted(len(table), 'row')} of {Path(name_of(source)).name}, with {columns}."]
-    if not columns.found["used"]:
-        notes.append("Each row counts as one unit.")
+    if rows.is_log:
+        notes.append("The rows of a date are added up." if columns.found["used"] else "Each row is one unit.")
     notes += [f"Left out: {counted(number, 'row')} {reason}." for reason, number in rows.left_out.items()]
     if days["used"].isna().all():
         raise XlcalcError(f"No day of {name_of(source)} has a number of units used.")
@@ -54,17 +55,32 @@ def read_history(source: Source, reading: Reading) -> History:
             " count units of platelets."
         )
     days = days[days["used"].first_valid_index() : days["used"].last_valid_index()].asfreq("D")
+    if on:
+        if not 0 <= (on - days.index[0].date()).days <= len(days) + _LONGEST_LULL:
+            raise _not_on_record(on)
+        days = days.reindex(pd.date_range(days.index[0], on))
     if rows.is_log:
         days = _with_quiet_days(days, notes)
+    if on and np.isnan(days["used"].iloc[-1]):
+        raise _not_on_record(on)
+    notes.append(f"Today is {days.index[-1]:%Y-%m-%d}, and its use is taken as complete.")
     days = _since_last_gap(days, notes)
     if missing := int(days["used"].isna().sum()):
         notes.append(
             f"Missing, and not taken as 0: {counted(missing, 'day')}, the last on"
             f" {days.index[days['used'].isna()][-1]:%Y-%m-%d}."
         )
+    if path := reading.get("save_site"):
+        from xlcalc.intake.saving import save_reading
+
+        save_reading(path, reading, {}, False)
     for note in notes:
         logging.getLogger("xlcalc").info("%s", note)
     return History(days, is_simulated(table), tuple(notes))
+
+
+def _not_on_record(on: datetime.date) -> XlcalcError:
+    return XlcalcError(f"--on is {on}, but the use of that day is not on record. Add it, or choose another.")
 
 
 def _has_dates_as_index(source: Source) -> bool:

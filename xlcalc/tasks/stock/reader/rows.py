@@ -10,25 +10,13 @@ from xlcalc.core.errors import XlcalcError
 from xlcalc.intake.columns.finding import option
 from xlcalc.intake.columns.headers import words
 from xlcalc.intake.columns.values import read_dates, read_labels, read_numbers
-from xlcalc.intake.lists.value_words import may_deny
+from xlcalc.intake.lists.value_words import BagState, may_deny, state_of
 from xlcalc.intake.options import Reading
 from xlcalc.tasks.stock.policy.rules import MOST_UNITS
 from xlcalc.tasks.stock.reader.columns import AMOUNTS, Columns
 
-_NO_AMOUNTS = {
-    "id",
-    "patient",
-    "case",
-    "age",
-    "ward",
-    "station",
-    "weekday",
-    "year",
-    "month",
-    "week",
-    "hour",
-    "ml",
-}
+_NO_AMOUNTS = words("id patient case age ward station weekday year month week hour ml")
+_LARGEST_DOSE = 20  # units in the row of one bag
 _TOTALS = ("total", "all", "sum", "summe", "gesamt")
 
 
@@ -80,11 +68,15 @@ class DatedRows:
             return False
         if not self._columns.found["used"]:
             return True
+        amounts = read_numbers(self._table[self._columns.found["used"][0]], **self._reading)
+        small, days = amounts.median() <= 2, self._rows["day"]
+        if not small and amounts.groupby(days).nunique().max() == 1 < amounts.nunique():
+            return False
         telling = self._table[self._columns.others].assign(time=self._times)
         if telling.duplicated().sum() < (repeats - 1).sum() / 2:
             return True
         doubled = repeats.max() == 2 and self._table.duplicated().sum() == (repeats > 1).sum()
-        return not doubled and self._amounts(self._columns.found["used"][0]).median() <= 2
+        return small and not doubled
 
     def _keep_platelets(self) -> None:
         headers = self._columns.holding("product") if self.is_log else None
@@ -122,6 +114,11 @@ class DatedRows:
             )
 
     def _read_totals(self) -> None:
+        for header in filter(may_deny, self._columns.others):
+            raise XlcalcError(
+                f"“{header}” may count units that came back. Subtract them from the units used, or if that "
+                f'is done, give --ignore "{header}".'
+            )
         if self._columns.choose("state"):
             self._apply_states()
         self._leave_out(self._rows.duplicated(), "that repeat another")
@@ -148,6 +145,8 @@ class DatedRows:
             )
         if columns.found["unit_id"]:
             self._keep_last_of_each_unit(columns.found["unit_id"][0])
+        elif columns.found["state"]:
+            self._check_one_row_a_unit(columns.found["state"][0])
         if columns.found["state"]:
             self._apply_states()
 
@@ -181,7 +180,21 @@ class DatedRows:
                     f"If each row is one unit, give {ignore}."
                 )
 
+    def _check_one_row_a_unit(self, header: str) -> None:
+        states = set(map(state_of, read_labels(self._table[header]).dropna().unique()))
+        later = states & {BagState.GIVEN, BagState.RETURNED}
+        if BagState.ISSUED in states and later and "unit_id" not in self._columns.named:
+            raise XlcalcError(
+                f"By “{header}”, a unit may have one row for its issue and another for what became of it. "
+                'Give --column unit_id="HEADER" for its number, or --column unit_id= if each has one row.'
+            )
+
     def _keep_last_of_each_unit(self, header: str) -> None:
+        if self._rows["used"].max() > _LARGEST_DOSE:
+            raise XlcalcError(
+                f"“{self._columns.found['used'][0]}” is too large to count units. "
+                "If each row is one unit, give --column used= instead."
+            )
         self._leave_out(self._table.duplicated() & self._table[header].notna(), "that repeat another")
         order = self._times[self._rows.index].sort_values(kind="stable").index
         keys = [header, *self._columns.found["product"]]

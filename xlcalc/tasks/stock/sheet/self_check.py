@@ -120,7 +120,7 @@ def _write_case(
             lambda date: {"rows": "1", USED: f"IF(WEEKDAY({date},2)<6,10,6)", HOLIDAY: "0", CLOSED: "0"},
             lambda constant: number_text(constant.number(constant.value)),
         )
-    numbers = {
+    numbers: dict[Operand, float] = {
         one: daily.value(one)
         for one in SINGLE
         if isinstance(one, Constant) or (one in given and one not in OWN)

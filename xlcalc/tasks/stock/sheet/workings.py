@@ -21,7 +21,7 @@ from xlcalc.tasks.stock.today import AHEAD
 _LOOKS = [operand for operand in POLICY.operands if isinstance(operand, Shifted | Window)]
 _LOOKED_AT = set(walk(look.of for look in _LOOKS))
 _ENTERED = (USED, WEEKDAY, HOLIDAY, CLOSED)
-DAILY = (*_ENTERED, *(step for step in POLICY.steps.values() if step in _LOOKED_AT))
+DAILY: tuple[Input | Step, ...] = (*_ENTERED, *(step for step in POLICY.steps.values() if step in _LOOKED_AT))
 _NAMED = (
     one
     for one in POLICY.operands
@@ -29,6 +29,7 @@ _NAMED = (
 )
 SINGLE = tuple(one for one in _NAMED if one not in _LOOKED_AT and one not in DAILY)
 _PLACE, _DATE, _ROWS, _GAP, _FIRST_STEP = range(5)
+_COLUMNS: dict[Operand, int] = {operand: place for place, operand in enumerate(DAILY)}
 _TOP = 4
 DATE_FORMAT = "ddd yyyy-mm-dd"
 
@@ -123,7 +124,7 @@ def _span(column: int, first: int, last: int) -> str:
 
 
 def _column(operand: Operand) -> int:
-    return _FIRST_STEP + DAILY.index(operand)
+    return _FIRST_STEP + _COLUMNS[operand]
 
 
 def _reference(operand: Operand, cells: Callable[[Operand, int, int], str]) -> str:
