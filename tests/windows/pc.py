@@ -19,6 +19,11 @@ def xlcalc(*arguments, folder=None):
     return subprocess.run(command, cwd=folder, env=ENVIRONMENT, timeout=600, **streams)
 
 
+def files_in(folder):
+    """Wine has no alternate data streams, and lists each as a file."""
+    return {name for name in os.listdir(folder) if ":" not in name}
+
+
 class ComServer:
     """The server that the installed add-in would start, called with the VARIANTs that VBA would pass."""
 

@@ -12,7 +12,7 @@ import pytest
 import win32api
 
 from tests.addin.com_stand_in import MISSING
-from tests.windows.pc import xlcalc
+from tests.windows.pc import files_in, xlcalc
 from xlcalc.addin import installing, registry, settings, windows_checks
 from xlcalc.addin.offered import addin_functions
 from xlcalc.core.errors import XlcalcError
@@ -62,7 +62,7 @@ def test_install_doctor_and_uninstall(write_site, command):
     site, neighbour = write_site("[hb-loss]\nunit_hb_g = 40"), ADDIN.with_name("PERSONAL.XLSB")
     neighbour.touch()
     assert command("addin", "uninstall").status == 0
-    assert list(ADDIN.parent.iterdir()) == [neighbour] and site.exists() and not registry.setting("Python")
+    assert files_in(ADDIN.parent) == {neighbour.name} and site.exists() and not registry.setting("Python")
     assert "not installed" in command("addin", "uninstall").err
     before = command("addin", "doctor")
     wrong = [line[7:].partition(":")[0] for line in before.out.splitlines() if line.startswith("WRONG")]

@@ -6,7 +6,7 @@ import io
 import openpyxl
 import pytest
 
-from tests.windows.pc import xlcalc
+from tests.windows.pc import files_in, xlcalc
 
 CASES = "case;sex;height_cm;weight_kg;hb_pre_g_l;hb_post_g_l\r\nDvořák;M;180;80;150;120\r\n"
 
@@ -23,7 +23,7 @@ def folder(tmp_path_factory):
 
 def test_demo_writes_workbooks_that_open(folder):
     books = list((folder / "ukázka").glob("*.xlsx"))
-    assert len(books) >= 2 and all(openpyxl.load_workbook(book).sheetnames for book in books)
+    assert len(books) >= 2 and all(openpyxl.load_workbook(book, read_only=True).sheetnames for book in books)
 
 
 def test_calc_to_a_pipe(folder):
@@ -37,11 +37,11 @@ def test_calc_to_a_pipe(folder):
 def test_an_output_that_excel_holds_open_is_kept(folder, held_open):
     output = folder / "výsledky.xlsx"
     assert xlcalc("calc", "případy.csv", "-o", output, folder=folder).returncode == 0
-    earlier, files = output.read_bytes(), set(folder.iterdir())
+    earlier, files = output.read_bytes(), files_in(folder)
     with held_open(output):
         done = xlcalc("calc", "případy.csv", "-o", output, folder=folder)
     assert done.returncode == 2 and "open in Excel" in done.stderr and "Traceback" not in done.stderr
-    assert output.read_bytes() == earlier and set(folder.iterdir()) == files
+    assert output.read_bytes() == earlier and files_in(folder) == files
     assert xlcalc("calc", "případy.csv", "-o", output, folder=folder).returncode == 0
 
 
