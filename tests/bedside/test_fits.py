@@ -192,3 +192,11 @@ def test_a_citrate_family_runs_in_a_workbook(name, sheet, tmp_path, recwarn):
 def test_unusable_citrate_data(sheet, change, words):
     with pytest.raises(XlcalcError, match=words):
         xlcalc.fit("citrate", change(sheet))
+
+
+def test_a_workbook_opens_on_a_typical_patient(bypass_fit, citrate_fit, sheet):
+    on_bypass, on_citrate = (
+        calculator_for(fit.model).known_answers[0].inputs for fit in (bypass_fit, citrate_fit)
+    )
+    assert on_bypass["prime"] == 1200
+    assert on_citrate["citrate"] == pytest.approx(sheet["citrate_ml_h"].median(), rel=0.1)

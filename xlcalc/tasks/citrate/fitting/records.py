@@ -21,7 +21,7 @@ from xlcalc.fitting.size import require
 from xlcalc.fitting.task import Request
 from xlcalc.tasks.citrate.calculator import CALCULATOR, samples
 from xlcalc.tasks.citrate.calculator.features import AGE, CITRATE, FEATURES, LASTING
-from xlcalc.tasks.citrate.reader.charts import Chart, read_chart
+from xlcalc.tasks.citrate.reader.charts import CalciumChart, read_chart
 from xlcalc.tasks.citrate.reader.pairs import HOUR, SYSTEMIC_WINDOW
 
 AHEAD = 4 * HOUR
@@ -91,7 +91,7 @@ def read_records(request: Request) -> Records:
     )
 
 
-def _paired(chart: Chart, outcomes: pd.DataFrame) -> dict[Input, Floats]:
+def _paired(chart: CalciumChart, outcomes: pd.DataFrame) -> dict[Input, Floats]:
     rates = chart.nearest(CITRATE, outcomes.assign(time=outcomes["time"] - AHEAD), CITRATE_WINDOW)
     at_rate = outcomes.assign(time=rates["time"])
     found = {

@@ -49,9 +49,6 @@ class CalciumChart:
         return found.assign(time=found["charted"]).set_axis(timed.index).reindex(anchors.index)
 
 
-Chart = CalciumChart
-
-
 def long_list_in(source: Source, reading: Reading) -> TimedList | None:
     found = TimedList(source, reading)
     roles = found.roles.keys()
