@@ -64,6 +64,12 @@ READ = {
         "MRN,Time,Test,Value,Status|1001,@1,Hb,150,final|1001,@2,Hb,120,|1001,@y,Hb,90,final"
         "|1001,@y,Hb,90,entered-in-error"
     ),
+    "an unknown header over tests": "MRN,Time,Bez.,Value|1001,@1,Hb,150|1001,@2,Hb,120|1001,@y,Na,140",
+    "an unknown header over statuses": (
+        "MRN,Time,Test,Value,Stand|1001,@1,Hb,150,final|1001,@2,Hb,120,final|1001,@y,Hb,90,cancelled"
+    ),
+    "a mark for cancelled": "MRN,Time,Hb,Storno|1001,@1,150,|1001,@2,120,0|1001,@y,90,1",
+    "wide beside a panel": "MRN,Time,Test,Hb,Plt|1001,@1,FBC,150,200|1001,@2,FBC,120,180",
     "the same twice": f"{PLAIN}|1001,@2,Hb,120,g/L",
     "a row number beside the patient": (
         "ID,Patient,Time,LOINC,Value,Unit|1,1001,@1,718-7,15,g/dL|1001,7,@y,718-7,9,g/dL"
@@ -77,6 +83,8 @@ ASKED = {
     "an unknown time": (
         "MRN,Result time,T0,Test,Value|1001,@x,@1,Hb,150|1001,@x,@2,Hb,120", "--lab-column time=T0",
     ),
+    "the order's time": ("MRN,Ordered,Test,Value|1001,@1,Hb,150|1001,@2,Hb,120", "--lab-column time=Ordered"),
+    "unknown tests": ("MRN,Time,K,Value|1001,@1,a,150|1001,@2,b,120", "--lab-column label="),
     "a blood gas": (f"{PLAIN}|1001,@y,Hb (BGA),110,g/L", "--lab-code hb=Hb"),
     "an unknown unit": ("MRN,Time,Test,Value,Unit|1001,@1,Hb,150,g/L|1001,@2,Hb,12,gr/dl", "--unit hb=g/dL"),
 }  # fmt: skip

@@ -37,7 +37,7 @@ class _LineCounter(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         if block := self._stream.read(size):
-            self._feeds += np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+            self._feeds += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             self._ends_open = not block.endswith(b"\n")
         return block
 

@@ -45,7 +45,7 @@ class BagColumns(StateColumns):
         self._source = source
         timed = {header for moment in source.moments for header in moment.headers}
         spoken_for = {header for headers in source.named.values() for header in headers}
-        spoken_for |= {source.roles.get(role) for role in ("patient", "case")} | timed
+        spoken_for |= {source.roles.get(role, "") for role in ("patient", "case")} | timed
         self._free = [
             column
             for header, column in source.columns.items()
@@ -145,7 +145,7 @@ class BagColumns(StateColumns):
         counts = [c for c in self._free if c not in blood and _may_count(c)]
         unsure = blood + counts * (not self.amounts and not self.bag)
         if "value" not in source.named and (unsure or (self._is_wide and not self.amounts)):
-            headers = [column.header for column in (*self.amounts, *unsure)]
+            headers = [amount.header for amount in self.amounts] + [column.header for column in unsure]
             self._ask_about_amounts(headers or [source.headers[-1]])
         unknown = [
             c for c in self._free if not (c in unsure or c.says(words.HARMLESS) or c.holds(_BLOOD_GROUP))

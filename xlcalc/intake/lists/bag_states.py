@@ -3,6 +3,7 @@
 import logging
 import re
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -99,7 +100,7 @@ def row_states(source: TimedList, columns: StateColumns, rows: pd.DataFrame) -> 
         add(own, texts_of(rows[header]).to_numpy(object))
     for header, state in columns.flags.items():
         texts = texts_of(rows[header]).to_numpy(object)
-        own = for_each_text(rows[header], lambda text, h=header, s=state: _flag(text, h, s, said), int)
+        own = for_each_text(rows[header], partial(_flag, header=header, state=state, said=said), int)
         add(own, np.where(own == State.UNKNOWN, texts, f"{header}: " + texts))
     dated = {m.date: _DATED_STATES[m.event] for m in source.moments if m.event in _DATED_STATES}
     # One column of times is merely when. Several tell how far each bag got.

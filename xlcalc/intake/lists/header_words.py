@@ -35,6 +35,7 @@ ROLES = {
         "(value|amount|result|test|reference|dose|volume)?(uom|units?)(ofmeasure)?|(mass|mengen)?einheit|me",
     ),
     "status": ("(result|lab|test|befund|wert|observation)?status(description)?",),
+    "cancelled": ("(is)?(cancel+ed|deleted|invalid|storno|storniert|geloescht|ungueltig)(flag|yn|kz)?",),
     "specimen": ("(specimen|sample)(type|source|material)?|(proben)?material|probenart|fluid",),
     "comment": ("(result|lab|test|befund)?(comments?|notes?|remarks?|kommentar|bemerkung(en)?|hinweis)",),
 }

@@ -127,27 +127,28 @@ class TimedList:
                 f"Give {' and '.join(map(self.offer, missing))}. Its columns are {listed(self.headers)}."
             )
             self.settle()
-        best = self.timing[0]
-        second_best = (
-            self.form.times.index(best.event) > self.form.times.index("plain")
-            if "time" not in self.roles
-            else False
-        )
+        if "time" not in self.roles:
+            self._question_time(self.timing[0])
+
+    def _question_time(self, best: Moment) -> None:
+        second_best = self.form.times.index(best.event) > self.form.times.index("plain")
         rivals = [
             moment.date
-            for moment in self.moments[1:]
-            if "time" not in self.roles
-            and (
-                (moment.event, moment.timed) == (best.event, best.timed)
-                or (second_best and moment.event == "unknown")
-            )
-            and self.columns[moment.date].texts != self.columns[best.date].texts
+            for moment in self.moments
+            if (moment.event, moment.timed) == (best.event, best.timed)
+            or (second_best and moment.event == "unknown")
+            if self.columns[moment.date].texts != self.columns[best.date].texts
         ]
+        offers = " or ".join(self.offer("time", header) for header in (best.date, *rivals))
         if rivals:
-            offers = " or ".join(self.offer("time", header) for header in (best.date, *rivals))
             self.ask(
-                f"Several columns of {self.name} could be each row's time. Give {offers}. If each is "
-                "an event of its own, give each a row."
+                f"Several columns of {self.name} could be each row's time. Give {offers}. "
+                "If each is an event of its own, give each a row."
+            )
+        elif best.event == "ordered":
+            self.ask(
+                f"{self.name} says only when each test was ordered, which may be days before the sample. "
+                f"Export the time of collection, or give {offers} if the two are close."
             )
 
     def batches(self, headers: Iterable[str]) -> Iterator[pd.DataFrame]:

@@ -18,12 +18,14 @@ from xlcalc.intake.columns.headers import meaning, phrases, spelling, words
 from xlcalc.intake.columns.numerals import at_limits, distinct_cells
 from xlcalc.intake.columns.quantities import Quantity, infer_units
 from xlcalc.intake.columns.vocabulary import INPUT_WORDS, OTHER_THINGS
-from xlcalc.intake.lists import value_words
+from xlcalc.intake.lists import header_words, value_words
+from xlcalc.intake.lists.layout import ListColumn
 from xlcalc.intake.lists.reader import TimedList, candidates, for_each_text, texts_of
 
 Owners = Callable[[pd.DataFrame], pd.Series]  # each row's patient: missing for none, and -1 for a stranger
 
 _TEST = ("code", "label", "unit")
+_RESULT_ROLES = (*_TEST, "value", "status", "cancelled", "specimen", "comment")
 _DOUBTS = (
     "",
     "has no time of collection, so another of its times was used",
@@ -80,21 +82,39 @@ class ResultList:
         self._groups: list[tuple[str, ...]] = []  # each code, label and unit that may fit a test
         self._codes = {name: source.settings.lab_codes(name) for name in tests}
         self._name_of = cache(self._test_named)
+        self._roles = {role: source.roles[role] for role in _RESULT_ROLES if role in source.roles}
+        spare = [column for header, column in source.columns.items() if header not in source.roles.values()]
         # In a wide list the header names the test.
+        is_long = "value" in self._roles and self._roles.keys() & {"code", "label"}
         self._wide = [
-            header
-            for header in source.headers
-            if not source.roles.keys() & {"code", "label"}
-            and header not in source.roles.values()
-            and self._name_of("", header, "")
-            and source.columns[header].is_numeric
+            c.header for c in spare if not is_long and c.is_numeric and self._name_of("", c.header, "")
         ]
-        self._roles = {
-            role: source.roles[role]
-            for role in (*_TEST, "value", "status", "specimen", "comment")
-            if role in source.roles and not (self._wide and role == "value")
-        }
+        for role in ("code", "label", "value") if self._wide else ():
+            self._roles.pop(role, None)
+        self._recognise([column for column in spare if not (column.is_date or column.is_clock)])
         self._names_tests = bool(self._wide or self._roles.keys() & {"code", "label"})
+
+    def _recognise(self, spare: list[ListColumn]) -> None:
+        """Under an unknown header, a column may still name the test or give the status."""
+        source, roles = self.source, self._roles
+        spare = [column for column in spare if not column.says(header_words.HARMLESS) or column.says("name")]
+        for column in spare if "status" not in source.named else ():
+            ranks = set(map(value_words.result_rank, column.texts))
+            if value_words.VOID in ranks and None not in ranks and max(map(len, column.texts)) > 1:
+                roles.setdefault("status", column.header)
+        if self._wide or "value" not in roles or roles.keys() & {"code", "label"} or "label" in source.named:
+            return
+        others = [c for c in spare if c.header not in roles.values() and len(c.texts) > 1]
+        if naming := [c for c in others if any(self._name_of("", text, "") for text in c.texts)]:
+            roles["label"] = naming[0].header
+        elif others := [column for column in others if not column.says(header_words.HARMLESS)]:
+            source.ask(
+                f"No column of {source.name} clearly names each row's test. Give "
+                f"{source.offer('label', others[0].header)} or the like, or "
+                f"{source.offer('label', '')} if all "
+                "rows are of one test."
+            )
+            source.settle()
 
     def read(self, identifier: str, owners: Owners) -> pd.DataFrame:
         """patient, time, timed, test, value, typed and doubt, for each result that counts.
@@ -127,7 +147,7 @@ class ResultList:
         roles = {role: [header] for role, header in self._roles.items()}
         understood = {identifier: [self.source.roles[identifier]], "time": time.headers, "tests": self._wide}
         self.source.report(understood | roles, used)
-        if time.event in ("received", "resulted", "ordered") and "time" not in self.source.roles:
+        if time.event in ("received", "resulted") and "time" not in self.source.roles:
             logging.getLogger("xlcalc").warning(
                 "%s has no time of collection, so “%s” stands in for it.", self.source.name, time.date
             )
@@ -216,6 +236,11 @@ class ResultList:
             rows = source.tally.without(
                 rows, _saying(rows["specimen"], value_words.NOT_BLOOD), "not a blood sample"
             )
+        if "cancelled" in rows:
+            marked = for_each_text(
+                rows["cancelled"], lambda text: text and value_words.answer_of(text) is not False, bool
+            )
+            rows = source.tally.without(rows, marked, "cancelled")
         if "status" not in rows:
             return rows.assign(rank=0)
         return rows.assign(rank=status_ranks(source, rows["status"]))

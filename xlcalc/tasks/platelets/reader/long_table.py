@@ -1,6 +1,7 @@
 """A long table: patient, time, kind, code, value, and perhaps unit, status and bag number."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -82,7 +83,7 @@ def stage_table(scratch: Scratch, source: Source, reading: Reading) -> Staged:
 
 
 def _opened(source: Source, reading: Reading) -> TimedList:
-    named = reading.get("columns") or {}
+    named: Any = reading.get("columns") or {}
     for name in named.keys() - {*_ROLES, "time", "clock"}:
         raise unknown_name("column of a long table", name, (*_ROLES, "time", "clock"))
     table = read_table(source, **reading) if reading.get("sheet") else source
