@@ -120,7 +120,18 @@ def test_compare_puts_the_formulas_on_one_scale(call):
 
 @pytest.mark.parametrize(
     "cell",
-    [None, "", "n/a", "abc", True, False, datetime.datetime(1900, 3, 20), 0.0, 8000.0, *ERRORS.values()],
+    [
+        None,
+        "",
+        "n/a",
+        "abc",
+        True,
+        False,
+        datetime.datetime(1900, 3, 20, tzinfo=datetime.UTC),
+        0.0,
+        8000.0,
+        *ERRORS.values(),
+    ],
     ids=repr,
 )
 def test_a_bad_cell_spoils_its_own_row_alone(call, cell):

@@ -3,6 +3,7 @@
 The interpreter has no DLL calls and no registry, so those few statements become calls to `Windows`.
 """
 
+import datetime
 import re
 import warnings
 
@@ -86,7 +87,7 @@ def _to_python(value):
     if isinstance(value, VBAErrorValue):
         return com_stand_in.ERRORS["#NULL!"] - 2000 + value.number
     if isinstance(value, VBADate):
-        return value.to_datetime()
+        return value.to_datetime().replace(tzinfo=datetime.UTC)
     return com_stand_in.MISSING if value is MISSING else None if value is EMPTY else value
 
 
