@@ -221,8 +221,8 @@ class Understanding:
 
     def _keep_earlier_notes(self) -> None:
         """A workbook that we filled carries the doubts of the file that it was filled from."""
-        if NOTES_ON_READING in self.table:
-            notes = self.table[NOTES_ON_READING].astype("str")
+        for header in (header for header in self.table if header.startswith(NOTES_ON_READING)):
+            notes = self.table[header].astype("str")
             self._notes += [((notes == note).to_numpy(), note) for note in notes.dropna().unique() if note]
 
     def report(self, source: str) -> None:
