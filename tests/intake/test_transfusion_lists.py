@@ -1,7 +1,5 @@
 """Made-up blood-bank exports. Patient 1001 has surgery on 13 March, and 1002 a day later."""
 
-import io
-import logging
 import re
 import shlex
 
@@ -10,6 +8,7 @@ import pandas as pd
 import pytest
 
 import xlcalc
+from validation import lists
 from xlcalc.core.errors import XlcalcError
 
 OPERATIONS = """\
@@ -117,6 +116,9 @@ READ = {
     ),
     "a double donation": (
         "MRN,Time,Product,Donation no|1001,@1,RBC bag 1,G100|1001,@2,RBC bag 2,G100|1002,@3,RBC,G101", 2, 1,
+    ),
+    "a bag under two names": (
+        "MRN,Time,Product,Bag no,Status|1001,@1,RBC,G100,Issued|1001,@2,Red cells,G100,Returned", 0, 0,
     ),
     "a bag listed twice": (
         "MRN,Time,Product,Unit ID|1001,@1,RBC,G100|1001,@1,RBC,G100|1002,@3,RBC,G101", 1, 1,
@@ -334,18 +336,9 @@ def test_the_stay_ends_at_discharge_after_30_days_or_at_the_next_operation(count
     ]
 
 
-def year_of_operations(random, count):
-    start = pd.Timestamp("2025-01-01 08:00") + pd.to_timedelta(random.integers(0, 365, count), "D")
-    cases = pd.read_csv(io.StringIO(OPERATIONS)).iloc[[0] * count].reset_index(drop=True)
-    day = pd.Timedelta(days=1)
-    return cases.assign(
-        patient_id=range(count), surgery_date=start, hb_pre_time=start - day, hb_post_time=start + day
-    )
-
-
 @pytest.mark.parametrize("missing", [(10, 11, 12), (1, 2), (5, 6, 7, 8)])
 def test_a_list_that_lacks_some_months_stops_the_run(missing):
-    cases = year_of_operations(np.random.default_rng(1), 600)
+    cases = lists.operations(np.random.default_rng(1), 600)
     given = cases[::8].assign(time=cases["surgery_date"] + pd.Timedelta(hours=2))[["patient_id", "time"]]
     assert xlcalc.calc(cases, transfusions=given)["rbc_units"].sum() == 75
     with pytest.raises(XlcalcError, match="seems to miss"):
@@ -353,7 +346,7 @@ def test_a_list_that_lacks_some_months_stops_the_run(missing):
 
 
 def test_a_gap_that_may_be_chance_gives_a_note():
-    cases = year_of_operations(np.random.default_rng(1), 600)
+    cases = lists.operations(np.random.default_rng(1), 600)
     given = cases[::8].assign(time=cases["surgery_date"] + pd.Timedelta(hours=2))[["patient_id", "time"]]
     found = xlcalc.calc(cases, transfusions=given[given["time"] > "2025-02-05"])
     noted = found["notes"].str.contains("is it whole")
@@ -362,104 +355,10 @@ def test_a_gap_that_may_be_chance_gives_a_note():
     )
 
 
-WORDS = {
-    "patient": ["patient", "Patient ID", "MRN", "Hospital number", "Pat.-Nr.", "PatientenID", "subject_id"],
-    "time": [
-        "time",
-        "Date/Time",
-        "Transfusion date",
-        "Given at",
-        "Zeitpunkt",
-        "Datum",
-        "START_DTTM",
-        "Beginn",
-    ],
-    "product": ["product", "Component", "Blood product", "Product type", "Präparat", "Produktart", "Type"],
-    "amount": ["units", "Qty", "Quantity", "Number of units", "Anzahl", "Menge", "Einheiten", "Bags"],
-    "state": ["status", "Fate", "Disposition", "Unit status", "Verbleib", "Vorgang", "Event"],
-    "bag": ["Unit number", "Bag ID", "Donation no.", "DIN", "Konservennr.", "Präparatenummer"],
-    "red": ["RBC", "PRBC", "Red cells", "Packed red blood cells", "EK", "Erythrozytenkonzentrat", "RCC"],
-    "other": ["FFP", "Platelets", "Plasma", "Cryoprecipitate", "TK", "Thrombozytenkonzentrat"],
-    "given": [
-        "Transfused",
-        "Given",
-        "Administered",
-        "TRANSFUSED",
-        "transfundiert",
-        "verabreicht",
-        "Completed",
-    ],
-    "before": ["Issued", "Crossmatched", "Dispensed", "ausgegeben", "gekreuzt", "Reserved"],
-    "not_given": [
-        "Returned",
-        "Wasted",
-        "Cancelled",
-        "Not transfused",
-        "zurückgegeben",
-        "verworfen",
-        "Ordered",
-    ],
-}
-ODD = {
-    "time": ["Wann", "T"], "product": ["Sorte", "X1"], "amount": ["Wieviel", "Q"],
-    "state": ["Kennzeichen", "S"],
-    "red": ["E0336", "Blut", "04333"], "other": ["E2555", "Sonstiges"], "given": ["T", "OK", "erl."],
-    "not_given": ["R", "zur.", "Depot"],
-}  # fmt: skip
-
-
-def random_export(random, cases, odd):
-    """A list in a random layout and wording, and each case's true units between its samples."""
-    word = {
-        key: random.choice(ODD[key] if key in ODD and random.random() < odd else own)
-        for key, own in WORDS.items()
-    }
-    layout = random.choice(["rows", "amounts", "wide", "states", "history"])
-    truth, rows = np.zeros(len(cases)), []
-    for bag in range(14):
-        case, hours = random.integers(len(cases)), random.choice([-60, 2, 9, 20, 30])
-        red, given = (
-            bag == 0 or random.random() < 0.7,
-            layout not in ("states", "history") or random.random() < 0.6,
-        )
-        units = random.integers(1, 5) if layout in ("amounts", "wide") else 1
-        truth[case] += units * (red and given and abs(hours) < 24)
-        time = cases["surgery_date"][case] + pd.Timedelta(hours=hours)
-        row = {word["patient"]: cases["patient_id"][case], word["time"]: time}
-        product = word["red" if red else "other"]
-        row |= {product: units} if layout == "wide" else {word["product"]: product}
-        row |= {word["amount"]: units} if layout == "amounts" else {}
-        if layout == "history":
-            row[word["bag"]] = f"G0725{bag:04}"
-            rows.append(row | {word["time"]: time - pd.Timedelta(hours=1), word["state"]: word["before"]})
-        rows.append(
-            row
-            | (
-                {word["state"]: word["given" if given else "not_given"]}
-                if layout in ("states", "history")
-                else {}
-            )
-        )
-    table = pd.DataFrame(rows).assign(Ward=lambda own: random.choice(["ICU", "4B"], len(own)))
-    table = table.sample(frac=1, random_state=random)[random.permutation(table.columns)]
-    dates = random.choice(["%Y-%m-%d %H:%M", "%d.%m.%Y %H:%M", "%d %b %Y %I:%M %p"])
-    return table.to_csv(index=False, sep=str(random.choice([",", ";", "\t"])), date_format=str(dates)), truth
-
-
 @pytest.mark.parametrize(("odd", "least_read"), [(0, 0.95), (0.3, 0)])
-def test_a_random_export_gives_the_truth_or_a_stop(text_file, caplog, odd, least_read, trials=40):
-    caplog.set_level(logging.ERROR, "xlcalc")
-    random, read = np.random.default_rng(15), 0
-    for _ in range(trials):
-        cases = year_of_operations(random, 5)
-        export, truth = random_export(random, cases, odd)
-        try:
-            found = xlcalc.calc(cases, transfusions=text_file(export))
-        except XlcalcError:
-            continue
-        assert found["rbc_units"].tolist() == truth.tolist(), export
-        read += 1
-    assert read >= least_read * trials
+def test_a_random_export_gives_the_truth_or_a_stop(odd, least_read):
+    found = lists.outcomes(40, odd, seed=15)
+    assert not found["wrong"] and found["truth"] >= least_read * 40
 
 
 def test_the_real_infusion_list(data):

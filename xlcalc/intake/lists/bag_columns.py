@@ -244,7 +244,9 @@ def _flagged_state(column: ListColumn, beside_counts: bool) -> BagState:
 
 def _amount_in(column: ListColumn) -> AmountColumn | None:
     """Where every word of its header is understood."""
-    if not (column.is_numeric or column.says(words.AMOUNT)) or column.says(_NUMBERS_SOMETHING):
+    if not (column.is_numeric or column.says(f"{words.AMOUNT}|{words.VOLUME}")) or column.says(
+        _NUMBERS_SOMETHING
+    ):
         return None
     state = _state_named(re.sub(rf"{RED_CELLS}|\b({words.AMOUNT_WORDS})\b", "", column.words))
     if state is BagState.UNKNOWN:

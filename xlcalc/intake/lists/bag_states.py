@@ -149,8 +149,10 @@ def last_states(source: TimedList, bags: pd.DataFrame, in_ml: bool) -> pd.DataFr
     # "Unit 1" and "Unit 2" start again with each patient and day.
     if own["bag"].str.len().max() <= _SEQUENCE_DIGITS:
         own["bag"] = own["bag"] + " " + own["identifier"] + " " + own["time"].dt.date.astype("str").fillna("")
-    # The halves of a double donation share a number, and differ in their product.
-    bag = own.groupby(["bag", "product"]).ngroup()
+    # The halves of a double donation share a number, and each reaches the same state as another product.
+    product = own["product"].str.lower().str.strip(". ")
+    halves = product.groupby([own["bag"], own["state"]]).transform("nunique") > 1
+    bag = own.groupby([own["bag"], product.where(halves.groupby(own["bag"]).transform("any"), "")]).ngroup()
     holder = own["identifier"].mask(own["identifier"] == "").groupby(bag).ffill().groupby(bag).bfill()
     spell = own.groupby([bag, holder.fillna("")]).ngroup()
     place = pd.Series(np.arange(len(own)), own.index)

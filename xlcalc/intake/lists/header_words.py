@@ -101,7 +101,8 @@ AMOUNT = (
 )
 # With the words of a product and of a state, these make up the whole header of an amount.
 AMOUNT_WORDS = (
-    r"units?|u|bags?|packs?|qty|quantity|amount|count|number|no|num|n|of|in|der|dose|value|wert|blood|total"
+    r"units?|u|bags?|packs?|qty|quantity|amount|count|number|no|num|n|of|in|der"
+    r"|dose|values?|werte?|blood|total"
     r"|anzahl|anz|zahl|menge|einheiten|stueck|stueckzahl|stk|beutel|(blut)?konserven(anzahl|zahl)?|gesamt"
     r"|(transfusions|ausgabe)?(menge|volumen)|volume|vol|mls?|cc|product|unit"
 )

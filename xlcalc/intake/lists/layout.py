@@ -21,7 +21,7 @@ _CLOCK = r"^((1899|190[04])-\d\d-\d\d[ T])?\d\d?:\d\d"
 _BARE_CLOCK = r"^(\d\d?[.h]\d\d( ?[^\W\d]+)?|\d{1,4}|0[.,]\d+)$"
 _BARE_DATE = r"^\d{5}"
 _TIME_OF_DAY = r"[ T:](?!00:00)\d\d?[:.h]\d\d(?![./]\d)|^\d{5}[.,]\d|^\d{12}"
-_NUMBER = r"^[-+]?\d[\d.,' ]*[^\W\d]{0,9}$"
+_NUMBER = r"^[-+]?\d[\d.,' ]*([eE][-+]\d+)?[^\W\d]{0,9}$"
 
 
 @dataclass(frozen=True, eq=False)
