@@ -119,6 +119,13 @@ def test_the_indicators_give_no_small_count_away(rows, seed, tmp_path):
     assert found["txa"]["numerator"] > 5
 
 
+def test_the_two_ways_of_counting_red_cells_do_not_give_their_number_away(cases):
+    cases = cases[:300].drop(columns="rbc_units").assign(rbc_units_stay=[0] * 78 + [1] * 2 + [0, 1] * 110)
+    result = xlcalc.audit(cases, by="surgeon", anonymise=True)
+    units = [group["n"] * (group["mean_all_units"] - group["mean"]) / 50 for group in result.groups]
+    assert np.isnan(units).sum() == 2 and np.nanmin(units) > 5
+
+
 def test_a_trial_withholds_rare_events_and_rare_procedures(cases):
     cases = cases[:170].assign(died=["yes"] * 2 + ["no"] * 160 + ["yes"] * 8)
     cases.loc[7, "procedure"] = "Hemipelvectomy"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from xlcalc.auditing.audit import AS_BLOOD, Audit, Loss
+from xlcalc.auditing.audit import ALL_UNITS, AS_BLOOD, Audit, Loss
 from xlcalc.auditing.cohort import loss_cohort
 from xlcalc.auditing.design import AuditDesign
 from xlcalc.auditing.distributions import by_anaemia, distributions
@@ -26,8 +26,6 @@ from xlcalc.core.quantities import HB_PRE
 from xlcalc.stats.intervals import median_interval
 from xlcalc.stats.overdispersion import TAIL_998
 from xlcalc.tasks.hb_loss.calculator.checks import BALANCE
-
-ALL_UNITS = "_all_units"  # ends the key of a loss with red cells of unknown timing counted
 
 
 def analyse(

@@ -16,6 +16,7 @@ from xlcalc.auditing.usual_loss import UsualLoss
 from xlcalc.stats.intervals import Figure
 
 AS_BLOOD = "hb_balance_ml"  # the key of a trial's Hb balance as whole blood
+ALL_UNITS = "_all_units"  # ends the key of a loss with red cells of unknown timing counted
 
 
 @dataclass(frozen=True, kw_only=True)

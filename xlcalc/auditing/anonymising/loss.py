@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from xlcalc.auditing.anonymising.counts import FEWEST_FOR_TAILS, concealed, rounded, safe, safe_median
-from xlcalc.auditing.anonymising.summaries import redacted_summary
+from xlcalc.auditing.anonymising.summaries import redacted_outcome
 from xlcalc.auditing.audit import Loss
 from xlcalc.auditing.design import Count
 from xlcalc.auditing.formulas import Accuracy, Coverage, Formulas
+from xlcalc.auditing.summaries import Summary
 from xlcalc.auditing.trend import LOSS, Cusum, Trend, TrendStep
 from xlcalc.auditing.usual_loss import UsualLoss
 from xlcalc.core.cells import Floats
@@ -18,12 +19,12 @@ from xlcalc.stats.intervals import Figure
 _CASES_A_POINT, _MOST_POINTS = 10, 20
 
 
-def redacted_loss(loss: Loss, analysed: int) -> Loss:
+def redacted_loss(loss: Loss, analysed: int, units: Summary | None) -> Loss:
     decimals = max(loss.outcome.decimals - 1, 0)
     return replace(
         loss,
-        summary=redacted_summary(loss.summary),
-        beside=redacted_summary(loss.beside),
+        summary=redacted_outcome(loss.summary, units),
+        beside=redacted_outcome(loss.beside, units),
         median=safe_median(loss.median, analysed, decimals),
         shares={},
         formulas=_formulas(loss.formulas, analysed),

@@ -42,9 +42,8 @@ def redacted_indicators(summaries: Mapping[str, Summary]) -> dict[str, Summary]:
             gaps = [
                 [_count(a, own) - _count(b, theirs) for a, b in zip(*pair, strict=True)] for pair in pairs
             ]
-            lost = [[tally.numerator is None for tally in whole] for whole in _wholes(done[other])]
             # That count gives the other's numerator away, if that is what it is tied to.
-            lost = lost if theirs == "numerator" else None
+            lost = _withheld(done[other]) if theirs == "numerator" else None
         done[key] = redacted_summary(summaries[key], gaps, lost)
     return {key: done[key] for key in summaries}
 
@@ -99,8 +98,19 @@ def redacted_summary(
         groups=dict(zip(summary.groups, groups, strict=True)),
         run=tuple(replace(point, tally=tally) for point, tally in zip(summary.run, run, strict=False)),
         benchmark=summary.benchmark and _benchmark(summary.benchmark, hidden[2], summary.scale.decimals),
-        all_units=summary.all_units and redacted_summary(summary.all_units),
     )
+
+
+def redacted_outcome(summary: Summary, units: Summary | None) -> Summary:
+    """A loss with all red cells counted, less that with none, gives their number. `units` is redacted."""
+    every = summary.all_units and redacted_summary(
+        summary.all_units, lost=_withheld(units) if units else None
+    )
+    return replace(redacted_summary(summary), all_units=every)
+
+
+def _withheld(summary: Summary) -> list[list[bool]]:
+    return [[tally.numerator is None for tally in whole] for whole in _wholes(summary)]
 
 
 def _hidden(kind: str, parts: Sequence[Tally], gaps: Sequence[float], lost: Sequence[bool]) -> list[bool]:

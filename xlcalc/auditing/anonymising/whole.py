@@ -9,8 +9,8 @@ import numpy as np
 
 from xlcalc.auditing.anonymising.counts import FEWEST_FOR_TAILS, concealed, rounded, safe, safe_median
 from xlcalc.auditing.anonymising.loss import redacted_loss
-from xlcalc.auditing.anonymising.summaries import redacted_indicators, redacted_summary
-from xlcalc.auditing.audit import Audit
+from xlcalc.auditing.anonymising.summaries import redacted_indicators, redacted_outcome
+from xlcalc.auditing.audit import ALL_UNITS, Audit
 from xlcalc.auditing.design import SMALLEST_COUNT, Count
 from xlcalc.auditing.distributions import ByAnaemia, Distribution
 from xlcalc.auditing.flow import CaseFlow, DataChecks
@@ -59,6 +59,7 @@ def redacted(audit: Audit) -> Audit:
         if key.startswith("transfused")
     ]
     anaemic = [int(one.overall.numerator or 0) for key, one in audit.summaries.items() if key == "anaemia"]
+    units = indicators.get("units_per_100")
     audit = replace(
         audit,
         hospital="",
@@ -68,11 +69,11 @@ def redacted(audit: Audit) -> Audit:
         flow=_flow(flow, *transfused, *anaemic),
         checks=_checks(audit.checks),
         warnings=(_DOUBTED,) if audit.warnings else (),
-        loss=redacted_loss(audit.loss, flow.analysed)
+        loss=redacted_loss(audit.loss, flow.analysed, units)
         if audit.loss and flow.analysed >= SMALLEST_COUNT
         else None,
         summaries=indicators,
-        outcomes=tuple(map(redacted_summary, audit.outcomes)),
+        outcomes=tuple(redacted_outcome(one, units) for one in audit.outcomes),
         distributions=tuple(
             _distribution(one) for one in audit.distributions if (one.n or 0) >= FEWEST_FOR_TAILS
         ),
@@ -146,7 +147,8 @@ def _trial(trial: Trial, published: Sequence[Summary]) -> Trial:
         one.scale.key: [name for name, tally in one.groups.items() if tally.numerator is None]
         for one in published
     }
-    outcomes = tuple(_outcome(one, lost.get(one.scale.key, ())) for one in trial.outcomes)
+    keys = ("units_per_100" if one.scale.key.endswith(ALL_UNITS) else one.scale.key for one in trial.outcomes)
+    outcomes = tuple(_outcome(one, lost.get(key, ())) for one, key in zip(trial.outcomes, keys, strict=True))
     variables = dict.fromkeys(row.variable for row in trial.baseline)
     baseline = [
         row for name in variables for row in _variable([r for r in trial.baseline if r.variable == name])

@@ -47,7 +47,7 @@ def _overall(audit: Audit) -> Iterator[str]:
             f"{amount(loss.median.value, own.scale.unit, own.scale.decimals)}. "
             f"{beside.scale.label}: mean {amount(beside.overall.figure.value, 'g')}."
         )
-        if own.all_units:
+        if own.all_units and own.all_units.overall.figure.known:
             upper = amount(own.all_units.overall.figure.value, own.scale.unit, own.scale.decimals)
             text += f" That counts none of the stay's red cells; with all of them the mean is {upper}."
         yield text
@@ -141,7 +141,8 @@ def _outlier(audit: Audit, summary: Summary, group: ComparedGroup, name: str) ->
                 "With all the stay's red cells counted" if other is summary.all_units else other.scale.label
             )
             own = next(one for one in other.compared if one.group == group.group)
-            text += f" {label}: {amount(own.difference.value, other.scale.unit, other.scale.decimals, True)}."
+            size = amount(own.difference.value, other.scale.unit, other.scale.decimals, True)
+            text += f" {label}: {size}." * own.difference.known
     return text
 
 
