@@ -14,7 +14,7 @@ Values: TypeAlias = Sequence[Any] | np.ndarray
 
 
 @dataclass(frozen=True)
-class Column:
+class ReportColumn:
     header: str
     values: Values  # a Figure among them is shown with its interval
     decimals: int | None = None  # None for text
@@ -25,9 +25,9 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     title: str
-    columns: Sequence[Column]
+    columns: Sequence[ReportColumn]
     note: str = ""
     large: bool = False  # in the type of a first page
 
@@ -67,7 +67,8 @@ class Plot:
     from_zero: bool = False  # as bars always are
 
 
-Item: TypeAlias = Table | Plot | Passage | str
+Column, Table = ReportColumn, ReportTable  # until every report uses the new names
+Item: TypeAlias = ReportTable | Plot | Passage | str
 
 
 @dataclass(frozen=True)

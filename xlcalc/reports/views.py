@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from xlcalc.reports.document import Section, Table
+from xlcalc.reports.document import ReportTable, Section
 from xlcalc.stats.intervals import Figure
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _FINDINGS_IN_REPR, _TABLES_IN_NOTEBOOK, _ROWS_IN_NOTEBOOK = 3, 3, 30
 
 
-def as_frame(table: Table) -> "pd.DataFrame":
+def as_frame(table: ReportTable) -> "pd.DataFrame":
     """Unrounded. An estimate's interval becomes two columns, "<header> low" and "<header> high"."""
     import pandas as pd
 
@@ -46,9 +46,12 @@ class Viewable:
         @property
         def sections(self) -> Sequence[Section]: ...
 
-    def _named_tables(self) -> Iterator[tuple[str, Table]]:
+    def _named_tables(self) -> Iterator[tuple[str, ReportTable]]:
         found = [
-            (part.name, item) for part in self.sections for item in part.items if isinstance(item, Table)
+            (part.name, item)
+            for part in self.sections
+            for item in part.items
+            if isinstance(item, ReportTable)
         ]
         titles = [table.title for _, table in found]
         for section, table in found:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from xlcalc.reports.agreement_plot import bland_altman_plot
-from xlcalc.reports.document import Column, Item, Plot, Section, Series, Table
+from xlcalc.reports.document import Item, Plot, ReportColumn, ReportTable, Section, Series
 from xlcalc.reports.figures import figure_columns
 from xlcalc.reports.words import span
 from xlcalc.sheets.styles import GREY, TEAL
@@ -33,19 +33,19 @@ def agreement_sections(result: TwoColumns) -> list[Section]:
     return sections
 
 
-def _limits(result: TwoColumns, title: str) -> Table:
+def _limits(result: TwoColumns, title: str) -> ReportTable:
     approximate = (result.lower_ci_1986, result.upper_ci_1986)
     spans = [span(*result.shown(interval), decimals=result.decimals) for interval in approximate]
     columns = [
-        Column("Figure", ["Bias", "Lower limit of agreement", "Upper limit of agreement"]),
+        ReportColumn("Figure", ["Bias", "Lower limit of agreement", "Upper limit of agreement"]),
         *figure_columns("Value", list(result.estimates.values()), result.decimals),
-        Column("95% CI, Bland and Altman's approximation", ["", *spans]),
+        ReportColumn("95% CI, Bland and Altman's approximation", ["", *spans]),
     ]
     note = (
         f"The limits lie {result.sds:g} SD from the bias. They assume roughly normal differences and one "
         "pair for each subject. Whether they are narrow enough is a clinical judgement."
     )
-    return Table(title, columns, note)
+    return ReportTable(title, columns, note)
 
 
 def _scatter(result: TwoColumns) -> Plot:
@@ -60,7 +60,7 @@ def _by_size(result: TwoColumns, size: str) -> list[Item]:
     sizes = np.linspace(result.means.min(), result.means.max(), _SIZES)
     values = (sizes, result.trend.at(sizes), *result.regression_limits(sizes))
     columns = [
-        Column(header, result.shown(column), result.decimals)
+        ReportColumn(header, result.shown(column), result.decimals)
         for header, column in zip((size, "Bias", "Lower limit", "Upper limit"), values, strict=True)
     ]
     trend, spread = result.trend, result.spread
@@ -73,4 +73,6 @@ def _by_size(result: TwoColumns, size: str) -> list[Item]:
             f" The limits follow the absolute residual = {spread.intercept:.4g} {spread.slope.value:+.4g} × "
             "mean."
         )
-    return [Table("Limits at five sizes", columns, f"On natural logarithms. {note}" if result.log else note)]
+    return [
+        ReportTable("Limits at five sizes", columns, f"On natural logarithms. {note}" if result.log else note)
+    ]

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from xlcalc.auditing.measures import MeasureScale
 from xlcalc.auditing.summaries import Tally
-from xlcalc.reports.document import Column
+from xlcalc.reports.document import ReportColumn
 from xlcalc.reports.figures import count_column, figure_columns
 
 
-def tally_columns(scale: MeasureScale, tallies: Sequence[Tally]) -> list[Column]:
+def tally_columns(scale: MeasureScale, tallies: Sequence[Tally]) -> list[ReportColumn]:
     top, bottom, value = {
         "share": ("Number", scale.counts.capitalize(), "Share"),
         "per 100": ("Units", "Operations", "Per 100"),

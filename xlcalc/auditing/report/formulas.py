@@ -6,7 +6,7 @@ import numpy as np
 
 from xlcalc.auditing.formulas import Accuracy, Coverage, Formulas, Pair
 from xlcalc.core.calculator import Calculator
-from xlcalc.reports.document import Column, Item, Plot, Section, Series, Table
+from xlcalc.reports.document import Item, Plot, ReportColumn, ReportTable, Section, Series
 from xlcalc.reports.figures import count_column, figure_columns
 from xlcalc.reports.layout.plots import MOST_POINTS
 from xlcalc.reports.words import span
@@ -22,44 +22,44 @@ def formula_sections(formulas: Formulas, calculator: Calculator, anonymised: boo
     rows, pairs = formulas.spreads, formulas.pairs
     names, means = [row.formula for row in rows], [row.mean for row in rows]
     spreads = [
-        Column("Formula", names),
+        ReportColumn("Formula", names),
         *figure_columns("Mean, g", means, 1),
-        Column("Median, g", [row.quartiles[1] for row in rows], 0),
-        Column("Quartiles", [span(row.quartiles[0], row.quartiles[2], decimals=0) for row in rows]),
-        Column("SD, g", [row.sd for row in rows], 1),
+        ReportColumn("Median, g", [row.quartiles[1] for row in rows], 0),
+        ReportColumn("Quartiles", [span(row.quartiles[0], row.quartiles[2], decimals=0) for row in rows]),
+        ReportColumn("SD, g", [row.sd for row in rows], 1),
         count_column("Cases", [row.n for row in rows]),
     ]
     bars = Series("", names, [mean.value for mean in means], "bars")
     items: list[Item] = [
-        Table("The formulas on one scale", spreads, f"{_SCALE} {calculator.unconfirmed}"),
+        ReportTable("The formulas on one scale", spreads, f"{_SCALE} {calculator.unconfirmed}"),
         Plot("Mean loss by each formula", "", "Haemoglobin lost (g)", [bars]),
     ]
     if pairs:
         columns = [
-            Column("First minus second", [f"{pair.first} − {pair.second}" for pair in pairs]),
+            ReportColumn("First minus second", [f"{pair.first} − {pair.second}" for pair in pairs]),
             *_agreement_columns(pairs),
-            Column("Concordance", [pair.concordance.value for pair in pairs], 2),
+            ReportColumn("Concordance", [pair.concordance.value for pair in pairs], 2),
         ]
         note = "The formulas share their inputs, so their agreeing is no evidence that they are right."
-        items.append(Table("Pairwise agreement", columns, note))
+        items.append(ReportTable("Pairwise agreement", columns, note))
     yield Section("Formulas", "What each formula gives for the same cases.", items)
     if formulas.accuracy:
         yield _measured(formulas, calculator, anonymised)
 
 
-def _agreement_columns(pairs: Sequence[Pair]) -> list[Column]:
+def _agreement_columns(pairs: Sequence[Pair]) -> list[ReportColumn]:
     return [
         *figure_columns("Bias, g", [pair.bias for pair in pairs], 1, signed=True),
-        Column("Mean absolute error, g", [pair.mean_absolute for pair in pairs], 1),
-        Column("95% limits of agreement", [span(pair.lower, pair.upper, decimals=0) for pair in pairs]),
-        Column("Correlation", [pair.correlation.value for pair in pairs], 2),
+        ReportColumn("Mean absolute error, g", [pair.mean_absolute for pair in pairs], 1),
+        ReportColumn("95% limits of agreement", [span(pair.lower, pair.upper, decimals=0) for pair in pairs]),
+        ReportColumn("Correlation", [pair.correlation.value for pair in pairs], 2),
     ]
 
 
 def _measured(formulas: Formulas, calculator: Calculator, anonymised: bool) -> Section:
     rows = formulas.accuracy
     columns = [
-        Column("Formula", [row.formula for row in rows]),
+        ReportColumn("Formula", [row.formula for row in rows]),
         *_agreement_columns([row.error for row in rows]),
         *figure_columns("Residual slope", [row.residuals.slope for row in rows], 2, signed=True),
         count_column("Cases", [row.n for row in rows]),
@@ -70,7 +70,7 @@ def _measured(formulas: Formulas, calculator: Calculator, anonymised: bool) -> S
         f"median loss for everyone has a mean absolute error of {formulas.median_error:.1f} g. "
         f"{calculator.unconfirmed}"
     )
-    items: list[Item] = [Table("Each formula against the measured loss", columns, note)]
+    items: list[Item] = [ReportTable("Each formula against the measured loss", columns, note)]
     if formulas.coverage and calculator.interval:
         items.append(_coverage(formulas.coverage, calculator.interval.label))
     if anonymised:
@@ -84,18 +84,18 @@ def _measured(formulas: Formulas, calculator: Calculator, anonymised: bool) -> S
     return Section("Measured loss", "How close each formula comes to the loss that was measured.", items)
 
 
-def _coverage(rows: Sequence[Coverage], interval: str) -> Table:
+def _coverage(rows: Sequence[Coverage], interval: str) -> ReportTable:
     columns = [
-        Column("Cases", [row.part for row in rows]),
+        ReportColumn("Cases", [row.part for row in rows]),
         *figure_columns("Covered", [row.share for row in rows], 0, percent=True),
-        Column("Bias, g", [row.bias for row in rows], 1, signed=True),
+        ReportColumn("Bias, g", [row.bias for row in rows], 1, signed=True),
         count_column("Number", [row.n for row in rows]),
     ]
     note = (
         "By thirds of the estimate, a sound interval covers 90% in each. By the size of the measured loss "
         "every formula does worse at the ends, but that shows how it fares on the largest bleeds."
     )
-    return Table(f"Measured losses inside the {interval}", columns, note)
+    return ReportTable(f"Measured losses inside the {interval}", columns, note)
 
 
 def _residual_plot(row: Accuracy, reach: float) -> Plot:

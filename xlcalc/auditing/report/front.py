@@ -10,7 +10,7 @@ from xlcalc.auditing.text.actions import Action, actions, falls_short, gaps
 from xlcalc.auditing.text.cautions import cautions
 from xlcalc.auditing.text.phrases import as_blood, name_of, out_of, plain_decimals, plain_value
 from xlcalc.core.plurals import counted
-from xlcalc.reports.document import Column, Item, Passage, Plot, Section, Series, Table
+from xlcalc.reports.document import Item, Passage, Plot, ReportColumn, ReportTable, Section, Series
 from xlcalc.reports.figures import WITHHELD
 from xlcalc.reports.words import amount, listed
 
@@ -112,11 +112,11 @@ def _rows(audit: Audit) -> Iterator[tuple[str, ...]]:
         )
 
 
-def _headlines(audit: Audit) -> list[Table]:
+def _headlines(audit: Audit) -> list[ReportTable]:
     rows = list(_rows(audit))[:_MOST_FIGURES]
     headers = ("Measure", "This period", "Based on", "Previous period", "Change", "Target or comparator")
     columns = [
-        Column(header, cells, colours=COURSE_COLOURS if header == "Change" else None)
+        ReportColumn(header, cells, colours=COURSE_COLOURS if header == "Change" else None)
         for header, cells in zip(headers, zip(*rows, strict=True), strict=False)
         if any(cells)
     ]
@@ -129,7 +129,7 @@ def _headlines(audit: Audit) -> list[Table]:
         notes.append(f"The previous period is {audit.previous_period}.")
     elif audit.period:
         notes.append("For the change from the previous period, give --from and --to.")
-    return [Table("Headline figures", columns, " ".join(notes), large=True)] if rows else []
+    return [ReportTable("Headline figures", columns, " ".join(notes), large=True)] if rows else []
 
 
 def _chart(audit: Audit, shown: Sequence[Action]) -> list[Plot]:

@@ -8,7 +8,7 @@ from xlcalc.auditing.report.columns import tally_columns
 from xlcalc.auditing.report.funnels import READING, flag_colour, funnel_plot
 from xlcalc.auditing.summaries import Summary
 from xlcalc.auditing.text.phrases import adjustment, name_of, plain_value, relative
-from xlcalc.reports.document import Column, Item, Section, Table
+from xlcalc.reports.document import Item, ReportColumn, ReportTable, Section
 from xlcalc.reports.figures import WITHHELD, count_column, figure_columns
 from xlcalc.reports.words import listed, p_value
 from xlcalc.stats.benchmark import WARNING
@@ -61,8 +61,8 @@ def _colours(summary: Summary) -> dict[str, str]:
     return {side.upper(): flag_colour(summary, side) for side in ("high", "low")}
 
 
-def _overview(audit: Audit, title: str, summaries: Sequence[Summary], note: str) -> Table:
-    columns = [Column(str(audit.by), list(summaries[0].groups))]
+def _overview(audit: Audit, title: str, summaries: Sequence[Summary], note: str) -> ReportTable:
+    columns = [ReportColumn(str(audit.by), list(summaries[0].groups))]
     for summary in summaries:
         cells = []
         for group in summary.compared:
@@ -70,34 +70,34 @@ def _overview(audit: Audit, title: str, summaries: Sequence[Summary], note: str)
             text = plain_value(summary.scale, tally.figure.value) if tally.figure.known else "–"
             flag = "" if group.flag == "none" else f"{group.flag.upper()} "
             cells.append(flag + (WITHHELD if tally.denominator is None else text))
-        columns.append(Column(name_of(audit, summary), cells, 0, colours=_colours(summary)))
-    return Table(title, columns, note)
+        columns.append(ReportColumn(name_of(audit, summary), cells, 0, colours=_colours(summary)))
+    return ReportTable(title, columns, note)
 
 
-def _verdicts(summary: Summary) -> tuple[Column, Column]:
+def _verdicts(summary: Summary) -> tuple[ReportColumn, ReportColumn]:
     flags = [group.flag.upper() if group.flag != "none" else "" for group in summary.compared]
     # Across many indicators, most groups pass the inner limits somewhere.
     notes = ["" if g.note == WARNING and summary.tail != TAIL_998 else g.note for g in summary.compared]
-    return Column("Outlier", flags, colours=_colours(summary)), Column("Note", notes)
+    return ReportColumn("Outlier", flags, colours=_colours(summary)), ReportColumn("Note", notes)
 
 
-def _table(audit: Audit, summary: Summary) -> Table:
+def _table(audit: Audit, summary: Summary) -> ReportTable:
     scale, times = summary.scale, 100 if summary.scale.kind in ("share", "per 100") else 1
     differences = [times * group.difference.value for group in summary.compared]
     headers = {"ratio": "Excess units a case", "share": "Points from the others"}
     columns = [
-        Column(str(audit.by), list(summary.groups)),
+        ReportColumn(str(audit.by), list(summary.groups)),
         *tally_columns(scale, list(summary.groups.values())),
-        Column(headers.get(scale.kind, "From the others"), differences, scale.decimals, signed=True),
+        ReportColumn(headers.get(scale.kind, "From the others"), differences, scale.decimals, signed=True),
         *_verdicts(summary),
     ]
-    return Table(f"{scale.label} by {audit.by}", columns, _widening(summary))
+    return ReportTable(f"{scale.label} by {audit.by}", columns, _widening(summary))
 
 
 def _loss(audit: Audit, loss: Loss) -> Section:
     summary, scale = loss.summary, loss.summary.scale
     unit, decimals, groups = scale.unit, scale.decimals, summary.compared
-    tallies, names = list(summary.groups.values()), Column(str(audit.by), list(summary.groups))
+    tallies, names = list(summary.groups.values()), ReportColumn(str(audit.by), list(summary.groups))
     differences = figure_columns(f"Difference, {unit}", [g.difference for g in groups], decimals, signed=True)
     in_ml = [round(group.difference.value * loss.ml_per_g, -1) for group in groups]
     compared = [
@@ -105,14 +105,14 @@ def _loss(audit: Audit, loss: Loss) -> Section:
         count_column("Cases", [tally.denominator for tally in tallies]),
         # Two groups have their interval on the Trial sheet, by the method that a trial would use.
         *differences[: 1 if audit.trial and len(audit.trial.sizes) == 2 else 2],
-        *([Column("As blood, mL", in_ml, 0, signed=True)] if unit == "g" else []),
-        Column("In per cent", [relative(group) for group in groups], 0, percent=True, signed=True),
+        *([ReportColumn("As blood, mL", in_ml, 0, signed=True)] if unit == "g" else []),
+        ReportColumn("In per cent", [relative(group) for group in groups], 0, percent=True, signed=True),
     ]
     own = [
         names,
         count_column("Cases", [tally.denominator for tally in tallies]),
         *figure_columns(f"Mean, {unit}", [group.mean for group in groups], decimals),
-        Column(f"Median, {unit}", [group.median.value for group in groups], decimals),
+        ReportColumn(f"Median, {unit}", [group.median.value for group in groups], decimals),
         count_column("Missing or refused", [tally.missing for tally in tallies]),
     ]
     for other in filter(None, (loss.beside, summary.all_units)):
@@ -121,9 +121,11 @@ def _loss(audit: Audit, loss: Loss) -> Section:
             f"{other.scale.unit}"
         )
         compared.append(
-            Column(label, [g.difference.value for g in other.compared], other.scale.decimals, signed=True)
+            ReportColumn(
+                label, [g.difference.value for g in other.compared], other.scale.decimals, signed=True
+            )
         )
-        own.append(Column(label, [group.mean.value for group in other.compared], other.scale.decimals))
+        own.append(ReportColumn(label, [group.mean.value for group in other.compared], other.scale.decimals))
     note = (
         f"Differences are {adjustment(audit)}, and outliers are left out of the comparison. The published "
         "formula shrinks toward a typical loss, so it halves true differences; the Hb balance does not. "
@@ -135,8 +137,12 @@ def _loss(audit: Audit, loss: Loss) -> Section:
     items: list[Item] = [
         *plots,
         f"{READING} {_dispersion(summary)}" if plots else "",
-        Table(f"{scale.label}: each {audit.by} against the others", [*compared, *_verdicts(summary)], note),
-        Table(f"{scale.label} by {audit.by}", own, "These are not adjusted. Losses are as if untransfused."),
+        ReportTable(
+            f"{scale.label}: each {audit.by} against the others", [*compared, *_verdicts(summary)], note
+        ),
+        ReportTable(
+            f"{scale.label} by {audit.by}", own, "These are not adjusted. Losses are as if untransfused."
+        ),
     ]
     return Section(
         "Loss", f"{scale.label} by {audit.by}, {adjustment(audit)}.", items, landscape=_fits_across(audit)

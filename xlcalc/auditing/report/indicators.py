@@ -10,7 +10,7 @@ from xlcalc.auditing.measures import BY_KEY
 from xlcalc.auditing.report.funnels import axis_of
 from xlcalc.auditing.summaries import Summary
 from xlcalc.auditing.text.phrases import name_of, plain_value
-from xlcalc.reports.document import Column, Item, Passage, Plot, Section, Series, Table
+from xlcalc.reports.document import Item, Passage, Plot, ReportColumn, ReportTable, Section, Series
 from xlcalc.reports.figures import count_column, figure_columns
 from xlcalc.sheets.styles import AMBER, GREEN, GREY, NAVY, RED
 
@@ -57,11 +57,11 @@ def indicators_section(audit: Audit) -> Section:
     )
 
 
-def _table(audit: Audit, title: str, summaries: Sequence[Summary]) -> Table:
+def _table(audit: Audit, title: str, summaries: Sequence[Summary]) -> ReportTable:
     percent, tallies = summaries[0].scale.kind == "share", [one.overall for one in summaries]
     decimals = 1 if percent else 2
     columns = [
-        Column("Indicator", [one.scale.label for one in summaries]),
+        ReportColumn("Indicator", [one.scale.label for one in summaries]),
         count_column("Number", [tally.numerator for tally in tallies]),
         count_column("Out of", [tally.denominator for tally in tallies]),
         count_column("Data missing", [tally.missing for tally in tallies]),
@@ -70,53 +70,55 @@ def _table(audit: Audit, title: str, summaries: Sequence[Summary]) -> Table:
     if any(one.previous for one in summaries):
         before = [one.previous.figure.value if one.previous else None for one in summaries]
         columns += [
-            Column("Previous period", before, decimals, percent),
-            Column("Change", [verdict(one) for one in summaries], colours=COURSE_COLOURS),
+            ReportColumn("Previous period", before, decimals, percent),
+            ReportColumn("Change", [verdict(one) for one in summaries], colours=COURSE_COLOURS),
         ]
     marks = [(one.scale, mark_of(audit, one)) for one in summaries]
     columns += [
-        Column("Better if", [one.scale.better for one in summaries]),
-        Column(
+        ReportColumn("Better if", [one.scale.better for one in summaries]),
+        ReportColumn(
             "Target or comparator",
             [f"{plain_value(scale, mark[0])}: {mark[1]}" if mark else "" for scale, mark in marks],
         ),
     ]
-    return Table(title, columns)
+    return ReportTable(title, columns)
 
 
-def _distributions(audit: Audit) -> Iterator[Table]:
+def _distributions(audit: Audit) -> Iterator[ReportTable]:
     if rows := audit.distributions:
         columns = [
-            Column("Measure", [f"{row.label}, {row.unit}" for row in rows]),
+            ReportColumn("Measure", [f"{row.label}, {row.unit}" for row in rows]),
             count_column("Number", [row.n for row in rows]),
             count_column("Data missing", [row.missing for row in rows]),
             *(
-                Column("Median" if p == 50 else f"{p}th centile", [row.percentiles[place] for row in rows], 0)
+                ReportColumn(
+                    "Median" if p == 50 else f"{p}th centile", [row.percentiles[place] for row in rows], 0
+                )
                 for place, p in enumerate(PERCENTILES)
             ),
         ]
         if audit.previous_period:
-            columns.append(Column("Previous median", [row.previous_median for row in rows], 0))
-        yield Table("Hb along the pathway, and length of stay", columns)
+            columns.append(ReportColumn("Previous median", [row.previous_median for row in rows], 0))
+        yield ReportTable("Hb along the pathway, and length of stay", columns)
 
 
-def _by_anaemia(audit: Audit) -> Iterator[Table]:
+def _by_anaemia(audit: Audit) -> Iterator[ReportTable]:
     if rows := audit.by_anaemia:
         columns = [
-            Column("Before surgery", [row.patients for row in rows]),
+            ReportColumn("Before surgery", [row.patients for row in rows]),
             count_column("Operations", [row.n for row in rows]),
         ]
         if "transfused" in audit.summaries:
             columns.append(count_column("Transfused", [row.transfused for row in rows]))
         if any(row.stay.known for row in rows):
-            columns.append(Column("Median stay, days", [row.stay.value for row in rows], 1))
+            columns.append(ReportColumn("Median stay, days", [row.stay.value for row in rows], 1))
         if "transfused" in audit.summaries:
             columns += figure_columns("Share transfused", [row.transfusion for row in rows], 1, percent=True)
         note = (
             "These are associations. Anaemic patients differ in other ways, so this does not show what "
             "treatment would change."
         )
-        yield Table("Transfusion and stay, by anaemia", columns, note)
+        yield ReportTable("Transfusion and stay, by anaemia", columns, note)
 
 
 def run_chart(audit: Audit, summary: Summary, wide: bool = False) -> list[Plot]:

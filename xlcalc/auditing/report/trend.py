@@ -7,7 +7,7 @@ import numpy as np
 from xlcalc.auditing.audit import Audit, Loss
 from xlcalc.auditing.trend import FALSE_ALARMS, LOSS, Cusum, Trend
 from xlcalc.core.plurals import counted
-from xlcalc.reports.document import Column, Item, Plot, Section, Series, Table
+from xlcalc.reports.document import Item, Plot, ReportColumn, ReportTable, Section, Series
 from xlcalc.reports.figures import count_column, figure_columns
 from xlcalc.sheets.styles import AMBER, GREEN, GREY, INK, NAVY, RED, TEAL
 from xlcalc.stats.cusum import ODDS_RATIO, SHIFT_SDS
@@ -47,13 +47,15 @@ def trend_section(audit: Audit, loss: Loss, trend: Trend) -> Section:
     items += [*_cusum_plot(title, highest), _READING, _periods(loss, trend)]
     if of_groups := [c for place, c in enumerate(of_groups) if c.signal or place < _MOST_LISTED]:
         columns = [
-            Column(str(audit.by), [cusum.group for cusum in of_groups]),
-            Column("Highest point", [cusum.peak for cusum in of_groups], 2),
-            Column("First signal", [cusum.signal or "none" for cusum in of_groups]),
+            ReportColumn(str(audit.by), [cusum.group for cusum in of_groups]),
+            ReportColumn("Highest point", [cusum.peak for cusum in of_groups], 2),
+            ReportColumn("First signal", [cusum.signal or "none" for cusum in of_groups]),
         ]
         widened = loss.summary.benchmark and loss.summary.benchmark.between_sd
         note = "Groups vary more than chance explains, so more of them signal. Go by the funnel plot."
-        items.append(Table(f"The highest CUSUMs of loss by {audit.by}", columns, note if widened else ""))
+        items.append(
+            ReportTable(f"The highest CUSUMs of loss by {audit.by}", columns, note if widened else "")
+        )
     return Section("Trend", "Results over time, at the same case mix.", items)
 
 
@@ -76,16 +78,16 @@ def _cusum_plot(title: str, cusums: Sequence[Cusum]) -> list[Plot]:
     return [Plot(title, "Date", "Share of the signal limit", [*series, limit], wide=True)]
 
 
-def _periods(loss: Loss, trend: Trend) -> Table:
+def _periods(loss: Loss, trend: Trend) -> ReportTable:
     periods, unit, decimals = trend.periods, loss.outcome.unit, loss.outcome.decimals
     columns = [
-        Column("Period", [period.label for period in periods]),
+        ReportColumn("Period", [period.label for period in periods]),
         count_column("Cases", [period.n for period in periods]),
-        Column(f"Mean, {unit}", [period.mean for period in periods], decimals),
+        ReportColumn(f"Mean, {unit}", [period.mean for period in periods], decimals),
         *figure_columns(f"Adjusted mean, {unit}", [period.adjusted for period in periods], decimals),
     ]
     undated = "some cases" if trend.undated is None else counted(trend.undated, "case")
-    return Table(
+    return ReportTable(
         "By period",
         columns,
         "" if trend.undated == 0 else f"Left out for lack of a plausible date: {undated}.",

@@ -9,7 +9,7 @@ from xlcalc.auditing.audit import AS_BLOOD, Audit
 from xlcalc.auditing.report.funnels import LIGHT_BLUE, axis_of
 from xlcalc.auditing.text.phrases import adjustment
 from xlcalc.auditing.trial import Effect, InArm, Trial, TrialOutcome
-from xlcalc.reports.document import Column, Item, Plot, Section, Series, Table
+from xlcalc.reports.document import Item, Plot, ReportColumn, ReportTable, Section, Series
 from xlcalc.reports.figures import WITHHELD
 from xlcalc.reports.words import amount, p_value, span
 from xlcalc.stats.intervals import Figure
@@ -56,13 +56,13 @@ def _effects(outcome: TrialOutcome, effect: Effect | None) -> tuple[str, ...]:
     return plain, *relative, adjusted, p_value(p) if math.isfinite(p) else ""
 
 
-def _outcomes(audit: Audit, trial: Trial, arm: str) -> Table:
+def _outcomes(audit: Audit, trial: Trial, arm: str) -> ReportTable:
     rows = trial.outcomes
     labels = [one.scale.label + f", {one.scale.unit}" * bool(one.scale.unit) for one in rows]
-    columns = [Column("Outcome", labels)]
+    columns = [ReportColumn("Outcome", labels)]
     for name in (trial.reference, arm):
         cells = [_cell(one.arms[name], one.scale.kind == "share", one.scale.decimals) for one in rows]
-        columns.append(Column(f"{name} (n = {trial.sizes[name]:,})", cells))
+        columns.append(ReportColumn(f"{name} (n = {trial.sizes[name]:,})", cells))
     analysed = [
         " and ".join(f"{n:,}" for name in (trial.reference, arm) if (n := one.arms[name].n) is not None)
         for one in rows
@@ -75,25 +75,29 @@ def _outcomes(audit: Audit, trial: Trial, arm: str) -> Table:
         "p",
     )
     effects = zip(*(_effects(one, one.effects.get(arm)) for one in rows), strict=True)
-    columns += [Column(header, cells) for header, cells in zip(headers, effects, strict=True) if any(cells)]
+    columns += [
+        ReportColumn(header, cells) for header, cells in zip(headers, effects, strict=True) if any(cells)
+    ]
     note = (
         "Amounts are mean (SD). Differences in shares are in percentage points. p is for the unadjusted "
         f"difference. The adjusted difference is {adjustment(audit)}. The Methods sheet has a paragraph for "
         "a paper."
     )
-    return Table(f"Outcomes: {arm} against {trial.reference}", [*columns, Column("Analysed", analysed)], note)
+    return ReportTable(
+        f"Outcomes: {arm} against {trial.reference}", [*columns, ReportColumn("Analysed", analysed)], note
+    )
 
 
-def _baseline(trial: Trial) -> Iterator[Table]:
+def _baseline(trial: Trial) -> Iterator[ReportTable]:
     rows, (_, *others) = trial.baseline, trial.sizes
     columns = [
-        Column("Characteristic", [row.label for row in rows]),
+        ReportColumn("Characteristic", [row.label for row in rows]),
         *(
-            Column(f"{name} (n = {n:,})", [_cell(row.arms[name], row.is_share) for row in rows])
+            ReportColumn(f"{name} (n = {n:,})", [_cell(row.arms[name], row.is_share) for row in rows])
             for name, n in trial.sizes.items()
         ),
         *(
-            Column(
+            ReportColumn(
                 "Standardised difference" + f": {name}" * (len(others) > 1),
                 [row.standardised.get(name) for row in rows],
                 2,
@@ -103,7 +107,7 @@ def _baseline(trial: Trial) -> Iterator[Table]:
         ),
     ]
     if rows:
-        yield Table(
+        yield ReportTable(
             "Baseline",
             columns,
             "A standardised difference beyond 0.1 either way is often taken as imbalance.",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from xlcalc.reports.document import Column, Item, Passage, Plot, Section, Table
+from xlcalc.reports.document import Item, Passage, Plot, ReportColumn, ReportTable, Section
 from xlcalc.reports.layout.plots import ChartData, draw
 from xlcalc.reports.words import PERCENT, span
 from xlcalc.sheets.book import Book
@@ -45,7 +45,7 @@ class Page:
         self._block_top = self._page_top = 0
         self._breaks: list[int] = []
         width, shape, self._wide_rows = _LANDSCAPE if section.landscape else _PORTRAIT
-        tables = [item for item in section.items if isinstance(item, Table)]
+        tables = [item for item in section.items if isinstance(item, ReportTable)]
         self._last_table = tables[-1] if tables else None
         (sheet.raw.set_landscape if section.landscape else sheet.raw.set_portrait)()
         sheet.set_widths(_widths(tables, width))
@@ -60,7 +60,7 @@ class Page:
             for first in range(0, len(alike), 2 if narrow_plots else 1):
                 if isinstance(item := alike[first], Plot):
                     self._add_charts(alike[first : first + 2] if narrow_plots else [item])
-                elif isinstance(item, Table):
+                elif isinstance(item, ReportTable):
                     self.add_table(item)
                 elif isinstance(item, Passage):
                     self._add_passage(item)
@@ -108,7 +108,7 @@ class Page:
                 self.row += 1
         self.end_block()
 
-    def add_table(self, table: Table) -> list[Area]:
+    def add_table(self, table: ReportTable) -> list[Area]:
         """Returns where each column's values are."""
         top = self.sheet.heading(self.row, table.title)
         areas = [self._add_column(top, place, table) for place in range(len(table.columns))]
@@ -120,7 +120,7 @@ class Page:
         self.end_block(may_split=long)
         return areas
 
-    def _add_column(self, top: int, place: int, table: Table) -> Area:
+    def _add_column(self, top: int, place: int, table: ReportTable) -> Area:
         column, large = table.columns[place], table.large
         # Text that follows a number stands well clear of it.
         indent = 0 if not place else 1 if table.columns[place - 1].decimals is None else 2
@@ -158,19 +158,19 @@ class Page:
         self.end_block()
 
 
-def _format(column: Column) -> str:
+def _format(column: ReportColumn) -> str:
     if column.decimals is None:
         return "General"
     plain = number_format(column.decimals, column.percent)
     return f"+{plain};-{plain};{plain}" if column.signed else plain
 
 
-def _text(value: float, column: Column) -> str:
+def _text(value: float, column: ReportColumn) -> str:
     decimals = 3 if column.decimals is None else column.decimals
     return f"{value:z,.{decimals}{'%' if column.percent else 'f'}}"
 
 
-def _shown(value: Any, column: Column) -> Any:
+def _shown(value: Any, column: ReportColumn) -> Any:
     if (
         column.signed
         and isinstance(value, float)
@@ -187,14 +187,14 @@ def _shown(value: Any, column: Column) -> Any:
     return f"{_text(value.value, column)} ({low} to {high})"
 
 
-def _length(value: Any, column: Column) -> int:
+def _length(value: Any, column: ReportColumn) -> int:
     shown = _shown(value, column)
     if shown is None or isinstance(shown, str) or column.decimals is None:
         return len(str(shown or ""))
     return len(_text(shown, column))
 
 
-def _widths(tables: Sequence[Table], page: int) -> Sequence[float]:
+def _widths(tables: Sequence[ReportTable], page: int) -> Sequence[float]:
     """Wide enough for every table, and together at least a page."""
     widths = [_NARROWEST] * max((len(table.columns) for table in tables), default=page // (2 * _NARROWEST))
     for table in tables:

@@ -7,7 +7,7 @@ import numpy as np
 from xlcalc.fitting.export.privacy import enough
 from xlcalc.fitting.sections import classification as charts
 from xlcalc.fitting.sections.common import CONFIDENCE_NOTE, cohort_table, importance_plot, score_table
-from xlcalc.reports.document import Column, Item, Plot, Section, Table
+from xlcalc.reports.document import Item, Plot, ReportColumn, ReportTable, Section
 from xlcalc.stats.discrimination import auroc
 from xlcalc.tasks.transfusion.calculator.estimates import HEADS, LARGE_UNITS
 from xlcalc.tasks.transfusion.calculator.inputs import SPECIALTY
@@ -72,7 +72,7 @@ def _schedule_dashed(plot: Plot) -> Plot:
     return replace(plot, series=[replace(s, kind="dashed") if s.name == SCHEDULE else s for s in plot.series])
 
 
-def _calibration_table(trial: OrderTrial) -> Table:
+def _calibration_table(trial: OrderTrial) -> ReportTable:
     rows = {
         EVENTS[output].capitalize(): {
             "Cases with it": trial.events[output].sum(),
@@ -88,7 +88,7 @@ def _calibration_table(trial: OrderTrial) -> Table:
     )
 
 
-def _comparison_table(trial: OrderTrial, output: str) -> Table:
+def _comparison_table(trial: OrderTrial, output: str) -> ReportTable:
     rows = {
         method: {header: scores[key] for key, header in _COMPARED.items()}
         for method, scores in trial.comparison[output].items()
@@ -101,7 +101,7 @@ def _comparison_table(trial: OrderTrial, output: str) -> Table:
     return score_table(f"Methods compared: {EVENTS[output]}", rows, {"F1": 2}, shares, note, "Method")
 
 
-def _error_table(trial: OrderTrial) -> Table:
+def _error_table(trial: OrderTrial) -> ReportTable:
     units = trial.cohort.data.y
     stated, actual = (
         np.sqrt(np.square(spread[units < LARGE_UNITS]).mean())
@@ -116,7 +116,7 @@ def _error_table(trial: OrderTrial) -> Table:
     return score_table("Root mean squared error, in units", trial.rmse, 2, note=note, first="Method")
 
 
-def _group_table(trial: OrderTrial) -> list[Table]:
+def _group_table(trial: OrderTrial) -> list[ReportTable]:
     """By specialty, and by each category of two levels, such as sex."""
     data, y, p = trial.cohort.data, trial.events["p_any"], trial.predicted("p_any")
     sampled = trial.predicted("order") > NO_SAMPLE
@@ -139,12 +139,12 @@ def _group_table(trial: OrderTrial) -> list[Table]:
     return [score_table("Any red cells, by group", rows, {"Cases": 0}, shares, note, "Group")] if rows else []
 
 
-def _workload_table(trial: OrderTrial, title: str) -> Table:
+def _workload_table(trial: OrderTrial, title: str) -> ReportTable:
     found = {_POLICIES[name]: workload for name, workload in trial.workloads.items()}
-    columns = [Column(name, astuple(workload)[: len(_WORKLOAD)], 0) for name, workload in found.items()]
+    columns = [ReportColumn(name, astuple(workload)[: len(_WORKLOAD)], 0) for name, workload in found.items()]
     ratios = "; ".join(f"{name.lower()} {workload.crossmatch_ratio:.2f}" for name, workload in found.items())
     note = f"Each order was made without the case itself. Units crossmatched over units transfused: {ratios}."
-    return Table(title, [Column("Count", _WORKLOAD), *columns], note)
+    return ReportTable(title, [ReportColumn("Count", _WORKLOAD), *columns], note)
 
 
 def orders(trial: OrderTrial, later: OrderTrial | None) -> Section:
@@ -188,11 +188,11 @@ def schedule_section(trial: OrderTrial) -> Section:
     table = table.assign(name=names[table.index], pooled=table.index == 0)
     table = table.sort_values(["pooled", "name"], key=lambda column: column.astype(str).str.casefold())
     columns = [
-        Column("Procedure", table["name"].tolist()),
-        Column("Order", [ORDERS[int(code) - 1] for code in table["order"]]),
-        Column("Cases", table["cases"].to_numpy(), 0),
-        Column("Transfused", table["share"].to_numpy(), 1, percent=True),
-        Column("Transfusion index", table["index"].to_numpy(), 2),
+        ReportColumn("Procedure", table["name"].tolist()),
+        ReportColumn("Order", [ORDERS[int(code) - 1] for code in table["order"]]),
+        ReportColumn("Cases", table["cases"].to_numpy(), 0),
+        ReportColumn("Transfused", table["share"].to_numpy(), 1, percent=True),
+        ReportColumn("Transfusion index", table["index"].to_numpy(), 2),
     ]
     for header, key, decimals in (
         ("Median loss, mL", "median_loss_ml", 0),
@@ -200,7 +200,7 @@ def schedule_section(trial: OrderTrial) -> Section:
         ("C:T by this schedule", "scheduled_ratio", 2),
     ):
         if table[key].notna().any():
-            columns.append(Column(header, table[key].to_numpy(), decimals))
+            columns.append(ReportColumn(header, table[key].to_numpy(), decimals))
     rule = (
         f"No sample: at least {schedule.FEWEST_CASES} cases (Dexter), under {schedule.FRANK_SHARE:.0%} "
         f"transfused, a transfusion index (units per patient) under {schedule.FRANK_INDEX} and a median loss "
@@ -211,7 +211,7 @@ def schedule_section(trial: OrderTrial) -> Section:
         "rules."
     )
     return Section(
-        "Schedule", "A blood-order schedule from these cases", [rule, Table("By procedure", columns)]
+        "Schedule", "A blood-order schedule from these cases", [rule, ReportTable("By procedure", columns)]
     )
 
 
@@ -220,12 +220,12 @@ def features(trial: OrderTrial) -> Section:
     names = list(developed.relevance)
     titles, shares = [cohort.inputs[name].label for name in names], np.array([*developed.relevance.values()])
     steady = [sum(name in chosen for chosen in developed.fold_features) for name in names]
-    table = Table(
+    table = ReportTable(
         f"The {len(names):,} features selected from {len(cohort.inputs):,}",
         [
-            Column("Feature", titles),
-            Column("Importance", shares, 1, percent=True),
-            Column(f"Selected in how many of {len(developed.splits)} folds", steady, 0),
+            ReportColumn("Feature", titles),
+            ReportColumn("Importance", shares, 1, percent=True),
+            ReportColumn(f"Selected in how many of {len(developed.splits)} folds", steady, 0),
         ],
         "Importance is the share of a random forest's gain. It favours numbers over yes-or-no features.",
     )
@@ -241,7 +241,7 @@ def left_out(account: Account) -> Section:
         ("Rows left out", ("Data row", "Why"), [(str(row), why) for row, why in account.refused]),
     ):
         if rows:
-            columns = list(map(Column, headers, zip(*rows[:_MOST_ROWS], strict=True)))
+            columns = list(map(ReportColumn, headers, zip(*rows[:_MOST_ROWS], strict=True)))
             note = f"The first {_MOST_ROWS} of {len(rows):,}." if len(rows) > _MOST_ROWS else ""
-            items.append(Table(title, columns, note))
+            items.append(ReportTable(title, columns, note))
     return Section("Left out", "Columns and rows that were not used", items or ["Nothing was left out."])
