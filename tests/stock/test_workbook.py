@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import xlcalc
-from tests.engines import ENGINES, recalculate
+from tests.engines import ENGINES, defined_names, recalculate
 from tests.manipulating import manipulate
 from tests.workbooks import assert_stored_values
 from xlcalc.tasks.stock.example import simulate
@@ -39,7 +39,7 @@ def typed(sheet, top, left, rows):
 
 def pasted(daily):
     days = (daily["date"] - pd.Timestamp("1899-12-30")).dt.days
-    return typed("History", 2, 1, zip(days.tolist(), daily["used"].tolist(), strict=True))
+    return typed("Usage", 2, 1, zip(days.tolist(), daily["used"].tolist(), strict=True))
 
 
 def assert_shows(read, plan):
@@ -104,7 +104,7 @@ def test_every_cell_stores_its_value_and_the_seal_holds(empty, filled, tmp_path)
     book = openpyxl.load_workbook(filled[0])
     assert "Blood groups" in book["Today"]["A2"].value and "SIMULATED" in book["Today"]["A4"].value
     assert "Best standing order" in [cell.value for cell in book["Backtest"]["A"]]
-    book["History"]["B5"], book["Today"]["C14"], book["Daily workings"]["K30"] = 3, 3, 3
+    book["Usage"]["B5"], book["Today"]["C14"], book["Daily workings"]["K30"] = 3, 3, 3
     book.save(tmp_path / "altered.xlsx")
     assert [one.place for one in xlcalc.verify(tmp_path / "altered.xlsx").alterations] == [
         "Daily workings!K30"
@@ -141,13 +141,13 @@ def test_no_handling_of_rows_or_cells_shows_a_wrong_order(filled):
         "more than once": [("copy", "A9:B9", "A200")],
         "text that is no date": [("type", "A9", "'7 Dec")],
         "holds text. Type a number": [("type", "B9", "'12")],
-        "Column B of the History sheet holds text": [("type", "B9", "=1/0")],
+        "Column B of the Usage sheet holds text": [("type", "B9", "=1/0")],
         "not from 0 to 500": [("type", "B9", -2)],
         "units but no date": [("delete", "A9", "UP")],
         "no gap of over 7 days": [("delete", "20:27", "ROWS")],
         "needs 56 days": [("delete", "57:101", "ROWS")],
         "One weekday is missing": [("type", f"B{row}", "") for row in range(3, 38, 7)],
-        "Column A of the History": [("delete", "A:A", "COLUMNS")],
+        "Column A of the Usage": [("delete", "A:A", "COLUMNS")],
         "Calendar sheet is text": [("go_to", "Calendar"), ("type", "A5", "Easter")],
         "whole numbers": [("go_to", "Settings"), ("type", "B6", "")],
         "Clear expired rows": [on_today, ("type", "C8", TODAY + 1), ("type", "C9", 9)],
@@ -156,14 +156,45 @@ def test_no_handling_of_rows_or_cells_shows_a_wrong_order(filled):
         "If the shelf is empty": [on_today, ("cut", "B14:C15", "M14")],
         "and the units used today": [on_today, ("type", "C8", TODAY + 1)],
         "days after today's date": [on_today, ("type", "C8", TODAY - 1)],
-        "differs from what the History": [on_today, ("type", "C8", TODAY), ("type", "C9", 77)],
+        "differs from what the Usage": [on_today, ("type", "C8", TODAY), ("type", "C9", 77)],
         "clear both": [on_today, ("type", "C9", 9)],
         "Today's use must be": [on_today, ("type", "C8", TODAY + 1), ("type", "C9", "many")],
     }
-    shown = manipulate(filled[0], harmless | refused, "History", ["Today"])
+    shown = manipulate(filled[0], harmless | refused, "Usage", ["Today"])
     for name, sheets in shown.items():
         status, order = sheets["Today"][4][0], sheets["Today"][7][4]
         assert (order, name in status) == (
             ("No order", True) if name in refused else (filled[1].order, False)
         ), (name, status)
         assert not any("#error" in row for row in sheets["Today"][4:]), name
+
+
+def test_the_next_evening_typed_into_an_open_full_workbook(tmp_path):
+    """A live edit is recalculated in another way than a file that is opened."""
+    daily, path, saved = simulate(900), tmp_path / "plan.xlsx", tmp_path / "saved.xlsx"
+    before = xlcalc.stock(daily[:-1], path, stock={})
+    plan = xlcalc.stock(daily, lead_days=4, shelf_days=7, **HELD)
+    cells = {"B14": TODAY + 1, "C14": 4, "B15": TODAY + 2, "C15": 9, "B24": TODAY + 1, "C24": 12}
+    names = defined_names(path)
+    rules = {"lead_days": 4, "shelf_days": 7, "caution": plan.caution}
+    actions = [
+        ("type", "A901", TODAY),
+        ("type", "B901", int(daily["used"].iloc[-1])),
+        ("go_to", "Today"),
+        *(("type", *entry) for entry in cells.items()),
+        ("go_to", "Settings"),
+        *(("type", f"B{names[name][1]}", value) for name, value in rules.items()),
+        ("save", str(saved)),
+    ]
+    rows = manipulate(path, {"next": actions}, "Usage", ["Today"])["next"]["Today"]
+    places = {"units_to_order": (8, 5), "order_status": (5, 1)}
+
+    def read(*place):
+        row, column = places[place[0]] if len(place) == 1 else place[1:]
+        return None if rows[row - 1][column - 1] == "" else rows[row - 1][column - 1]
+
+    assert_shows(read, plan)
+    assert plan.order != before.order
+    assert all(one.place.startswith("Settings") for one in xlcalc.verify(saved).alterations)
+    again = xlcalc.stock(saved, lead_days=4, shelf_days=7, **HELD)
+    assert (again.order, again.simulated) == (plan.order, True)

@@ -27,7 +27,7 @@ from xlcalc.tasks.stock.sheet.workings import CaseColumn, DailySheet, label_step
 from xlcalc.tasks.stock.supply import supply_of
 from xlcalc.tasks.stock.today import Evening
 
-_OPEN = ("History", "Calendar")
+_OPEN = ("Usage", "Calendar")  # Excel reserves the name History
 _BACK = ("About", "Self-check", "Entry checks", "Order workings", "Daily workings", "Self-check workings")
 
 
@@ -55,7 +55,7 @@ def _write(path: PathLike, evening: Evening, caution: str, backtest: Section | N
     with new_book(path, policy.title, identity) as book:
         sheets = {name: book.sheet(name) for name in (*front, *_BACK)}
         write_settings(sheets["Settings"], policy)
-        write_history(sheets["History"], evening)
+        write_history(sheets["Usage"], evening, bool(caution))
         write_calendar(sheets["Calendar"], evening)
         checks = EntryChecks(sheets["Entry checks"], evening)
         daily = DailySheet(sheets["Daily workings"], policy, evening.given(), serial(evening.today))

@@ -8,8 +8,8 @@ from xlcalc.tasks.stock.policy.rules import IGNORED
 
 _STEPS = {
     "Once": "Enter your supplier's rules on the Settings sheet, and your holidays on the Calendar sheet. "
-    "Paste at least eight weeks of dates and units used into the History sheet.",
-    "Each evening": "Add the day's use to the History sheet. On the Today sheet, type the units on the shelf "
+    "Paste at least eight weeks of dates and units used into the Usage sheet.",
+    "Each evening": "Add the day's use to the Usage sheet. On the Today sheet, type the units on the shelf "
     "by their last usable day, and those on their way. Leave out units that expire tonight. Read the order.",
     "If you order in the morning": "Take yesterday for today, count the stock before the day's delivery, and "
     "add one to the days from an order to its delivery.",

@@ -30,9 +30,9 @@ DATE_COLUMN, UNITS_COLUMN = 1, 2  # on the Today sheet
 DATE_ROW, USED_ROW = 7, 8  # both in the column of units
 FIRST_DATE, LAST_DATE = datetime.date(1970, 1, 1), datetime.date(2299, 12, 31)
 NOTES = [check for check in CHECKS if check is not TOO_SPARSE]
-_DATES, _UNITS = "History!$A:$A", "History!$B:$B"
+_DATES, _UNITS = "Usage!$A:$A", "Usage!$B:$B"
 _CALENDAR = {HOLIDAY: "Calendar!$A:$A", CLOSED: "Calendar!$B:$B"}
-_NO_HISTORY = "Paste at least eight weeks of dates and units used into the History sheet."
+_NO_HISTORY = "Paste at least eight weeks of dates and units used into the Usage sheet."
 _NO_STOCK = "Type the units on the shelf by their last usable day. If the shelf is empty, type 0."
 
 
@@ -183,17 +183,17 @@ class EntryChecks:
             "A value on the Settings sheet is blank or impossible. Days must be whole numbers.": (
                 f"OR(NOT({USABLE}),MOD({LEAD_DAYS.name},1)>0,MOD({SHELF_DAYS.name},1)>0)"
             ),
-            "Column A of the History sheet holds text that is no date. Type it again as a date.": (
+            "Column A of the Usage sheet holds text that is no date. Type it again as a date.": (
                 f"{_filled(_DATES)}-COUNT({_DATES}){headers}>0"
             ),
-            "Column B of the History sheet holds text. Type a number, or clear the cell if it is unknown.": (
+            "Column B of the Usage sheet holds text. Type a number, or clear the cell if it is unknown.": (
                 f"{_filled(_UNITS)}-COUNT({_UNITS}){headers}>0"
             ),
             _NO_HISTORY: f"COUNT({_UNITS})=0",
-            f"Column B of the History sheet holds a number that is not from 0 to {MOST_UNITS} units.": (
+            f"Column B of the Usage sheet holds a number that is not from 0 to {MOST_UNITS} units.": (
                 f'COUNTIFS({known},{_UNITS},"<={MOST_UNITS}")<COUNT({_UNITS})'
             ),
-            "A row of the History sheet has units but no date.": (
+            "A row of the Usage sheet has units but no date.": (
                 f'COUNTIFS({_DATES},">={first}",{_DATES},"<={last}",{known})<COUNT({_UNITS})'
             ),
             "A date on the Calendar sheet is text. Type it again as a date.": (
@@ -209,13 +209,13 @@ class EntryChecks:
             f"Today's use must be a number from 0 to {MOST_UNITS}.": (
                 f'AND({used}<>"",NOT({_is_units(used)}))'
             ),
-            "The History sheet has days after today's date. Correct the date.": (
+            "The Usage sheet has days after today's date. Correct the date.": (
                 f'COUNTIFS({_DATES},">="&({TODAY}+1),{known})>0'
             ),
-            "A date is on the History sheet more than once. The Daily workings sheet shows which.": (
+            "A date is on the Usage sheet more than once. The Daily workings sheet shows which.": (
                 f"MAX({rows})>1"
             ),
-            "Today's use differs from what the History sheet has for that date. Correct one of them.": (
+            "Today's use differs from what the Usage sheet has for that date. Correct one of them.": (
                 f"AND(ISNUMBER({used}),COUNTIFS({todays})>0,{used}<>SUMIFS({_UNITS},{todays}))"
             ),
             "Type today's date, and the units used today.": f"INDEX({rows},1)=0",

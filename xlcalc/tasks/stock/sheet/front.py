@@ -1,4 +1,4 @@
-"""The sheets that a stock manager uses: Today, History and Calendar."""
+"""The sheets that a stock manager uses: Today, Usage and Calendar."""
 
 import datetime
 from typing import Any
@@ -119,7 +119,7 @@ class TodaySheet:
         for row, label in ((entries.DATE_ROW, "Today's date"), (entries.USED_ROW, "Units used today")):
             sheet.put(row, DATE_COLUMN, label, "cell")
             self._entry(row, UNITS_COLUMN, None, row == entries.DATE_ROW)
-        sheet.put(entries.USED_ROW + 1, DATE_COLUMN, "Or add today to the History sheet instead.", "quiet")
+        sheet.put(entries.USED_ROW + 1, DATE_COLUMN, "Or add today to the Usage sheet instead.", "quiet")
         for listed, rows in entries.typed_lists(self._evening).items():
             sheet.heading(listed.top - 2, listed.heading, DATE_COLUMN, UNITS_COLUMN)
             for column, header in ((DATE_COLUMN, listed.date_header), (UNITS_COLUMN, "Units")):
@@ -213,7 +213,7 @@ class TodaySheet:
 
 def _write_open_sheet(sheet: Sheet, columns: dict[str, tuple[list[Any], str]], advice: list[str]) -> None:
     """Not protected and not sealed, so that its rows can be sorted, inserted and deleted."""
-    sheet.set_widths([18, 18, 3, 80])
+    sheet.set_widths([18, 18, 11, 72])
     sheet.raw.set_portrait()
     sheet.raw.freeze_panes(1, 0)
     for column, (header, (values, look)) in enumerate(columns.items()):
@@ -225,7 +225,7 @@ def _write_open_sheet(sheet: Sheet, columns: dict[str, tuple[list[Any], str]], a
     sheet.raw.print_area(0, 0, max(40, *(len(values) for values, _ in columns.values())), 3)
 
 
-def write_history(sheet: Sheet, evening: Evening) -> None:
+def write_history(sheet: Sheet, evening: Evening, simulated: bool) -> None:
     used = evening.used.dropna()[::-1]
     _write_open_sheet(
         sheet,
@@ -235,6 +235,8 @@ def write_history(sheet: Sheet, evening: Evening) -> None:
             "Type 0 for a day without use. A day that is left out counts as unknown.",
         ],
     )
+    if simulated:
+        sheet.put_down(0, 2, ["Simulated", *["yes"] * len(used)], "warning", locked=False, align="center")
 
 
 def write_calendar(sheet: Sheet, evening: Evening) -> None:
