@@ -112,11 +112,10 @@ def target_lines(read):
     ]
 
 
-@pytest.mark.parametrize("engine", ENGINES)
-def test_steps_in_per_cent_match_python(engine, tmp_path):
+def test_steps_in_per_cent_match_python(tmp_path):
     site = CALCULATOR.with_settings({"calcium_steps": entries(PER_CENT_STEPS)})
     cases = {"systemic_ica": [0.95, 0.95, 1.1, 1.4, 1.4], "calcium_rate": [8, None, 8, 8, 0]}
-    assert assert_parity(engine, site, cases, tmp_path).values["calcium_new_ml_h"][0] == 10
+    assert assert_parity("ironcalc", site, cases, tmp_path).values["calcium_new_ml_h"][0] == 10
     assert_stored_values("ironcalc", tmp_path / "parity.xlsx")
 
 

@@ -29,6 +29,9 @@ def test_a_direct_reference_to_the_workings_would_be_caught(tmp_path, monkeypatc
         return own_row if row == "ROW()" else by_position(workings, item, row)
 
     monkeypatch.setattr(Workings, "cell", direct)
+    monkeypatch.setattr(
+        "tests.manipulating.manipulations", lambda *_: ({"sort whole rows": [("sort", "A7:BZ14", "C")]}, {})
+    )
     with pytest.raises(AssertionError, match="sort whole rows"):
         assert_own_results(filled("hb-loss", tmp_path), "weight")
 

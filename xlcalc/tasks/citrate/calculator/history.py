@@ -92,11 +92,9 @@ _UNREAD = flag("unread", UNUSABLE.equals(1) & ~RATIO.given, "Refused, with no ra
 _NAMED = flag("named", PATIENT.given, "Names its patient")
 # Rows that could hold an alert of this patient's, and are not counted.
 _OVERLOOKED = Group(_WHO).sum(_UNREAD) + Group(_NAMED, 0).sum(ACCUMULATION.raised) > 0
-NO_ALERT_KNOWN = (
-    ACCUMULATION.cleared_here
-    | EARLIER_ALERT.is_("no")
-    | (PATIENT.given & (ACCUMULATION.clearings > 0) & ~_OVERLOOKED)
-)
+_CLEARED_EARLIER = where(PATIENT.given & (ACCUMULATION.clearings > 0) & ~_OVERLOOKED, 1, 0)
+# With `where`, a sheet searches the other rows only when this one does not settle it.
+NO_ALERT_KNOWN = where(ACCUMULATION.cleared_here | EARLIER_ALERT.is_("no"), 1, _CLEARED_EARLIER).equals(1)
 
 CHECKS = (
     Check(
