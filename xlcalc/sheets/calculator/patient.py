@@ -200,9 +200,9 @@ class PatientSheet:
         alarms = {}
         for output in self.calculator.headline:
             for word, headline in output.alarms.items():
-                shown, alarms[headline] = self._shown(output), RED
-                text = f"IF({shown.text}={quoted(word)},{quoted(headline)},{figure.text})"
-                figure = Formula(text, headline if shown.value == word else figure.value)
+                result, alarms[headline] = self._shown(output), RED
+                text = f"IF({result.text}={quoted(word)},{quoted(headline)},{figure.text})"
+                figure = Formula(text, headline if result.value == word else figure.value)
         example = "Status (a made-up example: type over it)"
         caption = f'IF(IFERROR(AND({",".join(unchanged[:30]) or "FALSE"}),FALSE),"{example}","Status")'
         caption_value = example if unchanged else "Status"

@@ -223,9 +223,9 @@ class Workings:
         for key in self.calculator.keys if self.rows else ():
             formula = time_formula(source.entry(key))
             if key.holds is not Holds.TIME:
-                name = NameOf(key)
-                fill(name, name_formula(source.entry(key)), stored.names[key.name])
-                formula = f'IF({self._here(name)}="","",MATCH({self._here(name)},{self._every_row(name)},0))'
+                name = self._here(NameOf(key))
+                fill(NameOf(key), name_formula(source.entry(key)), stored.names[key.name])
+                formula = f'IF({name}="","",MATCH({name},{self._every_row(NameOf(key))},0))'
             fill(key, formula, stored.screened[key.name])
         for wanted in self.calculator.inputs:
             converts = source.converts and offered_units(wanted)
