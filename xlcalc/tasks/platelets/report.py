@@ -10,7 +10,7 @@ from xlcalc.fitting.results import SIMULATED, Results
 from xlcalc.fitting.sections import classification
 from xlcalc.fitting.sections.common import cohort_table, figure, importance_plot, settings_text
 from xlcalc.fitting.study import NO_LATER_PERIOD
-from xlcalc.reports.document import Column, Item, Plot, Section, Series, Table
+from xlcalc.reports.document import Item, Plot, ReportColumn, ReportTable, Section, Series
 from xlcalc.tasks.platelets.calculator.quantities import CITATION
 from xlcalc.tasks.platelets.fitting import conducting
 from xlcalc.tasks.platelets.fitting.conducting import COMPACT, DUMMY, MODEL, RULE, PlateletStudy
@@ -143,26 +143,29 @@ def _cohort(study: PlateletStudy) -> list[Item]:
     windows = prepared.data.only(["male", "age", LAST_COUNT])
     cohorts = {"All windows": windows, "The paper's cohort": windows.take(prepared.in_paper)}
     return [
-        Table(
+        ReportTable(
             "The paper's filters",
-            [Column("Filter", list(prepared.flow)), Column("Patients left", list(prepared.flow.values()), 0)],
+            [
+                ReportColumn("Filter", list(prepared.flow)),
+                ReportColumn("Patients left", list(prepared.flow.values()), 0),
+            ],
             "The paper's recipe is trained on these. The saved model is trained on all windows, because "
             "nobody knows on the day whether a stay will last.",
         ),
         *(_described(name, data) for name, data in cohorts.items() if len(data)),
-        Table(
+        ReportTable(
             "Drugs, conditions and procedures",
             [
-                Column("Group", list(map(theme_of, groups))),
-                Column("Patients", [int(exposed.get(place, 0)) for place in range(len(groups))], 0),
-                Column("Codes", [", ".join(group.patterns)[:300] for group in groups]),
+                ReportColumn("Group", list(map(theme_of, groups))),
+                ReportColumn("Patients", [int(exposed.get(place, 0)) for place in range(len(groups))], 0),
+                ReportColumn("Codes", [", ".join(group.patterns)[:300] for group in groups]),
             ],
             "A group with no patients probably needs your own codes, under [platelets] in the site file.",
         ),
     ]
 
 
-def _described(name: str, windows: Data) -> Table:
+def _described(name: str, windows: Data) -> ReportTable:
     table = cohort_table(windows)
     return replace(table, title=name, note=f"{table.title}. Transfused on day 3: {windows.y.mean():.1%}.")
 

@@ -2,7 +2,7 @@
 
 import math
 
-from xlcalc.reports.document import Column, Item, Plot, Section, Series, Table
+from xlcalc.reports.document import Item, Plot, ReportColumn, ReportTable, Section, Series
 from xlcalc.sheets.styles import AMBER, GREY, NAVY, RED
 from xlcalc.tasks.stock.backtest import FEWEST_TESTED_DAYS, OURS, RECORDED, STANDING
 from xlcalc.tasks.stock.plan import StockPlan
@@ -27,7 +27,7 @@ def backtest_section(plan: StockPlan) -> Section:
         "cost": f"Wasted + {supply.policy.value_of(SHORTAGE_COST):g} × short",
     }
     tables = [
-        [Column(header, table[name].to_numpy(), 2, percent=True) for name, header in headers.items()]
+        [ReportColumn(header, table[name].to_numpy(), 2, percent=True) for name, header in headers.items()]
         for table in (compared, curve)
     ]
     series = [
@@ -51,9 +51,9 @@ def backtest_section(plan: StockPlan) -> Section:
             f"The {len(dates):,} days from {dates[0]:%Y-%m-%d} to {dates[-1]:%Y-%m-%d} were replayed, with"
             f" each order made from earlier days only. The rules: {supply}."
         ),
-        Table(
+        ReportTable(
             "As a share of the units used",
-            [Column("Ordering", list(compared.index)), *tables[0]],
+            [ReportColumn("Ordering", list(compared.index)), *tables[0]],
             "The standing order is the same on each weekday, and was chosen afresh for each year with"
             " hindsight, which flatters it."
             + " Real waste also has causes that the replay lacks, such as blood groups and returns."
@@ -66,9 +66,12 @@ def backtest_section(plan: StockPlan) -> Section:
             series,
             wide=True,
         ),
-        Table(
+        ReportTable(
             "The curve: orders made for other costs of a shortage",
-            [Column("One unit short is as bad as", [f"{cost:g} wasted" for cost in curve.index]), *tables[1]],
+            [
+                ReportColumn("One unit short is as bad as", [f"{cost:g} wasted" for cost in curve.index]),
+                *tables[1],
+            ],
             "Each day's order follows the row that had clearly done best until then, or else your own cost. "
             f"Today that multiplies your cost by {plan.caution:g}.",
         ),

@@ -4,7 +4,7 @@ import numpy as np
 
 from xlcalc.fitting.data import Data, Rows
 from xlcalc.fitting.sections.common import CONFIDENCE_NOTE, score_table
-from xlcalc.reports.document import Table
+from xlcalc.reports.document import ReportTable
 from xlcalc.stats.discrimination import aucpr, confusion
 from xlcalc.stats.intervals import Figure
 from xlcalc.stats.scores import with_intervals
@@ -38,6 +38,6 @@ def lead_of(ours: np.ndarray, theirs: np.ndarray, tested: Data) -> list[Figure]:
     return with_intervals(both, tested.y, ours, theirs, patients=tested.patients)
 
 
-def scores_table(title: str, scores: Scores, note: str = "", first: str = "Model") -> Table:
+def scores_table(title: str, scores: Scores, note: str = "", first: str = "Model") -> ReportTable:
     rows = {name: dict(zip(_HEADERS, found.values(), strict=True)) for name, found in scores.items()}
     return score_table(title, rows, 2, note=f"{note} {CONFIDENCE_NOTE}".strip(), first=first)

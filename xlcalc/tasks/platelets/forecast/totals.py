@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from xlcalc.reports.document import Column, Item, Plot, Series, Table
+from xlcalc.reports.document import Item, Plot, ReportColumn, ReportTable, Series
 from xlcalc.sheets.styles import RED
 from xlcalc.tasks.platelets.fitting.demand import WEEKS, TotalsTest
 
@@ -17,16 +17,18 @@ _SEEN = ", including days that the model was fitted on"
 _SCORES = ["Days", "Within the 90% range", "Mean error, units", "Same-weekday mean's error"]
 
 
-def table_of(title: str, frame: pd.DataFrame, note: str = "", shares: str = "", decimals: int = 1) -> Table:
+def table_of(
+    title: str, frame: pd.DataFrame, note: str = "", shares: str = "", decimals: int = 1
+) -> ReportTable:
     """Whole numbers stay whole. `shares` is the header of a column to show as percentages."""
 
-    def column(header: str, values: pd.Series) -> Column:
+    def column(header: str, values: pd.Series) -> ReportColumn:
         if values.dtype.kind not in "if":
             colours = {"flagged": RED} if header == "Flag" else None
-            return Column(header, values.astype(str).tolist(), colours=colours)
-        return Column(header, values.tolist(), decimals * bool((values % 1).any()), header == shares)
+            return ReportColumn(header, values.astype(str).tolist(), colours=colours)
+        return ReportColumn(header, values.tolist(), decimals * bool((values % 1).any()), header == shares)
 
-    return Table(title, [column(*item) for item in frame.items()], note)
+    return ReportTable(title, [column(*item) for item in frame.items()], note)
 
 
 def backtest_items(tests: Mapping[str, TotalsTest | None], days: pd.DataFrame) -> list[Item]:
