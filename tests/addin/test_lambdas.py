@@ -14,7 +14,7 @@ from xlcalc.addin import examples
 from xlcalc.addin.functions.generated import Kind, recipes
 from xlcalc.addin.functions.listing import all_recipes
 from xlcalc.addin.lambdas.definitions import as_lambda, define
-from xlcalc.addin.lambdas.syntax import Names
+from xlcalc.addin.lambdas.syntax import LambdaNames
 from xlcalc.addin.lambdas.workbook import write_functions_workbook
 from xlcalc.core.constants import Table
 from xlcalc.core.inputs import Blank, Input
@@ -81,7 +81,7 @@ def scratch(formulas, path):
 
 
 def alone(name, site_text, folder):
-    names = Names()
+    names = LambdaNames()
     define(names, next(recipe for recipe in RECIPES if recipe.name == name), parse_site(site_text))
     return Scratch(names.formulas, folder)
 
@@ -130,7 +130,7 @@ def test_every_example_has_the_dynamic_array_mark(path):
 
 
 def own_lambdas(calculator, folder):
-    names, recipe = Names(), next(recipe for recipe in recipes(calculator) if recipe.kind is Kind.ALL)
+    names, recipe = LambdaNames(), next(recipe for recipe in recipes(calculator) if recipe.kind is Kind.ALL)
     define(names, recipe, parity.SITE)
     for name, formula in names.formulas.items():
         check_formula(formula, name)
@@ -171,7 +171,7 @@ def test_operations_that_go_case_by_case(tmp_path):
 
 
 def test_a_deleted_part_gives_errors_and_no_number(tmp_path):
-    names = Names()
+    names = LambdaNames()
     define(names, RECIPES[0], parity.SITE)
     call = 'XCL_HB_LOSS({"M";"F"},180,80,150,100,"g/L",45,30,50,"no",24,2,,300)'
     whole = Scratch(names.formulas, tmp_path).spill(call, 2, 3)
@@ -238,7 +238,7 @@ def test_every_name_is_stored_as_excel_needs_it(formulas):
 
 
 def test_a_long_list_is_split_over_names():
-    names = Names()
+    names = LambdaNames()
     names.array("long", [f"procedure {number}" for number in range(2000)])
     assert len(names.formulas) > 2 and max(map(len, names.formulas.values())) <= 8192
     assert sum(formula.count("procedure") for formula in names.formulas.values()) == 2000

@@ -8,8 +8,8 @@ from pathlib import Path
 from tests.addin.com_stand_in import MISSING
 
 THROWAWAY = sys.platform == "win32" and bool(os.environ.get("XLCALC_THROWAWAY_WINDOWS"))
-# Before any fixture changes it.
-ENVIRONMENT = dict(os.environ)
+# Before any fixture changes it, and with the encoding of pipes left to Windows.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONIOENCODING"}
 
 
 def xlcalc(*arguments, folder=None):

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from xlcalc.addin.lambdas.syntax import Names, call, lambda_, literal, local
+from xlcalc.addin.lambdas.syntax import LambdaNames, call, lambda_, literal, local
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.constants import Constant, TableColumn, TableRow
 from xlcalc.core.operands import Call, Literal, Operand, walk
@@ -42,7 +42,7 @@ class ColumnPrinter:
 
     def __init__(
         self,
-        names: Names,
+        names: LambdaNames,
         stem: str,
         calculator: Calculator,
         roots: Sequence[Operand],

@@ -7,7 +7,7 @@ from xlcalc.addin.functions.cases import argument_name
 from xlcalc.addin.functions.generated import FunctionRecipe, Kind
 from xlcalc.addin.lambdas import reading
 from xlcalc.addin.lambdas.results import CASES, ResultTable
-from xlcalc.addin.lambdas.syntax import PREFIX, VALUE_ERROR, Names, call, lambda_, let, literal, local
+from xlcalc.addin.lambdas.syntax import PREFIX, VALUE_ERROR, LambdaNames, call, lambda_, let, literal, local
 from xlcalc.core.site import Site
 
 MOST_CASES = 100_000  # a whole column would keep Excel busy for many minutes
@@ -20,7 +20,7 @@ def as_lambda(recipe: FunctionRecipe, site: Site) -> FunctionRecipe:
     return replace(recipe.at(site), keys=())
 
 
-def define(names: Names, recipe: FunctionRecipe, site: Site) -> str:
+def define(names: LambdaNames, recipe: FunctionRecipe, site: Site) -> str:
     """The function only fills in what was left out. The rest is in its parts."""
     recipe = as_lambda(recipe, site)
     parameters = [local(argument.name) for argument in recipe.arguments]
@@ -32,7 +32,7 @@ def define(names: Names, recipe: FunctionRecipe, site: Site) -> str:
     )
 
 
-def _checked(names: Names, recipe: FunctionRecipe, site: Site) -> str:
+def _checked(names: LambdaNames, recipe: FunctionRecipe, site: Site) -> str:
     ranges = [local(argument_name(wanted)) for wanted in recipe.inputs]
     values = {
         _DOWN: call("MAX", *(f"ROWS({cells})" for cells in ranges)),
@@ -67,7 +67,7 @@ def _checked(names: Names, recipe: FunctionRecipe, site: Site) -> str:
     return let(values, body)
 
 
-def _fits(names: Names) -> str:
+def _fits(names: LambdaNames) -> str:
     cells = local("cells")
     return names.part(
         "fits", lambda_([cells, CASES], f"OR({reading.size(cells)}=1,{reading.size(cells)}={CASES})")

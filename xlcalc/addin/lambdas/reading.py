@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from xlcalc.addin.functions import units
-from xlcalc.addin.lambdas.syntax import Names, call, lambda_, let, literal, local
+from xlcalc.addin.lambdas.syntax import LambdaNames, call, lambda_, let, literal, local
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.inputs import Input
 from xlcalc.core.units import Unit
@@ -18,7 +18,7 @@ def size(cells: str) -> str:
     return f"ROWS({cells})*COLUMNS({cells})"
 
 
-def screened(names: Names, stem: str, wanted: Input, cells: str, factor: str) -> str:
+def screened(names: LambdaNames, stem: str, wanted: Input, cells: str, factor: str) -> str:
     """For each cell a number, or the reason why it holds none. `factor` is "" without other units."""
     no_value = _lookup(names, "no_value", NO_VALUE_WORDS)
     choices = _lookup(names, f"{stem}_{wanted.name}", wanted.codes) if wanted.choices else None
@@ -28,7 +28,7 @@ def screened(names: Names, stem: str, wanted: Input, cells: str, factor: str) ->
     return call(name, cells, factor or 1)
 
 
-def _lookup(names: Names, name: str, numbers: dict[str, int]) -> Lookup:
+def _lookup(names: LambdaNames, name: str, numbers: dict[str, int]) -> Lookup:
     return Lookup(names.array(f"{name}_words", numbers), names.array(f"{name}_codes", numbers.values()))
 
 
@@ -37,7 +37,7 @@ def said(text: str) -> str:
     return f'_xlfn.TEXTSPLIT(SUBSTITUTE(SUBSTITUTE({text}&","," ",""),";",","),",")'
 
 
-def understood(names: Names, stem: str, calculator: Calculator, parts: str) -> str:
+def understood(names: LambdaNames, stem: str, calculator: Calculator, parts: str) -> str:
     own = units.convertible(calculator.inputs)
     families = {unit.family: _factors(unit) for unit in own.values()}
     bare = [
@@ -48,7 +48,7 @@ def understood(names: Names, stem: str, calculator: Calculator, parts: str) -> s
     return f"SUMPRODUCT(({known}={parts})*1)=COLUMNS({parts})"
 
 
-def factor(names: Names, wanted: Input, unit: Unit, at_site: Unit | None, parts: str) -> str:
+def factor(names: LambdaNames, wanted: Input, unit: Unit, at_site: Unit | None, parts: str) -> str:
     """What converts the input to its own unit; 0 if its unit is in doubt."""
     unstated = "0" if units.doubt_if_unstated(wanted, at_site) else "1"
     if at_site:
@@ -67,7 +67,7 @@ def _factors(own: Unit) -> dict[str, float]:
     }
 
 
-def _factor_lambda(names: Names) -> str:
+def _factor_lambda(names: LambdaNames) -> str:
     body = _UNSTATED
     spellings: Sequence[str] = (_WORDS, f'({_INPUT}&"="&{_WORDS})')  # the later one wins
     for words in spellings:

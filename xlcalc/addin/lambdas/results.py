@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from xlcalc.addin.functions.generated import FunctionRecipe, Kind, inputs_under
 from xlcalc.addin.lambdas.columns import MISSING, ZEROS, ColumnPrinter
-from xlcalc.addin.lambdas.syntax import VALUE_ERROR, Names, call, lambda_, literal, local
+from xlcalc.addin.lambdas.syntax import VALUE_ERROR, LambdaNames, call, lambda_, literal, local
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.formula import quoted
 from xlcalc.core.inputs import Input
@@ -22,7 +22,7 @@ class ResultTable:
 
     def __init__(
         self,
-        names: Names,
+        names: LambdaNames,
         recipe: FunctionRecipe,
         calculator: Calculator,
         entries: Mapping[Input, str],

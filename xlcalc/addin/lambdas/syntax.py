@@ -63,7 +63,7 @@ def _stage(known: Sequence[str], values: dict[str, str], body: str) -> tuple[lis
     return needed, lambda_(needed, text)
 
 
-class Names:
+class LambdaNames:
     """None refers to a cell, so that a copy in another workbook links to nothing."""
 
     def __init__(self) -> None:

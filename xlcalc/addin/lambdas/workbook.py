@@ -9,7 +9,7 @@ from xlcalc.addin.functions.declaration import REFUSED
 from xlcalc.addin.functions.generated import FunctionRecipe, Kind
 from xlcalc.addin.functions.listing import all_recipes, settings_in_use
 from xlcalc.addin.lambdas.definitions import MOST_CASES, as_lambda, define
-from xlcalc.addin.lambdas.syntax import PART_PREFIX, PREFIX, Names
+from xlcalc.addin.lambdas.syntax import PART_PREFIX, PREFIX, LambdaNames
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.files import PathLike, check_output
 from xlcalc.core.site import NO_SITE, Site
@@ -53,7 +53,7 @@ _ABOUT = {
 
 def write_functions_workbook(path: PathLike, site: Site | None = None) -> None:
     check_output(path, suffixes=(".xlsx",))
-    site, names = site or NO_SITE, Names()
+    site, names = site or NO_SITE, LambdaNames()
     with new_book(path, _TITLE) as book:
         _write_start(book.sheet("Start", [26, 92], landscape=False), site)
         for calculator, group in groupby(all_recipes(), lambda recipe: recipe.calculator):
