@@ -254,3 +254,16 @@ def test_a_filled_audit_workbook_reads_with_its_own_settings(tmp_path):
     assert read_back.indicators == direct.indicators != xlcalc.audit(cases, by="surgeon").indicators
     assert read_back.indicators["txa"]["target"] == 0.85
     assert [group["mean"] for group in read_back.groups] == approx([group["mean"] for group in direct.groups])
+
+
+def test_the_mimic_demos_lists(data, tmp_path):
+    folder = data / "mimic-iv-demo"
+    lists = {"labs": folder / "labevents.csv.gz", "transfusions": folder / "inputevents.csv.gz"}
+    result = xlcalc.audit(
+        folder / "cardiac_cases.csv", tmp_path / "r.xlsx", lab_codes={"hb": 51222, "rbc": 225168}, **lists
+    )
+    cases, given = pd.read_csv(folder / "cardiac_cases.csv"), pd.read_csv(lists["transfusions"])
+    given = given[given["itemid"] == 225168].merge(cases, left_on="subject_id", right_on="patient")
+    days = (pd.to_datetime(given["starttime"]) - pd.to_datetime(given["surgery_date"])).dt.days
+    assert counts(result.indicators["transfused"]) == [given["case"][days.between(0, 30)].nunique(), 18]
+    assert set(result.not_computed) == {"iron_studies", "iron_treated", "txa", "crossmatch_ratio"}

@@ -112,7 +112,7 @@ def _per_year(days: Days, left: Floats, mix: CaseMix) -> Figure:
 def _group_cusums(cohort: AuditedLosses, dates: Days, summary: Summary, months: int) -> Iterator[Cusum]:
     """Outliers are ranked against the others, or one with low losses would push the rest up."""
     groups = [group for group in summary.compared if group.n]
-    if cohort.groups is None or summary.benchmark is None or len(groups) <= 2:
+    if cohort.groups is None or summary.benchmark is None or len(set(cohort.groups) - {""}) <= 2:
         return
     names, codes = coded(cohort.groups)
     residuals = summary.benchmark.residuals

@@ -222,7 +222,7 @@ INDICATORS = (
         amount=_or_none(inputs.CROSSMATCHED) + 0 * STAY_UNITS,
         weight=STAY_UNITS,
         kind="ratio",
-        comparator=Comparator(2, "The usual advice is under 2 to 2.5"),
+        comparator=Comparator(2.5, "usual advice: under 2 to 2.5"),
     ),
 )
 

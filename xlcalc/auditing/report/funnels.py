@@ -20,7 +20,7 @@ READING = (
     "number of typical cases that would give the same limits. That is fewer than it has where its cases "
     "vary more, or where few other cases are like them. A name with no room is left off."
 )
-_MOST_LABELS, _MOST_FLAGGED_LABELS = 12, 6
+_MOST_LABELS = 12
 _LOG_AXIS_FROM = 10  # times more cases in the largest group than in a typical one
 
 
@@ -102,7 +102,7 @@ def _named(drawn: list[ComparedGroup], wide: bool) -> list[ComparedGroup]:
     if wide and len(drawn) <= _MOST_LABELS:
         return drawn
     flagged = sorted((g for g in drawn if g.flag != "none"), key=lambda group: -abs(group.difference.value))
-    return flagged[: _MOST_LABELS if wide else _MOST_FLAGGED_LABELS]
+    return flagged[:_MOST_LABELS]
 
 
 def group_bars(summary: Summary, title: str, wide: bool = False) -> list[Plot]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from xlcalc.auditing.audit import Audit, Loss
 from xlcalc.auditing.report.columns import tally_columns
@@ -47,9 +48,15 @@ def group_sections(audit: Audit) -> Iterator[Section]:
         yield _loss(audit, audit.loss)
     for name, own in (("Outcomes", audit.outcomes), ("Preparation", before), ("Transfusion", after)):
         if own:
-            plots = [plot for one in own for plot in funnel_plot(one, one.scale.label, wide=len(own) == 1)]
+            drawn = (funnel_plot(one, one.scale.label, len(own) == 1 or _has_flag(one)) for one in own)
+            # Those with a name to show run across the page, and come first.
+            plots = sorted(chain.from_iterable(drawn), key=lambda plot: not plot.wide)
             items = [*plots, READING if plots else "", *(_table(audit, one) for one in own)]
             yield Section(name, f"By {audit.by}, {adjustment(audit)}.", items)
+
+
+def _has_flag(summary: Summary) -> bool:
+    return any(group.flag != "none" for group in summary.compared)
 
 
 def _fits_across(audit: Audit) -> bool:
@@ -74,10 +81,11 @@ def _overview(audit: Audit, title: str, summaries: Sequence[Summary], note: str)
     return ReportTable(title, columns, note)
 
 
-def _verdicts(summary: Summary) -> tuple[ReportColumn, ReportColumn]:
+def _verdicts(audit: Audit, summary: Summary) -> tuple[ReportColumn, ReportColumn]:
     flags = [group.flag.upper() if group.flag != "none" else "" for group in summary.compared]
-    # Across many indicators, most groups pass the inner limits somewhere.
-    notes = ["" if g.note == WARNING and summary.tail != TAIL_998 else g.note for g in summary.compared]
+    # Across many indicators, most groups pass the inner limits somewhere. A trial has its own intervals.
+    quiet = summary.tail != TAIL_998 or audit.trial
+    notes = ["" if g.note == WARNING and quiet else g.note for g in summary.compared]
     return ReportColumn("Outlier", flags, colours=_colours(summary)), ReportColumn("Note", notes)
 
 
@@ -89,7 +97,7 @@ def _table(audit: Audit, summary: Summary) -> ReportTable:
         ReportColumn(str(audit.by), list(summary.groups)),
         *tally_columns(scale, list(summary.groups.values())),
         ReportColumn(headers.get(scale.kind, "From the others"), differences, scale.decimals, signed=True),
-        *_verdicts(summary),
+        *_verdicts(audit, summary),
     ]
     return ReportTable(f"{scale.label} by {audit.by}", columns, _widening(summary))
 
@@ -138,7 +146,9 @@ def _loss(audit: Audit, loss: Loss) -> Section:
         *plots,
         f"{READING} {_dispersion(summary)}" if plots else "",
         ReportTable(
-            f"{scale.label}: each {audit.by} against the others", [*compared, *_verdicts(summary)], note
+            f"{scale.label}: each {audit.by} against the others",
+            [*compared, *_verdicts(audit, summary)],
+            note,
         ),
         ReportTable(
             f"{scale.label} by {audit.by}", own, "These are not adjusted. Losses are as if untransfused."
