@@ -4,6 +4,7 @@ import datetime
 
 import openpyxl
 import pytest
+from openpyxl.utils import get_column_letter
 from openpyxl.utils.datetime import to_excel
 
 import xlcalc
@@ -45,6 +46,14 @@ def untidy():
     return values
 
 
+def entered(header):
+    return f"entered_{header.lower().replace(' ', '_')}"
+
+
+def stripped(row):
+    return [cell.strip() if isinstance(cell, str) else cell for cell in row]
+
+
 def number(cell):
     return float(to_excel(cell)) if isinstance(cell, datetime.datetime) else cell
 
@@ -71,7 +80,7 @@ def test_every_cell_matches_python(engine, scenario, blank, tmp_path, monkeypatc
     values, names = make(), defined_names(blank)
     changes = {name: number(cell) for name, cell in chosen.items()}
     for header, column in values.items():
-        sheet, _, place = names[f"entered_{header.lower().replace(' ', '_')}"]
+        sheet, _, place = names[entered(header)]
         changes |= {(sheet, row, place): number(cell) for row, cell in enumerate(column, FIRST_ROW + 1)}
     steps = {
         choices.FROM: sources.FIRST_DAY, choices.TO: sources.LAST_DAY, choices.NAMES: sources.SHOWS_NAMES,
@@ -142,3 +151,25 @@ def test_a_copy_saved_by_libreoffice_verifies_and_reads_back(tmp_path):
     direct, read_back = (xlcalc.audit(source, by="surgeon").groups for source in (table, saved))
     assert [group["n"] for group in read_back] == [20, 20, 20]
     assert [group["mean"] for group in read_back] == pytest.approx([group["mean"] for group in direct])
+
+
+def test_entries_typed_into_a_long_sheet_reach_every_table_at_once(tmp_path):
+    """With no forced recalculation, which would hide a cell that LibreOffice leaves stale."""
+    table, sheets = hospital(36, groups=3), ["Dashboard", "Groups", "Rates", "Compare", "Checks"]
+    write_audit(blank := tmp_path / "blank.xlsx", AUDIT, SETTINGS, Entries(), 700)
+    write_audit(filled := tmp_path / "filled.xlsx", AUDIT, SETTINGS, Entries(entries_of(table)), 36)
+    names = defined_names(blank)
+    typing = [
+        ("type", f"{get_column_letter(names[entered(header)][2])}{row}", number(cell))
+        for header, column in entries_of(table).items()
+        for row, cell in zip(range(7, 700, 19), column, strict=False)
+        if cell is not None
+    ]
+    typed, stored = (
+        manipulate(book, {"": actions}, "Cases", sheets)[""]
+        for book, actions in ((blank, typing), (filled, []))
+    )
+    assert "Surgeon 103" in [row[1] for row in typed["Groups"]]
+    for sheet in sheets:
+        for found, expected in zip(typed[sheet], stored[sheet], strict=True):
+            assert stripped(found) == pytest.approx(stripped(expected))

@@ -1,15 +1,13 @@
 """The Checks sheet: the names that were found, and the rows that repeat another."""
 
-import numpy as np
-
 from xlcalc.auditing.sheet import wording
 from xlcalc.auditing.sheet.groups import WHO
-from xlcalc.auditing.sheet.ledger import Ledger, Level, Written
-from xlcalc.auditing.sheet.names import Names
-from xlcalc.auditing.sheet.operations import CASE_NUMBER, FIRST_COPY, GROUPS, PROCEDURES, REPEATED
+from xlcalc.auditing.sheet.ledger import Ledger, Level
+from xlcalc.auditing.sheet.names import CASE_NUMBER, Names
+from xlcalc.auditing.sheet.operations import FIRST_COPY, GROUPS, PROCEDURES, REPEATED
 from xlcalc.auditing.sheet.showing import WHOLE_NUMBER, LedgerColumn, write_rows, write_top
 from xlcalc.auditing.sheet.sources import MOST_NAMES
-from xlcalc.auditing.sheet.written import number_in
+from xlcalc.auditing.sheet.written import nth_smallest, number_in
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.groups import Group
 from xlcalc.core.operands import MISSING, where
@@ -18,25 +16,7 @@ from xlcalc.sheets.calculator.workings import FIRST_ROW
 from xlcalc.sheets.sheet import Sheet
 
 REPEATS = Level("The first repeated rows")
-_PLACE = number_in(REPEATS)
-
-
-def _nth_repeat(ledger: Ledger) -> object:
-    numbers = np.sort(ledger.values(REPEATED))
-    return np.append(numbers, [np.nan] * MOST_NAMES)[:MOST_NAMES]
-
-
-_REPEAT = Written(
-    "repeat",
-    MISSING,
-    "Case",
-    level=REPEATS,
-    formula=lambda ledger: (
-        f"IF({ledger.text(_PLACE <= wording.REPEATS)},"
-        f'SMALL({ledger.column(REPEATED)},{ledger.text(_PLACE)}),"")'
-    ),
-    result=_nth_repeat,
-)
+_REPEAT = nth_smallest(REPEATED, number_in(REPEATS), "Case")
 _ORIGINAL = where(_REPEAT.given, Group(CASE_NUMBER, _REPEAT).sum(FIRST_COPY), MISSING)
 
 

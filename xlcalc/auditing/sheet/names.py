@@ -1,16 +1,20 @@
-"""Finding the groups and procedures in what was pasted, in one pass down the rows."""
+"""Finding the groups and procedures in what was pasted.
+
+No row builds on the row above: after an edit, LibreOffice gets results wrong that rest on so long a chain.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from itertools import accumulate
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from xlcalc.auditing.sheet.ledger import ALWAYS, Ledger, Level, Written
-from xlcalc.auditing.sheet.sources import CASE, MOST_NAMES, NO_ROOM, CaseGroup
+from xlcalc.auditing.sheet.sources import CASE, NO_ROOM, CaseGroup
 from xlcalc.auditing.sheet.written import (
     in_every_row,
+    nth_smallest,
     number_in,
     overall,
     replaced,
@@ -18,14 +22,16 @@ from xlcalc.auditing.sheet.written import (
     text_in_row,
     trimmed,
 )
-from xlcalc.core.operands import MISSING, where
+from xlcalc.core.operands import MISSING, minimum, where
 from xlcalc.core.steps import Step
 from xlcalc.sheets.calculator.lists import NO_VALUE
 from xlcalc.sheets.calculator.screening import NO_VALUE_WORDS
 
-LONGEST_NAME = 250
+CASE_NUMBER = number_in(CASE)
+LONGEST_NAME = 250  # MATCH fails on over 255 characters
+_TOP_ROWS = 200
 # Names that differ only in these, or in case, are one name. "|" and "=" enclose a key.
-_MARKS = tuple((mark, " ") for mark in ".,-_|=")
+_MARKS = tuple((mark, " ") for mark in ".,-_*?~|=")
 _SHORT_FORMS = (("|y=", "|yes="), ("|n=", "|no="))
 # Names that differ only in these are kept apart, and pointed out.
 _SLIGHT = (
@@ -40,52 +46,27 @@ def key_of(text: str) -> str:
     return replaced(f"|{trimmed(replaced(text.lower(), _MARKS))}=", _SHORT_FORMS)
 
 
-def _with_key(met: str, key: str) -> str:
-    count = int(met[-2:] or 0)
-    return met if key in met or count == MOST_NAMES else f"{met}{key}{count + 1:02}"
-
-
-def _number(met: str, key: str) -> float:
-    if not key:
-        return np.nan
-    return int(met[met.index(key) + len(key) :][:2]) if key in met else NO_ROOM
-
-
 class Names:
     """The different names of one column, numbered in the order in which they first appear."""
 
     def __init__(self, text: Step, noun: str) -> None:
         self.text, self.level = text, Level(f"{noun}s")
         self.key = self._step(CASE, f"{noun}, as matched", self._key_formula, key_of, text)
-        self._met = Written(
-            "met",
-            MISSING,
-            f"{noun}s met so far",
-            level=CASE,
-            formula=self._met_formula,
-            result=lambda ledger: list(accumulate(ledger.values(self.key), _with_key, initial=""))[1:],
-            every_row=True,
-        )
-        self.of_case = self._step(CASE, f"{noun} number", self._number_formula, _number, self._met, self.key)
+        opening = self._opening(noun)
         self.number = number_in(self.level)
-        self.found = Step("found", overall("MAX", self.of_case, f"Highest {noun.lower()} number").or_else(0))
-        self.level.in_use = in_every_row(where(self.number <= self.found, 1, 0), self.level, "Found")
-        first = Written(
-            "first",
-            ALWAYS,
-            "First case",
-            level=self.level,
-            formula=lambda ledger: f"MATCH({ledger.text(self.number)},{ledger.column(self.of_case)},0)",
-            result=lambda ledger: (
-                (ledger.values(self.of_case) == ledger.values(self.number)[:, None]).argmax(1) + 1
-            ),
+        self.found = Step(
+            "found", minimum(NO_ROOM, overall("COUNT", opening, f"{noun}s").or_else(0)), f"{noun}s found"
         )
+        self.level.in_use = in_every_row(where(self.number <= self.found, 1, 0), self.level, "Found")
+        first = nth_smallest(opening, self.number, "First case")
+        keys = text_in_row(self.key, first, self.level, "As matched")
+        self.of_case = self._number(keys, noun)
         self.name = text_in_row(text, first, self.level, "Name")
         self.rows = Step("rows", CaseGroup(self.of_case, self.number).count(self.of_case), "Rows")
         self.respelled = Step(
             "respelled", CaseGroup(self.of_case, self.number).sum(self._differs()), "Other spellings"
         )
-        self.alike = self._alike(text_in_row(self.key, first, self.level, "As matched"))
+        self.alike = self._alike(keys)
 
     @staticmethod
     def _step(
@@ -105,15 +86,37 @@ class Names:
         key = replaced_formula(f'"|"&TRIM({replaced_formula(f"LOWER({text})", _MARKS)})&"="', _SHORT_FORMS)
         return f'IF({text}="","",IF({NO_VALUE.of(f"LOWER({text})")}>0,"",{key}))'
 
-    def _met_formula(self, ledger: Ledger) -> str:
-        key, met = ledger.text(self.key), ledger.above()
-        count = f'RIGHT("0"&{met},2)'
-        known = f'OR({key}="",ISNUMBER(FIND({key},{met})),{count}="{MOST_NAMES}")'
-        return f'IF({known},{met}&"",{met}&{key}&RIGHT(101+VALUE({count}),2))'
+    def _opening(self, noun: str) -> Written:
+        """The case's number, where it is the first with its name."""
 
-    @staticmethod
-    def _number_formula(met: str, key: str) -> str:
-        return f'IF({key}="","",IFERROR(VALUE(MID({met},FIND({key},{met})+LEN({key}),2)),{NO_ROOM}))'
+        def formula(ledger: Ledger) -> str:
+            key, keys, own = ledger.text(self.key), ledger.column(self.key), ledger.text(CASE_NUMBER)
+            area = ledger.area(self.key)
+            top = replace(area, bottom=min(area.bottom, area.top + _TOP_ROWS)).as_range
+            # Most names also stand in the row above or near the top, which spares a search of all the rows.
+            follows = f"AND({own}>1,INDEX({keys},MAX(1,{own}-1))={key})"
+            first = f"IFERROR(MATCH({key},{top},0),MATCH({key},{keys},0))"
+            return f'IF({key}="","",IF({follows},"",IF({first}<{own},"",{own})))'
+
+        def result(ledger: Ledger) -> list[float]:
+            first = {"": 0}
+            keys = enumerate(ledger.values(self.key), start=1)
+            return [row if first.setdefault(key, row) == row else np.nan for row, key in keys]
+
+        return Written(
+            "opening", MISSING, f"First with its {noun.lower()}", level=CASE, formula=formula, result=result
+        )
+
+    def _number(self, keys: Step, noun: str) -> Written:
+        def formula(ledger: Ledger) -> str:
+            key = ledger.text(self.key)
+            return f'IF({key}="","",IFERROR(MATCH({key},{ledger.column(keys)},0),{NO_ROOM}))'
+
+        def result(ledger: Ledger) -> list[float]:
+            numbers = {key: number for number, key in enumerate(ledger.values(keys), start=1)} | {"": np.nan}
+            return [numbers.get(key, NO_ROOM) for key in ledger.values(self.key)]
+
+        return Written("of_case", MISSING, f"{noun} number", level=CASE, formula=formula, result=result)
 
     def _differs(self) -> Written:
         def formula(ledger: Ledger) -> str:

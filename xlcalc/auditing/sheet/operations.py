@@ -4,10 +4,10 @@ from xlcalc.auditing.indicators import inputs
 from xlcalc.auditing.indicators.declared import INDICATORS, STAY_UNITS
 from xlcalc.auditing.sheet import sources
 from xlcalc.auditing.sheet.ledger import ALWAYS, Ledger, Written
-from xlcalc.auditing.sheet.names import Names, key_of
+from xlcalc.auditing.sheet.names import CASE_NUMBER, Names, key_of
 from xlcalc.auditing.sheet.repeats import first_copy
 from xlcalc.auditing.sheet.sources import CASE, CHOSEN_RATE, FIRST_DAY, LAST_DAY, NO_ROOM, CaseGroup
-from xlcalc.auditing.sheet.written import number_in, overall
+from xlcalc.auditing.sheet.written import overall
 from xlcalc.core.formula import quoted
 from xlcalc.core.inputs import Input
 from xlcalc.core.operands import MISSING, Operand, floor, maximum, rounded, where
@@ -33,7 +33,6 @@ INPUTS = (*_LEADING, *_FURTHER, *_RARER)
 GROUPS = Names(sources.SURGEON_TEXT, "Group")
 PROCEDURES = Names(sources.PROCEDURE_TEXT, "Procedure")
 DAY = Step("day", floor(sources.SURGERY_TIME), "Day of surgery")
-CASE_NUMBER = number_in(CASE)
 FIRST_COPY = first_copy(
     (DAY, GROUPS.of_case, PROCEDURES.of_case, *INPUTS), (DAY + HEIGHT + WEIGHT + HB_PRE + case.HB_POST).given
 )

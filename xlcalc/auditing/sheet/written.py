@@ -69,6 +69,17 @@ def text_in_row(step: Step, row: Step, level: Level, label: str) -> Written:
     )
 
 
+def nth_smallest(step: Step, place: Written, label: str) -> Written:
+    def formula(ledger: Ledger) -> str:
+        return f'IFERROR(SMALL({ledger.column(step)},{ledger.text(place)}),"")'
+
+    def result(ledger: Ledger) -> Any:
+        rows = ledger.rows(place.level)
+        return np.append(np.sort(ledger.values(step)), [np.nan] * rows)[:rows]
+
+    return Written(f"{step.name}_nth", MISSING, label, level=place.level, formula=formula, result=result)
+
+
 def t_quantile(degrees: Step) -> Written:
     """For a 95% interval, from whole degrees of freedom."""
     return Written(
