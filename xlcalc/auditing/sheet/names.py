@@ -1,7 +1,4 @@
-"""Finding the groups and procedures in what was pasted.
-
-No row builds on the row above: after an edit, LibreOffice gets results wrong that rest on so long a chain.
-"""
+"""Finding the groups and procedures in what was pasted."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable

@@ -29,6 +29,7 @@ from xlcalc.sheets.calculator.filling import entries_of
 from xlcalc.sheets.calculator.lists import write_lists
 from xlcalc.sheets.calculator.self_check import write_self_check
 from xlcalc.sheets.calculator.settings import write_settings
+from xlcalc.sheets.calculator.workbook import heeding_reading_notes
 from xlcalc.sheets.calculator.workings import FIRST_ROW, Workings
 from xlcalc.sheets.cautions import with_cautions
 from xlcalc.sheets.styles import GREY, NAVY
@@ -97,6 +98,7 @@ def write_workbook(path: PathLike, *, cases: Source | None, rows: int | None, re
 def write_audit(
     path: PathLike, calculator: Calculator, audit: AuditSettings, entries: Entries, rows: int
 ) -> None:
+    calculator, entries = heeding_reading_notes(calculator, entries)
     everything = _with_thresholds(calculator, audit.values)
     identity = {"workbook": calculator.title, "calculator": "audit", "model": calculator.model}
     if everything.settings:
