@@ -8,7 +8,7 @@ import pandas as pd
 from xlcalc.intake.options import Reading
 from xlcalc.models import Model
 from xlcalc.models.as_calculator import calculator_for
-from xlcalc.reports.document import Column, Section, Table
+from xlcalc.reports.document import ReportColumn, ReportTable, Section
 from xlcalc.reports.views import Viewable
 
 # These belong to the file that was fitted on, and not to its columns.
@@ -58,12 +58,16 @@ class FittedModel(Model, Viewable):
     @property
     def sections(self) -> list[Section]:
         figures = [
-            Column("Figure", list(self.validation)),
-            Column("Value", list(self.validation.values()), 3),
+            ReportColumn("Figure", list(self.validation)),
+            ReportColumn("Value", list(self.validation.values()), 3),
         ]
         ranges = [
-            Column("Feature", [span.label or span.name for span in self.ranges]),
-            Column("From", [span.low for span in self.ranges], 1),
-            Column("To", [span.high for span in self.ranges], 1),
+            ReportColumn("Feature", [span.label or span.name for span in self.ranges]),
+            ReportColumn("From", [span.low for span in self.ranges], 1),
+            ReportColumn("To", [span.high for span in self.ranges], 1),
         ]
-        return [Section("Model", "", [Table("Validation", figures), Table("Ranges fitted on", ranges)])]
+        return [
+            Section(
+                "Model", "", [ReportTable("Validation", figures), ReportTable("Ranges fitted on", ranges)]
+            )
+        ]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from xlcalc.reports.document import Section, Table, plain
+from xlcalc.reports.document import ReportTable, Section, plain
 from xlcalc.reports.views import Viewable
 
 SIMULATED = "The data are simulated, so these figures are no evidence about patients."
@@ -55,7 +55,7 @@ class Results(Viewable):
             }
             for section in self.sections
             for item in section.items
-            if isinstance(item, Table)
+            if isinstance(item, ReportTable)
         ]
         return plain(
             {

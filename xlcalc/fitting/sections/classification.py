@@ -10,7 +10,7 @@ from sklearn import metrics
 
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.sections.common import CONFIDENCE_NOTE, score_table
-from xlcalc.reports.document import Plot, Series, Table
+from xlcalc.reports.document import Plot, ReportTable, Series
 from xlcalc.stats import discrimination
 from xlcalc.stats.calibration import calibration, calibration_bins
 from xlcalc.stats.discrimination import aucpr, auroc_with_interval
@@ -86,7 +86,7 @@ def discrimination_table(
     y: Floats,
     patients: NDArray[Any] | None,
     title: str = "Discrimination and calibration",
-) -> Table:
+) -> ReportTable:
     decimals = {
         "AUROC": 3,
         "AUCPR": 3,
@@ -110,7 +110,9 @@ def discrimination_table(
     return score_table(title, rows, decimals, note=note)
 
 
-def flag_scores(event: NDArray[np.bool_], flagged: NDArray[np.bool_], patients: NDArray[Any]) -> dict[str, Figure]:
+def flag_scores(
+    event: NDArray[np.bool_], flagged: NDArray[np.bool_], patients: NDArray[Any]
+) -> dict[str, Figure]:
     def share(flags: NDArray[np.bool_], among: NDArray[np.bool_] | slice = slice(None)) -> Figure:
         return share_with_interval(flags[among], patients[among])
 
@@ -128,14 +130,14 @@ def flag_scores(event: NDArray[np.bool_], flagged: NDArray[np.bool_], patients: 
 
 def threshold_table(
     flags: Mapping[str, NDArray[np.bool_]], y: Floats, patients: NDArray[Any], title: str
-) -> Table:
+) -> ReportTable:
     rows = {model: flag_scores(y == 1, flagged, patients) for model, flagged in flags.items()}
     return score_table(title, rows, 2, _SHARES)
 
 
 def class_table(
     labels: Sequence[str], y: Floats, probabilities: Floats, patients: NDArray[Any], title: str = "By class"
-) -> Table:
+) -> ReportTable:
     rows: dict[str, dict[str, Figure | float]] = {}
     for level, label in enumerate(labels):
         found = flag_scores(y == level, probabilities.argmax(1) == level, patients)

@@ -10,7 +10,7 @@ from xlcalc.fitting.family import Settings
 from xlcalc.fitting.preparing import Preparation
 from xlcalc.fitting.procedure import Developed
 from xlcalc.fitting.tuning import Tuning
-from xlcalc.reports.document import Column, Item, Plot, Series, Table, Values
+from xlcalc.reports.document import Item, Plot, ReportColumn, ReportTable, Series, Values
 from xlcalc.stats.intervals import Figure
 
 CONFIDENCE_NOTE = "In brackets, 95% confidence intervals, which allow for a patient's rows being alike."
@@ -22,17 +22,17 @@ _MOST_BARS = 15
 _MOST_COMPONENTS = 8
 
 
-def cohort_table(data: Data) -> Table:
+def cohort_table(data: Data) -> ReportTable:
     """The median and quartiles of each feature, or the share of its commonest level."""
     shown = data.features[:_MOST_ROWS]
     columns = [data.column(feature.name) for feature in shown]
     summaries = [_summary(values, feature.levels) for feature, values in zip(shown, columns, strict=True)]
-    return Table(
+    return ReportTable(
         f"The {len(data):,} cases of {data.patient_count:,} patients",
         [
-            Column("Feature", [feature.title for feature in shown]),
-            Column("Median (quartiles), or share", summaries),
-            Column("Blank", [np.isnan(values).mean() for values in columns], 1, percent=True),
+            ReportColumn("Feature", [feature.title for feature in shown]),
+            ReportColumn("Median (quartiles), or share", summaries),
+            ReportColumn("Blank", [np.isnan(values).mean() for values in columns], 1, percent=True),
         ],
         f"The first {_MOST_ROWS} of {len(data.features):,} features."
         if len(data.features) > _MOST_ROWS
@@ -59,16 +59,17 @@ def median_with_quartiles(values: Floats) -> str:
     return f"{middle} ({lower} to {upper})"
 
 
-def correlation_table(data: Data, recipe: Preparation, outcome: str) -> Table:
+def correlation_table(data: Data, recipe: Preparation, outcome: str) -> ReportTable:
     """Of the outcome and the first few terms, as the models see them."""
     prepared = recipe.fit(data)
     labels = [outcome, *(term.label for term in prepared.terms[:_MOST_CORRELATED])]
     matrix = np.asarray(np.corrcoef([data.y, *prepared.unscaled(data.x).T[:_MOST_CORRELATED]]))
     numbered = [f"{number}. {label}" for number, label in enumerate(labels, start=1)]
     columns = [
-        Column(str(n + 1), np.where(np.arange(len(row)) > n, row, np.nan), 2) for n, row in enumerate(matrix)
+        ReportColumn(str(n + 1), np.where(np.arange(len(row)) > n, row, np.nan), 2)
+        for n, row in enumerate(matrix)
     ]
-    return Table("Pearson correlations", [Column("Term", numbered), *columns[:-1]])
+    return ReportTable("Pearson correlations", [ReportColumn("Term", numbered), *columns[:-1]])
 
 
 def figure(value: float) -> str:
@@ -91,20 +92,20 @@ def model_text(developed: Developed) -> str:
     return developed.family.label + (f" ({settings})" if settings else "")
 
 
-def comparison_table(tuning: Tuning, loss_label: str, decimals: int = 3) -> Table:
+def comparison_table(tuning: Tuning, loss_label: str, decimals: int = 3) -> ReportTable:
     trials, count = tuning.trials, len(tuning.splits)
     differences, errors = zip(*(trial.behind(tuning.best, tuning.data) for trial in trials), strict=True)
     verdicts = {t: f"dropped after fold {len(t.fitted)}" for t in trials if len(t.fitted) < count}
     losses = [np.nan if trial in verdicts else trial.loss for trial in trials]
     verdicts |= {tuning.best: "lowest", tuning.chosen: "chosen"}
-    return Table(
+    return ReportTable(
         f"Choosing the family, by {count}-fold cross-validation",
         [
-            Column("Family", [trial.family.label for trial in trials]),
-            Column(loss_label, losses, decimals),
-            Column("Behind the best by", differences, decimals),
-            Column("Standard error of that", errors, decimals),
-            Column("Verdict", [verdicts.get(trial, "") for trial in trials]),
+            ReportColumn("Family", [trial.family.label for trial in trials]),
+            ReportColumn(loss_label, losses, decimals),
+            ReportColumn("Behind the best by", differences, decimals),
+            ReportColumn("Standard error of that", errors, decimals),
+            ReportColumn("Verdict", [verdicts.get(trial, "") for trial in trials]),
         ],
         "Simplest first. The choice is the simplest that is within one standard error of the best. "
         "A family is dropped once it has under one chance in ten of being chosen. "
@@ -122,14 +123,14 @@ def score_table(
     percent: Sequence[str] = (),
     note: str = CONFIDENCE_NOTE,
     first: str = "Model",
-) -> Table:
+) -> ReportTable:
     """A row for each model or group, and a column for each score. `percent` names the shares among them."""
-    columns = [Column(first, list(rows))]
+    columns = [ReportColumn(first, list(rows))]
     for header in dict.fromkeys(header for scores in rows.values() for header in scores):
         places = decimals if isinstance(decimals, int) else decimals.get(header, 3)
         values = [scores.get(header, np.nan) for scores in rows.values()]
-        columns.append(Column(header, values, 1 if header in percent else places, header in percent))
-    return Table(title, columns, note)
+        columns.append(ReportColumn(header, values, 1 if header in percent else places, header in percent))
+    return ReportTable(title, columns, note)
 
 
 def importance_plot(names: Sequence[str], values: Values, axis: str, title: str = "The top features") -> Plot:
@@ -149,12 +150,14 @@ def pca_items(data: Data, recipe: Preparation, share: float) -> list[Item]:
     numbers, totals = np.arange(1, len(shares) + 1), np.cumsum(shares)
     kept = int(np.searchsorted(totals, share)) + 1
     scree = [Series("Each", numbers, 100 * shares), Series("Cumulative", numbers, 100 * totals)]
-    columns = [Column(f"PC {n}", row, 2) for n, row in enumerate(loadings[: min(kept, _MOST_COMPONENTS)], 1)]
+    columns = [
+        ReportColumn(f"PC {n}", row, 2) for n, row in enumerate(loadings[: min(kept, _MOST_COMPONENTS)], 1)
+    ]
     return [
         Plot("Scree plot", "Principal component", "Variance explained (%)", scree, y_range=(0, 100)),
-        Table(
+        ReportTable(
             "Loadings",
-            [Column("Feature", [term.label for term in prepared.terms]), *columns],
+            [ReportColumn("Feature", [term.label for term in prepared.terms]), *columns],
             f"{kept} of {len(shares)} components hold {share:.0%} of the standardised variance.",
         ),
     ]

@@ -9,7 +9,7 @@ from sklearn.metrics import explained_variance_score, r2_score
 
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.sections.common import CASE_COLOUR, CONFIDENCE_NOTE, score_table
-from xlcalc.reports.document import Plot, Series, Table
+from xlcalc.reports.document import Plot, ReportTable, Series
 from xlcalc.sheets.styles import NAVY, RED
 from xlcalc.stats import scores
 from xlcalc.stats.intervals import Z_95, Figure
@@ -30,7 +30,9 @@ def error_scores(y: Floats, predicted: Floats, patients: NDArray[Any] | None = N
     return {
         "mean_absolute_error": scores.mean_with_interval(np.abs(misses), patients),
         "mean_squared_error": scores.mean_with_interval(misses**2, patients),
-        "explained_variance": explained(explained_variance_score(y, predicted), (misses - misses.mean()) ** 2),
+        "explained_variance": explained(
+            explained_variance_score(y, predicted), (misses - misses.mean()) ** 2
+        ),
         "r_squared": explained(r2_score(y, predicted), misses**2),
         "bias": scores.mean_with_interval(misses, patients),
     }
@@ -42,7 +44,7 @@ def error_table(
     patients: NDArray[Any] | None,
     unit: str,
     title: str = "Errors",
-) -> Table:
+) -> ReportTable:
     squared = f"({unit})²" if "/" in unit else f"{unit}²"
     decimals = {
         f"Mean absolute error, {unit}": 1, f"MSE, {squared}": 0,
@@ -72,7 +74,7 @@ def coverage_table(
     unit: str,
     groups: Mapping[str, NDArray[np.bool_]] | None = None,
     title: str = "Errors and 90% intervals by subgroup",
-) -> Table:
+) -> ReportTable:
     """For all cases, each third of the estimates, and each of `groups`."""
     subgroups = {"All cases": np.ones(len(y), bool), **thirds(predicted), **(groups or {})}
     inside = (low <= y) & (y <= high)

@@ -10,7 +10,7 @@ from xlcalc.fitting.results import Results
 from xlcalc.fitting.sections import classification, common
 from xlcalc.fitting.study import NO_LATER_PERIOD
 from xlcalc.fitting.tuning import log_loss
-from xlcalc.reports.document import Column, Item, Plot, Section, Series, Table
+from xlcalc.reports.document import Item, Plot, ReportColumn, ReportTable, Section, Series
 from xlcalc.stats.discrimination import auroc
 from xlcalc.stats.intervals import Figure
 from xlcalc.stats.scores import mean_with_interval, share_with_interval
@@ -133,7 +133,9 @@ def _importance_items(importance: dict[str, float]) -> list[Item]:
         "Negative means a lower calcium, and 0 that the feature was dropped. This is association, not effect."
     )
     return [
-        Table("LASSO importance", [Column("Feature", names), Column("Coefficient", values, 2)], note),
+        ReportTable(
+            "LASSO importance", [ReportColumn("Feature", names), ReportColumn("Coefficient", values, 2)], note
+        ),
         common.importance_plot(names, values, "Bands across the feature's range", "LASSO importance"),
     ]
 
@@ -154,15 +156,15 @@ def _overdose_items(records: Records, rates: dict[str, Figure]) -> list[Item]:
         return ["No record has both a total and a systemic ionised calcium, so there is no ratio."]
     bands = [records.overdose[records.data.y == level] for level in range(len(BANDS))]
     columns = [
-        Column("Post-filter band, mmol/L", BANDS),
-        Column("Records", [len(band) for band in bands], 0),
-        Column("With a ratio", [np.isfinite(band).sum() for band in bands], 0),
-        Column("Alerts", [np.nansum(band) for band in bands], 0),
-        Column("Rate", list(rates.values()), 1, percent=True),
+        ReportColumn("Post-filter band, mmol/L", BANDS),
+        ReportColumn("Records", [len(band) for band in bands], 0),
+        ReportColumn("With a ratio", [np.isfinite(band).sum() for band in bands], 0),
+        ReportColumn("Alerts", [np.nansum(band) for band in bands], 0),
+        ReportColumn("Rate", list(rates.values()), 1, percent=True),
     ]
     note = "In brackets, 95% confidence intervals that allow for a patient's records being alike."
     bars = Series("", BANDS, [100 * rate.value for rate in rates.values()], "bars")
     return [
-        Table(f"Total / systemic ionised calcium above {records.alert_ratio:g}", columns, note),
+        ReportTable(f"Total / systemic ionised calcium above {records.alert_ratio:g}", columns, note),
         Plot("Overdose rate", "Post-filter band (mmol/L)", "Records with an alert (%)", [bars]),
     ]

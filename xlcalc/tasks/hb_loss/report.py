@@ -6,7 +6,7 @@ from xlcalc.fitting.appraisal import Appraisal
 from xlcalc.fitting.results import Results
 from xlcalc.fitting.sections import common, regression
 from xlcalc.fitting.sections.diagnostics import Diagnostics
-from xlcalc.reports.document import Column, Section, Table
+from xlcalc.reports.document import ReportColumn, ReportTable, Section
 from xlcalc.stats.intervals import Figure
 from xlcalc.stats.scores import mean_with_interval
 from xlcalc.tasks.hb_loss.calculator.hahn_klimroth import CITATION
@@ -69,19 +69,19 @@ def _findings(cohort: LossCohort, appraisal: Appraisal) -> Iterator[str]:
         yield f"Not used, as blank, constant or unique in nearly all cases: {', '.join(unusable)}."
 
 
-def _form_table(form: dict[str, Figure]) -> Table:
+def _form_table(form: dict[str, Figure]) -> ReportTable:
     published = {
         "intercept_women": ("Intercept for women, g", CALCULATOR.constants["loss_women_intercept"].value),
         "intercept_men": ("Intercept for men, g", CALCULATOR.constants["loss_men_intercept"].value),
         "slope": ("Nadler volume × fall in Hb", _PUBLISHED_SLOPE),
     }
     labels, values = zip(*(published[name] for name in form), strict=True)
-    return Table(
+    return ReportTable(
         "The published formula's form, refitted by least squares",
         [
-            Column("Term", labels),
-            Column("This cohort", list(form.values()), 4),
-            Column("Published", values, 4),
+            ReportColumn("Term", labels),
+            ReportColumn("This cohort", list(form.values()), 4),
+            ReportColumn("Published", values, 4),
         ],
         "In brackets, 95% confidence intervals from robust standard errors.",
     )

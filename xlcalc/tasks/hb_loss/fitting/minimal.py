@@ -9,7 +9,7 @@ from xlcalc.fitting.data import Data
 from xlcalc.fitting.families.linear import SIGNIFICANCE, places_of
 from xlcalc.fitting.preparing import Preparation
 from xlcalc.fitting.sections.common import p_value
-from xlcalc.reports.document import Column, Table
+from xlcalc.reports.document import ReportColumn, ReportTable
 from xlcalc.stats.intervals import Figure
 from xlcalc.stats.least_squares import eliminate, independent_columns, least_squares
 from xlcalc.tasks.hb_loss.fitting.families import KEPT
@@ -22,18 +22,18 @@ class Minimal:
     labels: list[str]
     dropped: list[tuple[str, float]]  # in turn, with the p-value at that point
 
-    def table(self) -> Table:
+    def table(self) -> ReportTable:
         kept = [(label, p, "kept") for label, p in zip(self.labels, self.fit.pvalues[1:], strict=True)]
         dropped = [
             (label, p, "repeats other terms" if np.isnan(p) else "dropped") for label, p in self.dropped
         ]
         labels, p_values, fates = zip(*kept, *reversed(dropped), strict=True)
-        return Table(
+        return ReportTable(
             f"The minimal data set, by elimination at {SIGNIFICANCE:.0%}",
             [
-                Column("Term", labels),
-                Column("Robust p", list(map(p_value, p_values)), 3),
-                Column("Fate", fates),
+                ReportColumn("Term", labels),
+                ReportColumn("Robust p", list(map(p_value, p_values)), 3),
+                ReportColumn("Fate", fates),
             ],
             "Least squares on all cases. The least significant term goes until all are significant; "
             "Nadler volume × fall in Hb always stays. In validation, each fold did this for itself.",
