@@ -83,7 +83,7 @@ def svm(
         kernel = RBFSampler(
             gamma=settings.get("gamma", "scale"), n_components=_FOURIER_FEATURES, random_state=seed
         )
-        return make_pipeline(kernel, LinearSVC(C=settings["C"], dual=False, tol=1e-3))
+        return make_pipeline(kernel, LinearSVC(C=settings["C"], dual=False, tol=1e-2))
 
     return from_estimator("svm", "Support vector machine", make, grid, prepare)
 
@@ -95,8 +95,8 @@ def network(
     def make(settings: Settings, seed: int) -> Any:
         from sklearn.neural_network import MLPClassifier
 
-        return MLPClassifier(learning_rate_init=0.005, max_iter=60, tol=1e-3, random_state=seed).set_params(
-            **settings
-        )
+        return MLPClassifier(
+            learning_rate_init=0.005, max_iter=60, tol=1e-3, n_iter_no_change=5, random_state=seed
+        ).set_params(**settings)
 
     return from_estimator("network", "Neural network", make, grid, prepare)

@@ -11,7 +11,6 @@ from xlcalc.fitting.sections import classification, common
 from xlcalc.fitting.study import NO_LATER_PERIOD
 from xlcalc.fitting.tuning import log_loss
 from xlcalc.reports.document import Item, Plot, ReportColumn, ReportTable, Section, Series
-from xlcalc.stats.discrimination import auroc
 from xlcalc.stats.intervals import Figure
 from xlcalc.stats.scores import mean_with_interval, share_with_interval
 from xlcalc.tasks.citrate.calculator.fitted import ASSOCIATION
@@ -70,7 +69,9 @@ def _with_test(
         for name, chances in models.items()
     ]
     shares = np.tile(np.bincount(y.astype(int), minlength=len(BANDS)) / len(y), (len(y), 1))
-    scores = {name: _overall(y, chances) for name, chances in (models | {_NO_SKILL: shares}).items()}
+    areas = [np.nanmean([area.value for area in table.columns[-1].values]) for table in tables]
+    scores = {name: _overall(y, models[name], area) for name, area in zip(models, areas, strict=True)}
+    scores[_NO_SKILL] = _overall(y, shares, 0.5)
     skill = mean_with_interval(log_loss(y, shares) - log_loss(y, p), patients).low > 0
     finding = (
         f"{_TESTS[key]}: the likeliest band was right in {scores[_OURS]['accuracy']:.0%} of {len(y):,} "
@@ -90,20 +91,20 @@ def _with_test(
     return results.adding(section, findings=[finding], figures={key: figures})
 
 
-def _overall(y: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
-    areas = [
-        auroc(y == level, p) for level, p in enumerate(probabilities.T) if 0 < (y == level).sum() < len(y)
-    ]
+def _overall(y: np.ndarray, probabilities: np.ndarray, mean_auc: float) -> dict[str, float]:
     return {
         "log_loss": float(log_loss(y, probabilities).mean()),
         "accuracy": float((probabilities.argmax(1) == y).mean()),
-        "mean_auc": float(np.mean(areas)) if areas else np.nan,
+        "mean_auc": float(mean_auc),
     }
 
 
 def _accuracy(y: np.ndarray, p: np.ndarray, scores: dict[str, dict[str, float]]) -> list[Item]:
     rows = {name: {_SCORES[key]: value for key, value in found.items()} for name, found in scores.items()}
-    note = "The local model is whichever family the procedure chose in that fold. A lower log loss is better."
+    note = (
+        "The local model is whichever family the procedure chose in that fold. A lower log loss is better. "
+        "A family that was dropped early was calibrated on fewer records, which raises its loss a little."
+    )
     present = [level for level in range(len(BANDS)) if 0 < (y == level).sum() < len(y)]
     outcomes = {BANDS[level]: (y == level, p[:, level]) for level in present}
     every_band = (y[:, None] == np.arange(len(BANDS))).ravel().astype(float)
