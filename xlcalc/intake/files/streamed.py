@@ -21,7 +21,7 @@ from xlcalc.intake.files.delimited import arrow_options, decoded, dialect_of, ir
 
 _SAMPLE_BYTES = 4 * limits.MB
 _BLOCK_BYTES = limits.MB  # Arrow parses small blocks twice as fast, and reads up to 32 ahead
-_BLOCKS_IN_A_BATCH = 16
+_BLOCKS_IN_A_BATCH = 8
 
 
 class _LineCounter(io.RawIOBase):
