@@ -10,6 +10,7 @@ import pytest
 import xlcalc
 from validation import lists
 from xlcalc.core.errors import XlcalcError
+from xlcalc.intake.files import streamed, tables
 
 OPERATIONS = """\
 patient_id,surgery_date,sex,height_cm,weight_kg,hb_pre_g_l,hb_post_g_l,hb_pre_time,hb_post_time
@@ -268,6 +269,13 @@ def test_a_list_that_cannot_be_used(counted, name):
     export, cause = STOPPED[name]
     done = counted(export)
     assert done.status == 2 and cause in done.err, done.err
+
+
+def test_a_long_list_keeps_a_column_that_is_filled_only_near_its_end(counted, monkeypatch):
+    monkeypatch.setattr(tables, "_STREAMED_FROM_BYTES", 0)
+    monkeypatch.setattr(streamed, "_BLOCK_BYTES", 400)
+    rows = "".join(f"|{2000 + n},@1," for n in range(300))
+    assert counted(f"MRN,Issued,Returned{rows}|1001,@1,@2|1002,@3,").units == [0, 1]
 
 
 def test_one_message_holds_every_doubt(counted):

@@ -15,9 +15,10 @@ from xlcalc.core.plurals import counted
 from xlcalc.core.quantities import HB_LIMITS, HB_PRE
 from xlcalc.core.units import FERRITIN_UG_L
 from xlcalc.intake.lists import coverage, samples, windows
+from xlcalc.intake.lists.lab_tests import LabTest
 from xlcalc.intake.lists.operations import CaseIdentities, PatientLink, operations_of
 from xlcalc.intake.lists.reader import BAGS, TimedList, read_times
-from xlcalc.intake.lists.results import LabTest, ResultList
+from xlcalc.intake.lists.results import ResultList
 from xlcalc.intake.lists.timeline import DAY, Timeline, seconds
 from xlcalc.intake.lists.transfusions import TransfusionList
 from xlcalc.intake.options import Reading

@@ -4,21 +4,17 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
 
-from xlcalc.core.cells import Problem, read_cell
 from xlcalc.core.errors import XlcalcError
-from xlcalc.core.inputs import Input
 from xlcalc.intake.columns.finding import listed, option
-from xlcalc.intake.columns.headers import meaning, phrases, spelling, words
-from xlcalc.intake.columns.numerals import at_limits, distinct_cells
-from xlcalc.intake.columns.quantities import Quantity, infer_units
-from xlcalc.intake.columns.vocabulary import INPUT_WORDS, OTHER_THINGS
+from xlcalc.intake.columns.headers import spelling
+from xlcalc.intake.columns.numerals import distinct_cells
 from xlcalc.intake.lists import header_words, value_words
+from xlcalc.intake.lists.lab_tests import LabTest, values_of
 from xlcalc.intake.lists.layout import ListColumn
 from xlcalc.intake.lists.reader import TimedList, candidates, for_each_text, texts_of
 
@@ -31,47 +27,6 @@ _DOUBTS = (
     "has no time of collection, so another of its times was used",
     "has a comment from the laboratory that casts doubt on it",
 )
-_MORE_TESTS = """ret retic retikulozyten stool stuhl faecal fecal occult okkultes a1 a c e f ag variant mean
-    mittlere index receptor rezeptor glycosylated distribution"""
-_OTHER_TESTS = OTHER_THINGS | set(_MORE_TESTS.split())
-_PLAIN = {"blood", "blut", "whole", "vollblut", "serum", "total", "edta", "b", "p", "mass", "volume", "lab"}
-_OTHER_UNITS = r"%|percent|pg|fmol|fl|mg/(dl|l)|mmol/mol|.*/[uµμ]l|.*/hpf"
-_FLAGS = r"^[*!↑↓]+ ?|(?<=\d) ?\(?(?:HH?|LL?|[*!↑↓+-]+)\)?$"
-
-
-@dataclass(frozen=True)
-class LabTest:
-    """A test to take from a list, by `--lab-code NAME=CODE` or else by its name there."""
-
-    input: Input
-    names: tuple[str, ...] = ()  # in place of the input's own and the vocabulary's
-    required: bool = True
-    censored: bool = False  # "<5" is read as 5
-    any_unit: bool = True  # a result in an unknown unit is asked about; otherwise it is another test
-
-    def further_words(self, label: str) -> frozenset[str] | None:
-        """Those beside its name, as in "Hemoglobin, blood gas". None where the label names another test."""
-        names = self.names or (self.input.name, *phrases(INPUT_WORDS.get(self.input.name, "")))
-        own = [meaning(name) for name in names if meaning(name) <= words(label)]
-        return meaning(label).difference(_PLAIN, *own) if own and not words(label) & _OTHER_TESTS else None
-
-    def is_named(self, code: str, label: str, unit: str) -> bool:
-        measures_another = re.fullmatch(_OTHER_UNITS, unit.lower()) and not self.has_unit(unit)
-        return (
-            self.further_words(f"{code} {label}") is not None
-            and not measures_another
-            and self.may_be_in(unit)
-        )
-
-    def is_plainly(self, label: str) -> bool:
-        bare = self.input.unit.split(label)[0] if self.input.unit else label
-        return self.further_words(bare) == frozenset()
-
-    def may_be_in(self, unit: str) -> bool:
-        return self.any_unit or not unit or self.has_unit(unit)
-
-    def has_unit(self, unit: str) -> bool:
-        return self.input.unit is None or self.input.unit.find(unit) is not None
 
 
 class ResultList:
@@ -251,38 +206,17 @@ class ResultList:
         for group, places in rows.groupby("group").indices.items():
             name, (code, label, unit) = rows["test"].iloc[places[0]], self._groups[group]
             try:
-                values[places], absent[places] = self._in_unit(
-                    rows["value"].iloc[places], name, code or label, unit
+                values[places], absent[places] = values_of(
+                    self.source,
+                    self.tests[name],
+                    rows["value"].iloc[places],
+                    name,
+                    code or label or self._roles["value"],
+                    unit,
                 )
             except XlcalcError as error:
                 self.source.ask(f"In {self.source.name}: {error.for_command}")
         return self.source.tally.without(rows.assign(typed=rows["value"], value=values), absent, "no result")
-
-    def _in_unit(self, typed: pd.Series, name: str, code: str, unit: str) -> tuple[np.ndarray, np.ndarray]:
-        test, units = self.tests[name], self.source.settings.entries("units")
-        said = units.get(name) or units.get(test.input.name)
-        numerals = self.source.numerals(typed)
-        if numerals.others or numerals.units:
-            bare = typed.astype(object).replace(_FLAGS, "", regex=True)
-            numerals = self.source.numerals(at_limits(bare) if test.censored else bare)
-        known = bool(unit) and test.has_unit(unit)
-        foreign = re.fullmatch(_OTHER_UNITS, unit.lower())
-        header = f"{code} ({unit})" if known else code or self._roles["value"]
-        quantity = Quantity(test.input, header, numerals, option_name=name)
-        quantity.take_stated_unit(None if known else said)
-        values = np.full(len(typed), np.nan)
-        if known or not (foreign or test.input.choices):
-            if unit and not (known or said) and np.isfinite(numerals.values).any():
-                raise XlcalcError(
-                    f"“{unit}” is no unit that xlcalc knows for {name}. Give --unit {name}=UNIT."
-                )
-            quantity.settle_thousands()
-            for question in infer_units([quantity]).values():
-                raise question
-            values = quantity.cells({}).values
-        absent, unread = np.zeros(len(typed), bool), np.isnan(values)
-        absent[unread] = for_each_text(typed[unread], lambda text: _says_none(text, test.input), bool)
-        return values, absent
 
     def _current(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Without results that are void or replaced, and with each of the others once."""
@@ -323,13 +257,6 @@ def status_ranks(source: TimedList, statuses: pd.Series) -> np.ndarray:
 
 def _saying(column: pd.Series, pattern: str) -> np.ndarray:
     return for_each_text(column, lambda text: re.search(pattern, spelling(text)) is not None, bool)
-
-
-def _says_none(typed: str, wanted: Input) -> bool:
-    reading = read_cell(typed, wanted)
-    if isinstance(reading, Problem):
-        return reading.missing or re.fullmatch(value_words.NO_RESULT, spelling(typed)) is not None
-    return bool(np.isnan(reading))
 
 
 def _combinations(rows: pd.DataFrame, roles: Sequence[str]) -> tuple[list[tuple[str, ...]], np.ndarray]:

@@ -17,9 +17,10 @@ from xlcalc.intake.columns.finding import columns_called, find_column, listed
 from xlcalc.intake.columns.header_index import Headers
 from xlcalc.intake.columns.values import read_identifiers
 from xlcalc.intake.files.tables import Source
+from xlcalc.intake.lists.lab_tests import LabTest
 from xlcalc.intake.lists.layout import ListColumn, moments_in, roles_in
 from xlcalc.intake.lists.reader import RESULTS, TimedList, read_times, texts_of
-from xlcalc.intake.lists.results import LabTest, ResultList
+from xlcalc.intake.lists.results import ResultList
 from xlcalc.intake.options import Reading
 from xlcalc.intake.settings import BY_INPUT, Settings
 from xlcalc.tasks.citrate.calculator.samples import POST_FILTER, SYSTEMIC
