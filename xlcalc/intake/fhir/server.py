@@ -4,8 +4,14 @@ import ipaddress
 import json
 import ssl
 import time
-from http import HTTPStatus
-from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection, IncompleteRead
+from http.client import (
+    HTTPConnection,
+    HTTPException,
+    HTTPResponse,
+    HTTPSConnection,
+    IncompleteRead,
+    responses,
+)
 from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
@@ -189,4 +195,4 @@ def _is_this_computer(host: str) -> bool:
 
 
 def _status_text(status: int) -> str:
-    return next((f"{status} {known.phrase}" for known in HTTPStatus if known == status), str(status))
+    return f"{status} {responses.get(status, '')}".strip()

@@ -14,6 +14,7 @@ from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.intake.columns.dates import at_time_of_day, parse_dates
 from xlcalc.intake.columns.finding import find_column, listed, option
 from xlcalc.intake.columns.numerals import Numerals, distinct_cells, read_numerals
+from xlcalc.intake.columns.values import read_labels
 from xlcalc.intake.files import limits
 from xlcalc.intake.files.tables import Source, name_of, pieces_of
 from xlcalc.intake.lists import header_words as words
@@ -212,8 +213,7 @@ def for_each_text(column: pd.Series, meaning: Callable[[str], Any], kind: Any = 
 
 
 def texts_of(column: pd.Series) -> pd.Series:
-    cells, places = distinct_cells(column)
-    return cells.fillna("").str.strip().take(places).set_axis(column.index)
+    return read_labels(column).fillna("")
 
 
 def candidates(rows_by_name: Mapping[Any, int]) -> list[str]:

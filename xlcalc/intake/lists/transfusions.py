@@ -117,7 +117,7 @@ class TransfusionList:
             names = self._products_in(batch)
             other = for_each_text(names, self._product_named) == BloodProduct.OTHER
             spare = other & batch[patient].where(other).duplicated()
-            parts.append(source.tally.without(batch, spare, "another product, " + self._shown(names)))
+            parts.append(source.tally.without(batch, spare, "another product, " + names))
         return pd.concat(parts)
 
     def _refuse_repeated_rows(self, rows: pd.DataFrame) -> None:
@@ -144,10 +144,6 @@ class TransfusionList:
         """What all the product columns say, with a tab between them."""
         texts = [texts_of(rows[header]) for header in self.columns.products]
         return sum(("\t" + text for text in texts), pd.Series("", rows.index, "str")).str.strip()
-
-    @staticmethod
-    def _shown(names: pd.Series) -> pd.Series:
-        return names.str.replace("\t", " ")
 
     def _product(self, names: str) -> BloodProduct:
         columns, parts = self.columns, names.split("\t")
@@ -183,8 +179,6 @@ class TransfusionList:
         kinds = for_each_text(bags["product"], self._product_named)
         return bags.assign(
             kind=kinds,
-            products=bags["product"],
-            product=self._shown(bags["product"]),
             timed=bags["time"] != bags["time"].dt.normalize(),
         )
 
@@ -192,7 +186,7 @@ class TransfusionList:
         source, unclear = self.source, ~bags["kind"].isin(_PRODUCT_KEYS)
         if unclear.any():
             counts = bags["product"][unclear].replace("", "blank").value_counts()
-            example = bags["products"][unclear].mode()[0].partition("\t")[0] or "blank"
+            example = bags["product"][unclear].mode()[0].partition("\t")[0] or "blank"
             question = (
                 f"It is unclear which products of {source.name} are red cells. Say so for each, as in "
                 f"{option('--lab-code', 'rbc', example)}, or with salvaged= or other=:"
