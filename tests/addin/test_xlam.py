@@ -106,7 +106,9 @@ def test_a_bad_row_is_a_real_error_in_that_row_alone(excel):
 
 def test_error_and_date_cells_reach_python_as_such(excel):
     excel.sheet(1).set_value("B2", "=1/0")
-    excel.sheet(1).set_value("C4", datetime.datetime(1900, 3, 5))  # 65 as a serial number
+    excel.sheet(1).set_value(
+        "C4", datetime.datetime(1900, 3, 5, tzinfo=datetime.UTC)
+    )  # 65 as a serial number
     notes = excel.evaluate(formula("XC_NOTES", "#2:#4"))
     assert "“#DIV/0!” is an error value" in notes[0][0]
     assert "is not a number" in notes[2][0]

@@ -3,13 +3,12 @@
 The interpreter has no DLL calls and no registry, so those few statements become calls to `Windows`.
 """
 
-import datetime
 import re
 import warnings
 
 from pyopenvba.apps.excel import ExcelApplication
 from pyopenvba.interpreter._objects import VBAObject, method
-from pyopenvba.interpreter._values import EMPTY, MISSING, VBAArray, VBADate, VBAErrorValue
+from pyopenvba.interpreter._values import EMPTY, MISSING, VBAArray, VBAErrorValue
 
 from tests.addin import com_stand_in
 
@@ -86,8 +85,6 @@ def _to_python(value):
         return tuple(tuple(_to_python(value.get([row, column])) for column in columns) for row in rows)
     if isinstance(value, VBAErrorValue):
         return com_stand_in.ERRORS["#NULL!"] - 2000 + value.number
-    if isinstance(value, VBADate):
-        return value.to_datetime().replace(tzinfo=datetime.UTC)
     return com_stand_in.MISSING if value is MISSING else None if value is EMPTY else value
 
 
