@@ -68,6 +68,12 @@ def test_upsampling_balances_with_windows_like_the_transfused(windows, method):
     assert added[:, 0].min() > 0.82 and len(np.unique(added[:, 0])) > 0.9 * len(added)
 
 
+def test_made_up_windows_keep_a_flag_exactly(windows):
+    x = np.column_stack([windows.x, windows.x[:, 0] > 0.3, windows.x[:, 0] < 0.3]).astype(np.float32)
+    added = upsampled(replace(windows, x=x), "smote", seed=0).x[len(windows) :]
+    assert np.abs(added[:, 3:] - [1, 0]).max() < 1e-12
+
+
 def test_made_up_windows_do_not_count_as_patients_on_export(windows):
     forest = arms("forest")[0]
     fitted = forest.family.fit(windows, {**forest.first_tries[1], "n_estimators": 5}, 0)

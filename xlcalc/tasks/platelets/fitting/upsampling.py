@@ -18,8 +18,9 @@ def upsampled(data: Data, method: str, seed: int) -> Data:
     """With as many transfused windows as others. The made-up ones come last, as patient -1."""
     if method == "none" or not _NEIGHBOURS < data.y.sum() < len(data) / 2:
         return data
-    scaler = StandardScaler()
-    x = scaler.fit_transform(SimpleImputer(strategy="median", keep_empty_features=True).fit_transform(data.x))
+    filled = SimpleImputer(strategy="median", keep_empty_features=True).fit_transform(data.x)
+    # In single precision, rounding would let a tree tell the made-up windows from real ones.
+    x = (scaler := StandardScaler()).fit_transform(filled.astype(float))
     added = scaler.inverse_transform((_smote if method == "smote" else _noisy)(x, data.y, seed))
     x, y = np.concatenate([data.x, added], dtype=data.x.dtype), np.append(data.y, np.ones(len(added)))
     return replace(data, x=x, y=y, patients=np.append(data.patients, np.full(len(added), -1)), dates=None)
