@@ -53,7 +53,11 @@ def later_period(data: Data, share: float = 0.2, fewest: int = 1, fewest_later: 
     later = days >= first_later
     earlier = (days < first_later) & ~np.isin(data.patients, data.patients[later])
     before, within = (min(data.take(rows).patients_by_class) for rows in (earlier, later))
-    return (np.flatnonzero(earlier), np.flatnonzero(later)) if before >= fewest and within >= fewest_later else None
+    return (
+        (np.flatnonzero(earlier), np.flatnonzero(later))
+        if before >= fewest and within >= fewest_later
+        else None
+    )
 
 
 def tested_rows(splits: Sequence[Split]) -> Rows:

@@ -10,10 +10,9 @@ import numpy as np
 
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.calibrating import calibrate
-from xlcalc.fitting.data import Data, Rows
+from xlcalc.fitting.data import Data
 from xlcalc.fitting.family import Family, Fitted, Predictor, Settings
 from xlcalc.fitting.folds import Split, folds, tested_rows
-from xlcalc.fitting.progress import track
 from xlcalc.fitting.workers import run_all
 from xlcalc.stats.calibration import SMALLEST_RISK
 from xlcalc.stats.scores import standard_error
@@ -51,13 +50,21 @@ class Candidate:
 
     @classmethod
     def of(
-        cls, family: Family, settings: Settings, fitted: Sequence[Fitted], data: Data, splits: Sequence[Split], loss: Loss
+        cls,
+        family: Family,
+        settings: Settings,
+        fitted: Sequence[Fitted],
+        data: Data,
+        splits: Sequence[Split],
+        loss: Loss,
     ) -> "Candidate":
         rows = tested_rows(splits[: len(fitted)])
         predictions, losses = held_out(fitted, data, splits[: len(fitted)]), np.full(len(data), np.nan)
         if data.classes:
             # Otherwise a family that ranks well but is too timid, as AdaBoost is, could never win.
-            predictions[rows] = calibrate(predictions[rows], data.y[rows], data.classes).apply(predictions[rows])
+            predictions[rows] = calibrate(predictions[rows], data.y[rows], data.classes).apply(
+                predictions[rows]
+            )
         losses[rows] = np.nan_to_num(loss(data.y[rows], predictions[rows]), nan=1e30)
         return cls(family, settings, fitted, predictions, losses)
 
@@ -116,7 +123,9 @@ def compare(
         jobs = [partial(one.family.fit, part, one.settings, seed) for one in running for part in parts]
         fits = iter(run_all(jobs, "Comparing models", 1 if len(data) < _ROWS_FOR_THREADS else None))
         running = [
-            Candidate.of(one.family, one.settings, [*one.fitted, *islice(fits, len(parts))], data, splits, loss)
+            Candidate.of(
+                one.family, one.settings, [*one.fitted, *islice(fits, len(parts))], data, splits, loss
+            )
             for one in running
         ]
         dropped += [one for one in running if _hopeless(one, running, data, end / len(splits), every_family)]
@@ -142,7 +151,9 @@ def _hopeless(one: Candidate, running: list[Candidate], data: Data, seen: float,
 
 def held_out(predictors: Sequence[Predictor], data: Data, splits: Sequence[Split]) -> Floats:
     """Each predictor on the test rows of its split; NaN for rows that no split tests."""
-    found = np.concatenate([one.predict(data.x[test]) for one, (_, test) in zip(predictors, splits, strict=True)])
+    found = np.concatenate(
+        [one.predict(data.x[test]) for one, (_, test) in zip(predictors, splits, strict=True)]
+    )
     predictions = np.full((len(data), *found.shape[1:]), np.nan)
     predictions[np.concatenate([test for _, test in splits])] = found
     return predictions

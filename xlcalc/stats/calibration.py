@@ -1,6 +1,5 @@
 """Whether risks `p` mean what they say about events `y`. The measures are those of R's `rms::val.prob`."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
