@@ -5,6 +5,8 @@ from typing import Any, cast
 
 import pandas as pd
 
+from xlcalc.api.calc import calc
+from xlcalc.api.keywords import speaking_python
 from xlcalc.intake.options import Reading
 from xlcalc.models import Model
 from xlcalc.models.as_calculator import calculator_for
@@ -31,8 +33,6 @@ class FittedModel(Model, Viewable):
 
         For a dictionary of the model's own features, its raw heads.
         """
-        from xlcalc import calc
-
         if not isinstance(values, pd.DataFrame):
             return super().predict(values)
         calculator = calculator_for(self)
@@ -40,7 +40,9 @@ class FittedModel(Model, Viewable):
         needed = {name for w in calculator.inputs if not w.cohort_only for name in (w.name, w.column)}
         named = self.reading.get("columns", {}).items()
         columns = {name: header for name, header in named if name in needed or str(header) in values}
-        found = calc(values, model=self, **cast(Reading, {**self.reading, "columns": columns}))
+        found = speaking_python(calc)(
+            values, model=self, **cast(Reading, {**self.reading, "columns": columns})
+        )
         if not found.index.equals(values.index):  # a long chart gives a row for each check
             return found
         return found[

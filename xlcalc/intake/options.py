@@ -7,7 +7,7 @@ from xlcalc.core.files import PathLike
 from xlcalc.core.site import Site
 
 if TYPE_CHECKING:
-    from xlcalc.intake.files.tables import Source
+    import pandas as pd
 
 
 class Reading(TypedDict, total=False):
@@ -23,8 +23,8 @@ class Reading(TypedDict, total=False):
     decimal: str | None  # point or comma
     encoding: str | None  # of a text file that is not UTF-8, UTF-16 or Windows-1252
     timezone: str | None  # the hospital's, as Europe/Berlin; times with an offset are converted to it
-    labs: "Source | None"  # a long list of lab results
-    transfusions: "Source | None"  # a timed list of transfusions
+    labs: "PathLike | pd.DataFrame | None"  # a long list of lab results
+    transfusions: "PathLike | pd.DataFrame | None"  # a timed list of transfusions
     lab_codes: Mapping[str, str | int | Sequence[str | int]]  # hb, rbc and so on -> codes or names in a list
     lab_columns: Mapping[str, str]  # patient, time, code, label, value or unit -> header in the lab list
     transfusion_columns: Mapping[str, str | Sequence[str]]  # the same for the transfusion list

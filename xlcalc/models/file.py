@@ -1,36 +1,23 @@
 """The model file: versioned JSON, checked in full when it is opened."""
 
-import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from xlcalc.core.files import PathLike, replacing
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.units import UNITS, Unit, plain_unit
 from xlcalc.models import validity
-from xlcalc.models.formulas import FormulaPart
+from xlcalc.models.entries import INPUT_KEYS, KINDS, checksum, keys_of
 from xlcalc.models.model import MOST_CHOICES, MOST_PARTS, Model, Range
-from xlcalc.models.parts import Affine, Curve, Impute, LookupPart, Part, Scale
-from xlcalc.models.trees import Trees
+from xlcalc.models.parts import Part
 from xlcalc.models.validity import ModelError, require
 
 FORMAT = 1
 SUFFIX = ".xlmodel"
 LARGEST_FILE_BYTES = 50_000_000
 
-_KINDS = {
-    "affine": Affine, "scale": Scale, "impute": Impute, "lookup": LookupPart, "curve": Curve, "trees": Trees,
-    "formula": FormulaPart,
-}  # fmt: skip
-_KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
-_INPUT_KEYS = (
-    "name", "label", "unit", "limits", "blank", "choices", "accepts_other", "unit_must_be_stated", "help",
-)  # fmt: skip
 _BLANKS = {blank.name.lower(): blank for blank in Blank}
 
 
@@ -51,7 +38,7 @@ def load_model(path: PathLike) -> Model:
 
 def dumps(model: Model) -> str:
     """One line for each entry and each part, with the provenance first."""
-    content = document(model)
+    content = model.content
     parts = ",\n  ".join(map(json.dumps, content["parts"]))
     entries = {"xlmodel": FORMAT, "sha256": checksum(content), **content}
     lines = [f" {json.dumps(key)}: {json.dumps(value)}," for key, value in entries.items() if key != "parts"]
@@ -84,39 +71,6 @@ def loads(text: str | bytes, origin: str = "This text") -> Model:
     return model
 
 
-def checksum(content: dict[str, Any]) -> str:
-    """Of the content alone, so that other line endings or indentation leave it the same."""
-    return hashlib.sha256(json.dumps(content, separators=(",", ":")).encode()).hexdigest()
-
-
-def document(model: Model) -> dict[str, Any]:
-    return {
-        **{key: getattr(model, key) for key in _keys(Model) if key != "parts"},
-        "inputs": [_input_entries(declared) for declared in model.inputs],
-        "ranges": [_entries(span) for span in model.ranges],
-        "parts": [{"kind": _KIND_NAMES[type(part)], **_entries(part)} for part in model.parts],
-    }
-
-
-def _keys(kind: Any) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(kind))
-
-
-def _entries(instance: object) -> dict[str, Any]:
-    values = {key: getattr(instance, key) for key in _keys(instance)}
-    return {key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in values.items()}
-
-
-def _input_entries(declared: Input) -> dict[str, Any]:
-    return {
-        **{key: getattr(declared, key) for key in _INPUT_KEYS},
-        "unit": declared.unit and [declared.unit.family, declared.unit.symbol],
-        "limits": declared.limits and list(map(float, declared.limits)),
-        "blank": declared.blank.name.lower(),
-        "choices": declared.choices and dict(declared.choices),
-    }
-
-
 def _exactly(entry: Any, keys: tuple[str, ...]) -> dict[str, Any]:
     require(isinstance(entry, dict) and set(entry) == set(keys), f"the entries must be {', '.join(keys)}")
     return entry
@@ -135,21 +89,23 @@ def _each(entries: Any, what: str, read: Callable[[Any], Any]) -> list[Any]:
 
 
 def _model(content: dict[str, Any]) -> Model:
-    entries = dict(_exactly(content, _keys(Model)))
+    entries = dict(_exactly(content, keys_of(Model)))
     entries["parts"] = _each(content["parts"], "part", _part)
     entries["inputs"] = _each(content["inputs"], "input", _input)
-    entries["ranges"] = _each(content["ranges"], "range", lambda span: Range(**_exactly(span, _keys(Range))))
+    entries["ranges"] = _each(
+        content["ranges"], "range", lambda span: Range(**_exactly(span, keys_of(Range)))
+    )
     return Model(**entries)
 
 
 def _part(entry: Any) -> Part:
-    kind = _KINDS[validity.one_of(validity.mapping(entry, "a part").get("kind"), "its kind", _KINDS)]
-    _exactly(entry, ("kind", *_keys(kind)))
-    return kind(**{key: entry[key] for key in _keys(kind)})
+    kind = KINDS[validity.one_of(validity.mapping(entry, "a part").get("kind"), "its kind", KINDS)]
+    _exactly(entry, ("kind", *keys_of(kind)))
+    return kind(**{key: entry[key] for key in keys_of(kind)})
 
 
 def _input(entry: Any) -> Input:
-    entries = dict(_exactly(entry, _INPUT_KEYS))
+    entries = dict(_exactly(entry, INPUT_KEYS))
     entries["blank"] = _BLANKS[validity.one_of(entry["blank"], "blank", _BLANKS)]
     if entry["unit"] is not None:
         entries["unit"] = _unit(validity.texts(entry["unit"], "its unit", validity.NAME_CHARACTERS))

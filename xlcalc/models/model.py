@@ -10,6 +10,7 @@ from xlcalc.core.cells import Floats
 from xlcalc.core.inputs import Input, spelling_key
 from xlcalc.core.version import __version__
 from xlcalc.models import validity
+from xlcalc.models.entries import checksum, entries_of, input_entries, keys_of, part_entries
 from xlcalc.models.parts import Part
 from xlcalc.models.running import features_of, predict
 from xlcalc.models.validity import NAME_CHARACTERS, ModelError, require, settle
@@ -110,9 +111,17 @@ class Model:
     @cached_property
     def fingerprint(self) -> str:
         """The start of its file's checksum."""
-        from xlcalc.models.file import checksum, document  # which imports this module
+        return checksum(self.content)[:12]
 
-        return checksum(document(self))[:12]
+    @property
+    def content(self) -> dict[str, Any]:
+        """What its file holds."""
+        return {
+            **{key: getattr(self, key) for key in keys_of(Model) if key != "parts"},
+            "inputs": list(map(input_entries, self.inputs)),
+            "ranges": list(map(entries_of, self.ranges)),
+            "parts": list(map(part_entries, self.parts)),
+        }
 
     def predict(self, values: Any) -> dict[str, Floats]:
         """Each head, from the features' values. Nothing is screened: `xlcalc.calc` does that."""
