@@ -36,6 +36,14 @@ def fitted(women):
     return xlcalc.fit("hb-loss", women, family="linear", title="=Ward 7", population=WHOM, **reading)
 
 
+def test_predict_does_not_ask_for_a_column_that_the_fit_ignored(women):
+    cases = women.rename(columns={new: old for old, new in HEADERS.items()}).assign(transfused=2)
+    cases["hb_pre_g_l"] *= 10
+    model = xlcalc.fit("hb-loss", cases, family="recalibrated", ignore="transfused").model
+    with_it, without = (model.predict(new) for new in (cases, cases.drop(columns="transfused")))
+    pd.testing.assert_frame_equal(without, with_it)
+
+
 def test_predict_takes_the_columns_fitted_on_and_keeps_the_index(fitted, women):
     new = women.drop(columns="Gemessen").sample(20, random_state=0).set_index("case")
     found = fitted.model.predict(new)

@@ -7,7 +7,9 @@ import pandas as pd
 
 from xlcalc.api.calc import calc
 from xlcalc.api.keywords import speaking_python
+from xlcalc.intake.columns.finding import columns_called
 from xlcalc.intake.options import Reading
+from xlcalc.intake.settings import Settings
 from xlcalc.models import Model
 from xlcalc.models.as_calculator import calculator_for
 from xlcalc.reports.document import ReportColumn, ReportTable, Section
@@ -40,8 +42,10 @@ class FittedModel(Model, Viewable):
         needed = {name for w in calculator.inputs if not w.cohort_only for name in (w.name, w.column)}
         named = self.reading.get("columns", {}).items()
         columns = {name: header for name, header in named if name in needed or str(header) in values}
+        ignored, _ = Settings({"ignore": self.reading.get("ignore")}).ignored()
+        ignore = [name for name in ignored if columns_called(list(map(str, values.columns)), name)]
         found = speaking_python(calc)(
-            values, model=self, **cast(Reading, {**self.reading, "columns": columns})
+            values, model=self, **{**self.reading, "columns": columns, "ignore": ignore}
         )
         if not found.index.equals(values.index):  # a long chart gives a row for each check
             return found
