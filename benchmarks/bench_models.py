@@ -11,7 +11,7 @@ from benchmarks.bench_workbooks import PLAIN, recalculation_rows
 from benchmarks.harness import SEED, XLCALC, Row, script, time_call, time_process
 from tests.models.families import cohort, families, outcome_for
 from xlcalc.core.plurals import counted
-from xlcalc.fitting.export import declare_inputs
+from xlcalc.fitting.export.declaring import declare_inputs
 from xlcalc.models import save_model
 
 TITLE = "Exported models"

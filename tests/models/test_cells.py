@@ -14,7 +14,8 @@ from tests.models.families import FAMILIES, fitted
 from tests.workbooks import assert_parity, assert_stored_values
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.operands import ln, normal_cdf
-from xlcalc.fitting.export import convert, declare_inputs
+from xlcalc.fitting.export.converting import convert
+from xlcalc.fitting.export.declaring import declare_inputs
 from xlcalc.models import Affine, Curve, LookupPart, Model, dumps, formula, ref
 from xlcalc.models.as_calculator import calculator_for
 

@@ -23,7 +23,7 @@ from tests.models import checks
 from tests.models.families import FAMILIES, ROW_FREE, cohort, fitted, outcome_for, prepared, with_blanks
 from xlcalc import XlcalcError
 from xlcalc.core.evaluate import evaluate_values
-from xlcalc.fitting.export import convert
+from xlcalc.fitting.export.converting import convert
 from xlcalc.fitting.export.pruning import float32_boundary
 from xlcalc.models import predict
 from xlcalc.models.as_calculator import calculator_for
@@ -202,14 +202,14 @@ def test_blank_and_numeric_levels_and_true_or_false():
 def test_arrays_transformers_and_scores():
     x = PLAIN.to_numpy()
     values = {"a": x[:, 0], "b": x[:, 1]}
-    steps = make_pipeline(preprocessing.StandardScaler(), decomposition.PCA(1)).fit(x)
-    reduced = convert(steps, x, ["a", "b"], "reduced")
-    assert predict(reduced.parts, values, reduced.gives)[reduced.gives[0]] == pytest.approx(
-        steps.transform(x)[:, 0]
+    steps = make_pipeline(preprocessing.StandardScaler(), decomposition.PCA(1), linear_model.Ridge()).fit(
+        x, LOSS
     )
+    reduced = convert(steps, x, ["a", "b"], ["loss"])
+    assert predict(reduced.parts, values, ["loss"])["loss"] == pytest.approx(steps.predict(x))
     machine = svm.LinearSVC().fit(x, LOSS > 110)
     scores = convert(machine, x, ["a", "b"], ["score"], score=True)
-    assert scores.exact and predict(scores.parts, values, ["score"])["score"] == pytest.approx(
+    assert not scores.notes and predict(scores.parts, values, ["score"])["score"] == pytest.approx(
         machine.decision_function(x)
     )
 

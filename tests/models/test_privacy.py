@@ -17,7 +17,8 @@ import xlcalc
 from tests.models import checks
 from tests.models.families import cohort, prepared
 from xlcalc import XlcalcError
-from xlcalc.fitting.export import cohort_range, declare_inputs
+from xlcalc.fitting.export.declaring import declare_inputs
+from xlcalc.fitting.export.privacy import cohort_range
 from xlcalc.models import Trees, dumps
 
 TABLE, LOSS = cohort()

@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 from xlcalc import XlcalcError
+from xlcalc.fitting import tuning
 from xlcalc.fitting.calibrating import calibrate
 from xlcalc.fitting.data import Data, Feature, patient_codes
 from xlcalc.fitting.families import classification, regression
@@ -65,7 +66,7 @@ def test_rare_events_are_spread_evenly():
 
 
 def test_one_identifier_in_several_spellings_is_one_patient():
-    codes = patient_codes(pd.Series([17, 17.0, "17 ", "017", None, ""]), 6)
+    codes = patient_codes(pd.Series([17, 17.0, "17 ", "017", None, ""]))
     assert len(set(codes[:3])) == 1 and len(set(codes)) == 4
 
 
@@ -230,27 +231,27 @@ def counted(family, fits):
     return replace(family, fit=fit)
 
 
-def test_a_hopeless_family_is_dropped_but_never_a_simpler_one():
+def test_a_hopeless_family_is_dropped_but_never_a_simpler_one(monkeypatch):
     fits = []
     blind, good = regression.ridge(grid=every(alpha=(1e9,))), regression.linear()
     families = [counted(one, fits) for one in (replace(blind, name="first"), good, blind)]
     assert compare(families, cases(), absolute_error).chosen.family.name == "linear"
     assert [fits.count(name) for name in ("first", "linear", "ridge")] == [5, 5, 1]
-    every_one = compare(families, cases(), absolute_error, every_family=True)
+    monkeypatch.setattr(tuning, "_LOOKS", ())
+    every_one = compare(families, cases(), absolute_error)
     assert all(np.isfinite(trial.predictions).all() for trial in every_one.trials)
 
 
-def test_a_family_that_is_truly_better_survives_the_early_folds():
+def test_a_family_that_is_truly_better_survives_the_early_folds(monkeypatch):
     families = [regression.linear(), regression.median_bend(grid=every(bend_at_quantile=(0.5,)))]
-    early, whole = (
-        [
-            compare(
-                families, cases(seed=seed, bend=0.6), absolute_error, every_family=all_folds
-            ).chosen.family.name
-            for seed in range(30)
-        ]
-        for all_folds in (False, True)
-    )
+
+    def chosen():
+        cohorts = (cases(seed=seed, bend=0.6) for seed in range(30))
+        return [compare(families, cohort, absolute_error).chosen.family.name for cohort in cohorts]
+
+    early = chosen()
+    monkeypatch.setattr(tuning, "_LOOKS", ())
+    whole = chosen()
     assert whole.count("median-bend") >= 15 and np.mean(np.array(early) == whole) >= 0.9
 
 

@@ -56,7 +56,7 @@ def test_pima_calibration(reference):
     found = calibration(event, risk)
     ours = {
         "C (ROC)": auroc(event, risk),
-        "Brier": found.brier,
+        "Brier": found.brier.value,
         "Intercept": found.line[0].value,
         "Slope": found.slope,
         "calibration_in_the_large_offset": found.in_the_large.value,

@@ -59,7 +59,7 @@ def patients_of(table: pd.DataFrame, request: Request) -> tuple[NDArray[np.intp]
         )
     if request.patient is None:
         logging.getLogger("xlcalc").info("Taking the column %s to identify patients.", header)
-    return patient_codes(table[header], len(table)), str(header)
+    return patient_codes(table[header]), str(header)
 
 
 def dates_of(table: pd.DataFrame, named: str | None, reading: Reading) -> NDArray[np.datetime64] | None:

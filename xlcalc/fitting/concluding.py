@@ -7,7 +7,7 @@ import numpy as np
 
 from xlcalc.fitting.cohort import StudyCohort
 from xlcalc.fitting.conformal import HIGH, LOW
-from xlcalc.fitting.export import feature_ranges
+from xlcalc.fitting.export.privacy import feature_ranges
 from xlcalc.fitting.flow import left_out_findings
 from xlcalc.fitting.procedure import FamilyStudy
 from xlcalc.fitting.results import SIMULATED, Results

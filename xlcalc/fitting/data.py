@@ -72,10 +72,8 @@ class Data:
         return replace(self, x=self.x[:, places], features=tuple(self.features[place] for place in places))
 
 
-def patient_codes(identifiers: Iterable[Any] | None, rows: int) -> NDArray[np.intp]:
+def patient_codes(identifiers: Iterable[Any]) -> NDArray[np.intp]:
     """A number for each row's patient. A row with no identifier counts as a patient of its own."""
-    if identifiers is None:
-        return np.arange(rows)
     # A spreadsheet may hold the same identifier as 17, 17.0 and "17 ".
     texts = pd.Series(identifiers, dtype=object).astype("string").str.strip().str.casefold()
     codes, distinct = pd.factorize(texts.str.replace(r"^(\d+)\.0$", r"\1", regex=True).replace("", None))

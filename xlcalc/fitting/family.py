@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from pkgutil import resolve_name
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy.special import expit, softmax
 from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.fitting.data import Data
-from xlcalc.fitting.export import convert
+from xlcalc.fitting.export.converting import convert
 from xlcalc.fitting.preparing import Preparation, PreparedTerms, term_parts
 from xlcalc.models import Affine, predict
 
@@ -170,6 +171,11 @@ def from_estimator(
             return FittedEstimator(make(settings, seed).fit(x, y), prepared, data, seed)
 
     return Family(name, label, fit, grid, keeps_rows)
+
+
+def estimator_of(path: str, **usual: Any) -> Callable[[Settings, int], Any]:
+    """A `make` for the class at that dotted path, whose library loads with the first fit."""
+    return lambda settings, seed: resolve_name(path)(**{**usual, **settings}, random_state=seed)
 
 
 def sample(data: Data, most_rows: int | None, seed: int) -> Data:

@@ -11,7 +11,7 @@ from xlcalc.core.cells import DASHES, MISSING_WORDS, Floats
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import Input
 from xlcalc.fitting.data import Feature
-from xlcalc.fitting.export import declare_inputs
+from xlcalc.fitting.export.declaring import declare_inputs
 from xlcalc.intake.columns.values import read_labels, read_numbers
 from xlcalc.intake.options import Reading
 
@@ -23,12 +23,12 @@ def further_features(
     patients: NDArray[np.intp],
     outcome: Floats,
     taken: Collection[str],
-    reading: Reading | None = None,
+    reading: Reading,
 ) -> tuple[tuple[Input, ...], dict[Feature, Floats]]:
     """An input and a feature for each column. `taken` are the names that the calculator uses itself."""
     if not len(table.columns):
         return (), {}
-    declared = declare_inputs(table.apply(_typed, reading=reading or {}), patients)
+    declared = declare_inputs(table.apply(_typed, reading=reading), patients)
     for wanted in declared.inputs:
         if wanted.name in taken:
             raise XlcalcError(

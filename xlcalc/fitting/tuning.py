@@ -100,21 +100,9 @@ class Tuning:
         return next(one for one in finished if one is best or np.less_equal(*one.behind(best, self.data)))
 
 
-def compare(
-    families: Sequence[Family],
-    data: Data,
-    loss: Loss,
-    seed: int = 0,
-    count: int = 5,
-    *,
-    splits: Sequence[Split] = (),
-    every_family: bool = False,
-) -> Tuning:
-    """Try the settings of `families`, which come simplest first, on `count` folds or on the given `splits`.
-
-    With `every_family`, each family's best setting is tried on them all, however far behind it is.
-    """
-    splits = splits or folds(data, count, seed)
+def compare(families: Sequence[Family], data: Data, loss: Loss, seed: int = 0, count: int = 5) -> Tuning:
+    """Try the settings of `families`, which come simplest first, on `count` folds."""
+    splits = folds(data, count, seed)
     running = [Candidate(f, settings, (), data.y, data.y) for f in families for settings in f.grid]
     looks = [look for look in _LOOKS if look < len(splits) and len(running) > 1]
     dropped: list[Candidate] = []
@@ -128,19 +116,19 @@ def compare(
             )
             for one in running
         ]
-        dropped += [one for one in running if _hopeless(one, running, data, end / len(splits), every_family)]
+        dropped += [one for one in running if _hopeless(one, running, data, end / len(splits))]
         running = [one for one in running if one not in dropped]
     trials = [_best(one for one in (*running, *dropped) if one.family is family) for family in families]
     return Tuning(data, splits, trials)
 
 
-def _hopeless(one: Candidate, running: list[Candidate], data: Data, seen: float, every_family: bool) -> bool:
+def _hopeless(one: Candidate, running: list[Candidate], data: Data, seen: float) -> bool:
     """Whether, from the share of cases `seen`, it has under one chance in ten of ending where it is chosen.
 
     That is ahead of its family's other settings, and a standard error ahead of every simpler family.
     """
     own = [other for other in running if other.family is one.family]
-    simpler = [] if every_family or seen == 1 else running[: running.index(own[0])]
+    simpler = [] if seen == 1 else running[: running.index(own[0])]
     for rivals, lead in ((own, 0), (simpler, 1)):
         if rivals:
             behind, error = one.behind(_best(rivals), data)

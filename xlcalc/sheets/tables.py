@@ -1,7 +1,6 @@
 """Plain tables of values, as CSV or xlsx. Text stays text in both."""
 
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -12,10 +11,8 @@ from xlcalc.sheets import csv_output
 SUFFIXES = (".csv", ".xlsx")
 
 
-def write_table(
-    frame: pd.DataFrame, path: PathLike | None, decimals: Mapping[str, int] | None = None
-) -> None:
-    """By the path's suffix, or as CSV on standard output. A sheet shows the named columns to `decimals`."""
+def write_table(frame: pd.DataFrame, path: PathLike | None) -> None:
+    """By the path's suffix, or as CSV on standard output."""
     if path is None:
         sys.stdout.flush()
         csv_output.write(frame, sys.stdout.buffer, csv_output.STANDARD)
@@ -27,4 +24,4 @@ def write_table(
     else:
         from xlcalc.sheets.xlsx_output import write
 
-        write(frame, Path(path), decimals or {})
+        write(frame, Path(path), {})

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from xlcalc.core.cells import Floats
 from xlcalc.stats.intervals import Figure
-from xlcalc.stats.scores import ratio
+from xlcalc.stats.scores import mean_with_interval, ratio
 
 SMALLEST_RISK = 1e-9
 _LARGEST_COEFFICIENT = 1e4
@@ -62,8 +62,8 @@ class Calibration:
         return fit_logistic(None, self.y, logit(self.p), self.patients)[0]
 
     @property
-    def brier(self) -> float:
-        return float(np.square(self.p - self.y).mean())
+    def brier(self) -> Figure:
+        return mean_with_interval(np.square(self.p - self.y), self.patients)
 
     @property
     def spiegelhalter_z(self) -> float:

@@ -30,48 +30,37 @@ class Conversion:
     rms_difference: float
     notes: tuple[str, ...]  # why the parts are not the estimator's exact copy
 
-    @property
-    def exact(self) -> bool:
-        return not self.notes
-
 
 @dataclass(frozen=True)
 class _Job:
     estimator: Any
     reads: Sequence[str]
     goal: Goal
-    transforms: bool
     seed: int
 
     def translate(
         self, frame: pd.DataFrame, patients: NDArray[np.intp], least: int, outcome: Any = None
-    ) -> tuple[Translation, tuple[str, ...]]:
+    ) -> Translation:
         taken = {*self.reads, *self.goal.names}
         translation = Translation(self.goal.names[0], {}, patients, least, self.seed, find, outcome, taken)
         columns = [
             _column(translation, name, coded(values, patients if least > 1 else None))
             for name, (_, values) in zip(self.reads, frame.items(), strict=True)
         ]
-        if self.transforms:
-            return translation, tuple(map(translation.named, translation.transform(self.estimator, columns)))
         translation.estimate(self.estimator, columns, self.goal)
-        return translation, self.goal.names
+        return translation
 
     def answers(self, frame: pd.DataFrame) -> Floats:
         named = hasattr(self.estimator, "feature_names_in_")
         rows = frame.astype({name: float for name, kind in frame.dtypes.items() if kind == np.float32})
-        rows = rows if named else rows.to_numpy()
-        if not self.transforms:
-            return response(self.estimator, rows, self.goal.score)
-        result = self.estimator.transform(rows)
-        return np.asarray(result.toarray() if hasattr(result, "toarray") else result, float)
+        return response(self.estimator, rows if named else rows.to_numpy(), self.goal.score)
 
 
 def convert(
     estimator: Any,
     X: Any,
     reads: Sequence[str],
-    gives: Sequence[str] | str,
+    gives: Sequence[str],
     *,
     patients: Any = None,
     outcome: Any = None,
@@ -81,14 +70,10 @@ def convert(
     """`X` holds the rows that it was fitted on, and `reads` names their columns.
 
     A classifier gives the probability of each class, or of the second of two; with `score`, its
-    decision function. For a transformer `gives` is one text, with which its values' names start.
-    Text is read as the codes that `declare_inputs` gives it, and true or false as 2 or 1.
+    decision function. Text is read as the codes that `declare_inputs` gives it, and true or false as 2 or 1.
     """
-    transforms = isinstance(gives, str)
-    check_usable(estimator, transforms, score)
-    job = _Job(
-        estimator, reads, Goal((gives,) if isinstance(gives, str) else tuple(gives), score), transforms, seed
-    )
+    check_usable(estimator, score)
+    job = _Job(estimator, reads, Goal(names := tuple(gives), score), seed)
     frame = pd.DataFrame(X, copy=False)
     if hasattr(estimator, "feature_names_in_") and not isinstance(X, pd.DataFrame):
         frame = as_fitted(estimator, X)
@@ -100,15 +85,15 @@ def convert(
         answers = job.answers(frame.iloc[rows])
     except ValueError as error:
         raise Unsupported(estimator, f"it cannot run on these rows ({str(error).splitlines()[0]})") from error
-    if not transforms and answers.shape[1] != len(gives):
+    if answers.shape[1] != len(gives):
         raise Unsupported(estimator, f"it gives {answers.shape[1]} outcomes, not {len(gives)}")
-    translation, names = job.translate(frame, numbers, FEWEST_PATIENTS, outcome)
+    translation = job.translate(frame, numbers, FEWEST_PATIENTS, outcome)
     differences = _differences(translation, names, rows, answers)
     if translation.notes:
         # Those changes could hide a wrong translation, so one without them is held to the estimator.
         few = _spread(len(rows), _FAITHFUL_ROWS)
-        faithful, copied = job.translate(frame.iloc[rows[few]], np.arange(len(few)), 1)
-        _check(job, faithful, _differences(faithful, copied, np.arange(len(few)), answers[few]), answers)
+        faithful = job.translate(frame.iloc[rows[few]], np.arange(len(few)), 1)
+        _check(job, faithful, _differences(faithful, names, np.arange(len(few)), answers[few]), answers)
     else:
         _check(job, translation, differences, answers)
     largest, rms = np.nanmax(differences), np.sqrt(np.nanmean(differences**2))
@@ -117,16 +102,16 @@ def convert(
     )
 
 
-def check_usable(estimator: Any, transforms: bool = False, score: bool = False) -> None:
+def check_usable(estimator: Any, score: bool = False) -> None:
     from sklearn.exceptions import NotFittedError
     from sklearn.utils.validation import check_is_fitted
 
-    find(estimator, not transforms)
+    find(estimator, True)
     try:
         check_is_fitted(estimator)
     except NotFittedError as error:
         raise Unsupported(estimator, "it has not been fitted") from error
-    if transforms or not hasattr(estimator, "classes_"):
+    if not hasattr(estimator, "classes_"):
         return
     if isinstance(estimator.classes_, list) or len(estimator.classes_) < 2:
         raise Unsupported(estimator, "a classifier must have one outcome with two classes or more")

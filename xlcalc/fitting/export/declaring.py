@@ -71,7 +71,7 @@ def input_names(headers: Iterable[object]) -> list[str]:
     return [names.make(str(header)) for header in headers]
 
 
-def declare_inputs(frame: pd.DataFrame, patients: Any = None, blank: Blank = Blank.IMPUTE) -> Declared:
+def declare_inputs(frame: pd.DataFrame, patients: Any = None) -> Declared:
     """One input for each column. Text is a category; one with no level on enough patients is left out."""
     numbers = patient_numbers(patients, len(frame))
     inputs, values = [], {}
@@ -87,7 +87,13 @@ def declare_inputs(frame: pd.DataFrame, patients: Any = None, blank: Blank = Bla
         # Among two well-known levels, such as the sexes, anything else is a typing error.
         open_ended = bool((found.values == 0).any()) or len(found.levels or ()) != 2
         inputs.append(
-            Input(name, label, blank=blank, choices=choices, accepts_other=open_ended and bool(found.levels))
+            Input(
+                name,
+                label,
+                blank=Blank.IMPUTE,
+                choices=choices,
+                accepts_other=open_ended and bool(found.levels),
+            )
         )
         values[name] = found.values
     return Declared(tuple(inputs), values, numbers)

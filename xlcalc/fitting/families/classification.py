@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from xlcalc.fitting.data import FEWEST_PATIENTS
-from xlcalc.fitting.family import Family, Settings, every, from_estimator
+from xlcalc.fitting.family import Family, Settings, estimator_of, every, from_estimator
 from xlcalc.fitting.preparing import Preparation
 
 _UNSCALED = Preparation(scale=None)
@@ -19,31 +19,17 @@ def logistic(
     grid: Sequence[Settings] = every(C=(0.01, 0.1, 1)),
     solver: str = "lbfgs",
 ) -> Family:
-    def make(settings: Settings, seed: int) -> Any:
-        from sklearn.linear_model import LogisticRegression
-
-        return LogisticRegression(solver=solver, max_iter=500, random_state=seed).set_params(**settings)
-
+    make = estimator_of("sklearn.linear_model.LogisticRegression", solver=solver, max_iter=500)
     return from_estimator("logistic", "Penalised logistic regression", make, grid, prepare)
 
 
 def tree(prepare: Preparation = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(3, 5))) -> Family:
-    def make(settings: Settings, seed: int) -> Any:
-        from sklearn.tree import DecisionTreeClassifier
-
-        return DecisionTreeClassifier(min_samples_leaf=20, random_state=seed).set_params(**settings)
-
+    make = estimator_of("sklearn.tree.DecisionTreeClassifier", min_samples_leaf=20)
     return from_estimator("tree", "Decision tree", make, grid, prepare)
 
 
 def forest(prepare: Preparation = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(8,))) -> Family:
-    def make(settings: Settings, seed: int) -> Any:
-        from sklearn.ensemble import RandomForestClassifier
-
-        return RandomForestClassifier(min_samples_leaf=FEWEST_PATIENTS, random_state=seed).set_params(
-            **settings
-        )
-
+    make = estimator_of("sklearn.ensemble.RandomForestClassifier", min_samples_leaf=FEWEST_PATIENTS)
     return from_estimator("forest", "Random forest", make, grid, prepare)
 
 
@@ -61,12 +47,9 @@ def adaboost(
 
 
 def xgboost(prepare: Preparation = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(2, 4))) -> Family:
-    def make(settings: Settings, seed: int) -> Any:
-        from xgboost import XGBClassifier
-
-        usual = {"n_estimators": 100, "learning_rate": 0.08, "min_child_weight": 2, "n_jobs": 1}
-        return XGBClassifier(**{**usual, **settings}, random_state=seed)
-
+    make = estimator_of(
+        "xgboost.XGBClassifier", n_estimators=100, learning_rate=0.08, min_child_weight=2, n_jobs=1
+    )
     return from_estimator("xgboost", "XGBoost", make, grid, prepare)
 
 
@@ -92,11 +75,7 @@ def network(
     prepare: Preparation | None = None,
     grid: Sequence[Settings] = every(hidden_layer_sizes=((36, 24),), alpha=(1,)),
 ) -> Family:
-    def make(settings: Settings, seed: int) -> Any:
-        from sklearn.neural_network import MLPClassifier
-
-        return MLPClassifier(
-            learning_rate_init=0.005, max_iter=60, tol=1e-3, n_iter_no_change=5, random_state=seed
-        ).set_params(**settings)
-
+    make = estimator_of(
+        "sklearn.neural_network.MLPClassifier", learning_rate_init=0.005, max_iter=60, tol=1e-3
+    )
     return from_estimator("network", "Neural network", make, grid, prepare)

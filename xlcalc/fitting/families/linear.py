@@ -85,21 +85,17 @@ def ridge(prepare: Preparation | None = None, grid: Sequence[Settings] = every(a
     return Family("ridge", "Ridge regression", fit, grid)
 
 
-def median(
-    prepare: Preparation | None = None, level: float = SIGNIFICANCE, keep: Sequence[str] = ()
-) -> Family:
+def median(prepare: Preparation | None = None, keep: Sequence[str] = ()) -> Family:
     """Least absolute error, on the terms that `linear` would keep."""
 
     def fit(data: Data, settings: Settings, seed: int) -> Fitted:
-        prepared = (prepare or Preparation()).fit(data)
-        return _median_line(data, prepared, level, keep)
+        return _median_line(data, (prepare or Preparation()).fit(data), keep)
 
     return Family("median", "Median regression", fit)
 
 
 def median_bend(
     prepare: Preparation | None = None,
-    level: float = SIGNIFICANCE,
     keep: Sequence[str] = (),
     grid: Sequence[Settings] = every(bend_at_quantile=(0.25, 0.5, 0.75, 0.9)),
 ) -> Family:
@@ -112,7 +108,7 @@ def median_bend(
         place = [*places_of(prepared, keep), int(relevance.argmax())][0]
         # Rounded, so that the bend is a figure to read and not one patient's value.
         at = float(f"{np.quantile(x[:, place], settings['bend_at_quantile']):.3g}")
-        return _median_line(data, prepared, level, keep, Bend(prepared.terms[place], at))
+        return _median_line(data, prepared, keep, Bend(prepared.terms[place], at))
 
     return Family("median-bend", "Median regression with one bend", fit, grid)
 
@@ -124,13 +120,13 @@ def places_of(prepared: PreparedTerms, features: Sequence[str]) -> list[int]:
 
 
 def _median_line(
-    data: Data, prepared: PreparedTerms, level: float, keep: Sequence[str], bend: Bend | None = None
+    data: Data, prepared: PreparedTerms, keep: Sequence[str], bend: Bend | None = None
 ) -> LinearFit:
     x, kept = prepared.transform(data.x), places_of(prepared, keep)
     bend_place = x.shape[1]
     if bend:
         x, kept = np.column_stack([x, bend.values(data.x)]), [*kept, bend_place]
-    left, _ = eliminate(x, data.y, data.patients, level, kept)
+    left, _ = eliminate(x, data.y, data.patients, SIGNIFICANCE, kept)
     coefficients = quantile_regression(with_intercept(x[:, left]), data.y)
     if not bend or bend_place not in left:
         return _line(data, prepared, left, coefficients)

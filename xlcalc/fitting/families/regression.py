@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.ensemble import AdaBoostRegressor, RandomForestRegressor
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import StandardScaler
@@ -13,7 +12,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from xlcalc.fitting.data import FEWEST_PATIENTS
 from xlcalc.fitting.families.linear import linear, median, median_bend, ridge
-from xlcalc.fitting.family import Family, Settings, every, from_estimator
+from xlcalc.fitting.family import Family, Settings, estimator_of, every, from_estimator
 from xlcalc.fitting.preparing import Preparation
 
 __all__ = ["adaboost", "forest", "knn", "linear", "median", "median_bend", "network", "ridge", "svr"]
@@ -34,17 +33,15 @@ def recalibrated(published: str) -> Family:
 def adaboost(
     prepare: Preparation = _UNSCALED, grid: Sequence[Settings] = every(n_estimators=(25, 50, 100))
 ) -> Family:
-    def make(settings: Settings, seed: int) -> Any:
-        tree = DecisionTreeRegressor(max_depth=3, min_samples_leaf=FEWEST_PATIENTS)
-        return AdaBoostRegressor(tree, random_state=seed, **settings)
-
+    tree = DecisionTreeRegressor(max_depth=3, min_samples_leaf=FEWEST_PATIENTS)
+    make = estimator_of("sklearn.ensemble.AdaBoostRegressor", estimator=tree)
     return from_estimator("adaboost", "AdaBoost", make, grid, prepare, most_rows=MOST_ROWS)
 
 
 def forest(prepare: Preparation = _UNSCALED, grid: Sequence[Settings] = every(max_depth=(2, 4, 6))) -> Family:
-    def make(settings: Settings, seed: int) -> Any:
-        return RandomForestRegressor(40, min_samples_leaf=FEWEST_PATIENTS, random_state=seed, **settings)
-
+    make = estimator_of(
+        "sklearn.ensemble.RandomForestRegressor", n_estimators=40, min_samples_leaf=FEWEST_PATIENTS
+    )
     return from_estimator("forest", "Random forest", make, grid, prepare, most_rows=MOST_ROWS)
 
 

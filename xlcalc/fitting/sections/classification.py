@@ -15,10 +15,11 @@ from xlcalc.stats import discrimination
 from xlcalc.stats.calibration import calibration, calibration_bins
 from xlcalc.stats.discrimination import aucpr, auroc_with_interval
 from xlcalc.stats.intervals import Figure
-from xlcalc.stats.scores import mean_with_interval, share_with_interval, with_interval
+from xlcalc.stats.scores import share_with_interval, with_interval
 
 _UNIT = (0, 1)
 _RISKS_FOR_A_CURVE = 50
+_HIGHEST_THRESHOLD = 0.5
 _SHARES = ("Sensitivity", "Specificity", "Precision", "Recall", "Accuracy", "Flagged")
 
 
@@ -34,15 +35,13 @@ def roc_curves(outcomes: Mapping[str, tuple[Floats, Floats]], title: str) -> Plo
     )
 
 
-def precision_recall_plot(
-    risks: Mapping[str, Floats], y: Floats, title: str = "Precision and recall"
-) -> Plot:
+def precision_recall_plot(risks: Mapping[str, Floats], y: Floats) -> Plot:
     curves = []
     for name, p in risks.items():
         precision, recall, _ = metrics.precision_recall_curve(y, p)
         curves.append(Series(name, recall[:-1], precision[:-1]))  # the last point flags nobody
     chance = Series("Chance", _UNIT, [y.mean()] * 2, "dashed")
-    return Plot(title, "Recall (sensitivity)", "Precision", [*curves, chance], _UNIT, _UNIT)
+    return Plot("Precision and recall", "Recall (sensitivity)", "Precision", [*curves, chance], _UNIT, _UNIT)
 
 
 def calibration_plot(risks: Mapping[str, Floats], y: Floats, title: str = "Calibration") -> Plot:
@@ -53,10 +52,8 @@ def calibration_plot(risks: Mapping[str, Floats], y: Floats, title: str = "Calib
     return Plot(title, "Predicted probability, by tenths of cases", "Observed share", series, span, span)
 
 
-def decision_plot(
-    risks: Mapping[str, Floats], y: Floats, title: str = "Decision curve", highest: float = 0.5
-) -> Plot:
-    thresholds, prevalence = np.linspace(0, highest, 51), float(y.mean())
+def decision_plot(risks: Mapping[str, Floats], y: Floats, title: str = "Decision curve") -> Plot:
+    thresholds, prevalence = np.linspace(0, _HIGHEST_THRESHOLD, 51), float(y.mean())
     curves = [
         Series(name, thresholds, discrimination.net_benefit(y, p, thresholds)) for name, p in risks.items()
     ]
@@ -65,17 +62,20 @@ def decision_plot(
     series = [
         *curves,
         Series("Act for all", thresholds[shown], everyone[shown], "dashed"),
-        Series("Act for none", (0, highest), (0, 0), "dashed"),
+        Series("Act for none", (0, _HIGHEST_THRESHOLD), (0, 0), "dashed"),
     ]
-    return Plot(title, "Threshold probability", "Net benefit", series, (0, highest))
+    return Plot(title, "Threshold probability", "Net benefit", series, (0, _HIGHEST_THRESHOLD))
 
 
-def risk_scores(y: Floats, p: Floats, patients: NDArray[Any] | None = None) -> dict[str, Figure]:
+def risk_scores(
+    y: Floats, p: Floats, patients: NDArray[Any] | None, resample: bool = True
+) -> dict[str, Figure]:
+    """The interval of the AUCPR takes resampling, which is slow."""
     fit = calibration(y, p, patients)
     return {
         "auroc": auroc_with_interval(y, p, patients),
-        "aucpr": with_interval(aucpr, y, p, patients=patients),
-        "brier": mean_with_interval(np.square(p - y), patients),
+        "aucpr": with_interval(aucpr, y, p, patients=patients) if resample else Figure(aucpr(y, p)),
+        "brier": fit.brier,
         "calibration_slope": fit.line[1],
         "calibration_in_the_large": fit.in_the_large,
     }

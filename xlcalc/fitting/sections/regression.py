@@ -39,11 +39,7 @@ def error_scores(y: Floats, predicted: Floats, patients: NDArray[Any] | None = N
 
 
 def error_table(
-    predictions: Mapping[str, Floats],
-    y: Floats,
-    patients: NDArray[Any] | None,
-    unit: str,
-    title: str = "Errors",
+    predictions: Mapping[str, Floats], y: Floats, patients: NDArray[Any] | None, unit: str, title: str
 ) -> ReportTable:
     squared = f"({unit})²" if "/" in unit else f"{unit}²"
     decimals = {
@@ -72,11 +68,11 @@ def coverage_table(
     high: Floats,
     patients: NDArray[Any],
     unit: str,
-    groups: Mapping[str, NDArray[np.bool_]] | None = None,
-    title: str = "Errors and 90% intervals by subgroup",
+    groups: Mapping[str, NDArray[np.bool_]],
+    title: str,
 ) -> ReportTable:
     """For all cases, each third of the estimates, and each of `groups`."""
-    subgroups = {"All cases": np.ones(len(y), bool), **thirds(predicted), **(groups or {})}
+    subgroups = {"All cases": np.ones(len(y), bool), **thirds(predicted), **groups}
     inside = (low <= y) & (y <= high)
     rows: dict[str, dict[str, Figure | float]] = {
         name: {
@@ -100,13 +96,13 @@ def coverage_table(
     return score_table(title, rows, decimals, ["Coverage"], note, "Cases")
 
 
-def observed_plot(y: Floats, predicted: Floats, unit: str, title: str = "Measured against predicted") -> Plot:
+def observed_plot(y: Floats, predicted: Floats, unit: str, title: str) -> Plot:
     ends = [predicted.min(), predicted.max()]
     series = [Series("Cases", predicted, y, "points", CASE_COLOUR), Series("Equality", ends, ends, "dashed")]
     return Plot(title, f"Predicted ({unit})", f"Measured ({unit})", series)
 
 
-def residual_plot(y: Floats, predicted: Floats, unit: str, title: str = "Errors against predicted") -> Plot:
+def residual_plot(y: Floats, predicted: Floats, unit: str, title: str) -> Plot:
     zero = Series("", [predicted.min(), predicted.max()], [0, 0], "dashed")
     series = [Series("Cases", predicted, y - predicted, "points", CASE_COLOUR), zero]
     return Plot(title, f"Predicted ({unit})", f"Measured − predicted ({unit})", series)

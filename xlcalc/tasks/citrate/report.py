@@ -146,8 +146,6 @@ def _overdose(records: Records) -> dict[str, Figure]:
     among = {band: known & (data.y == level) for level, band in enumerate(BANDS)}
     return {
         band: share_with_interval(records.overdose[rows] == 1, data.patients[rows])
-        if rows.any()
-        else Figure()
         for band, rows in among.items()
     }
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from xlcalc.fitting.appraisal import Appraisal, asked_period
 from xlcalc.fitting.conformal import METHOD
-from xlcalc.fitting.export import cohort_range
+from xlcalc.fitting.export.privacy import cohort_range
 from xlcalc.fitting.folds import folds
 from xlcalc.fitting.procedure import study_families
 from xlcalc.fitting.task import Fit, Request

@@ -124,7 +124,7 @@ def read_cohort(request: Request) -> tuple[Operations, Account]:
 
     units, notes = _units(cases.cells[_UNITS.name])
     rows, flow, refused = _usable_rows(cases, units, [w for w in (HB, AGE) if headers.get(w.name) in chosen])
-    patients = (patient_codes(table[patient], len(table)) if patient else _unnamed_patients(table))[rows]
+    patients = (patient_codes(table[patient]) if patient else _unnamed_patients(table))[rows]
     _require_enough(units[rows], patients)
     if not patient:
         notes.append(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from xlcalc.core.cells import Floats
 from xlcalc.core.inputs import Blank, Input
-from xlcalc.fitting.export import declare_inputs
+from xlcalc.fitting.export.declaring import declare_inputs
 from xlcalc.fitting.further import entries_of
 from xlcalc.intake.columns.headers import spelling
 from xlcalc.intake.columns.numerals import at_limits

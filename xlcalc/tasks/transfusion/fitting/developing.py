@@ -17,8 +17,7 @@ from xlcalc.core.site import Site
 from xlcalc.core.steps import Status
 from xlcalc.fitting.calibrating import calibrate
 from xlcalc.fitting.data import FEWEST_PATIENTS, Data, Rows
-from xlcalc.fitting.export import cohort_range
-from xlcalc.fitting.export.privacy import patients_by_code
+from xlcalc.fitting.export.privacy import cohort_range, patients_by_code
 from xlcalc.fitting.family import Form
 from xlcalc.fitting.folds import Split, folds
 from xlcalc.fitting.study import run_study

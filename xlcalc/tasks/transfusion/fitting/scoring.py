@@ -5,16 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 from sklearn.metrics import root_mean_squared_error
 
 from xlcalc.core.cells import Floats
 from xlcalc.fitting.folds import Split, tested_rows
-from xlcalc.fitting.sections.classification import flag_scores
-from xlcalc.stats.calibration import calibration
-from xlcalc.stats.discrimination import aucpr, auroc_with_interval, balanced_threshold, confusion
+from xlcalc.fitting.sections.classification import flag_scores, risk_scores
+from xlcalc.stats.discrimination import auroc_with_interval, balanced_threshold, confusion
 from xlcalc.stats.intervals import Figure
-from xlcalc.stats.scores import mean_with_interval
 from xlcalc.tasks.transfusion.calculator.estimates import LARGE_UNITS
 from xlcalc.tasks.transfusion.calculator.ordering import BY_MODEL
 from xlcalc.tasks.transfusion.calculator.orders import NO_SAMPLE
@@ -64,17 +61,11 @@ class OrderTrial:
     @cached_property
     def risk(self) -> dict[str, dict[str, Figure]]:
         """The model's own discrimination and calibration, by output."""
-        patients, found = self.cohort.data.patients, {}
-        for name, y in self.events.items():
-            fit = calibration(y, p := self.predicted(name), patients)
-            found[name] = {
-                "auroc": auroc_with_interval(y, p, patients),
-                "aucpr": Figure(aucpr(y, p)),
-                "brier": mean_with_interval(np.square(p - y), patients),
-                "calibration_slope": fit.line[1],
-                "calibration_in_the_large": fit.in_the_large,
-            }
-        return found
+        patients = self.cohort.data.patients
+        return {
+            name: risk_scores(y, self.predicted(name), patients, resample=False)
+            for name, y in self.events.items()
+        }
 
     @cached_property
     def comparison(self) -> dict[str, dict[str, dict[str, Any]]]:
