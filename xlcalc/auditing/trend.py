@@ -15,10 +15,10 @@ from xlcalc.stats.amounts import mean_amount
 from xlcalc.stats.benchmark import FEWEST_CASES, benchmark, split
 from xlcalc.stats.case_mix import CaseMix, Term, coded
 from xlcalc.stats.intervals import Figure, fit_line
-from xlcalc.stats.overdispersion import TAIL_998
 from xlcalc.stats.per_case import PER_CASE
 
-FALSE_ALARMS = 0.01  # for the whole cohort; for one group, as for its funnel limit
+FALSE_ALARMS = 0.01  # for the whole cohort
+GROUP_FALSE_ALARMS = 1 / 5000  # a signal names someone, so it must add little to the funnels' false flags
 LOSS, TRANSFUSION = "loss", "transfusion"
 _YEAR_DAYS = 365.25
 _SHORTEST_DAYS = 30
@@ -123,7 +123,7 @@ def _group_cusums(cohort: AuditedLosses, dates: Days, summary: Summary, months: 
     for name, group, cases in zip(names, groups, split(np.arange(len(codes)), codes), strict=True):
         cases = cases[~np.isnat(dates[cases])]
         if name and group.difference.known and group.note != INCOMPLETE and len(cases) >= FEWEST_CASES:
-            yield _cusum(LOSS, name, scores.among(cases), dates[cases], TAIL_998, months)
+            yield _cusum(LOSS, name, scores.among(cases), dates[cases], GROUP_FALSE_ALARMS, months)
 
 
 def _cusum(

@@ -67,7 +67,6 @@ class Plot:
     from_zero: bool = False  # as bars always are
 
 
-Column, Table = ReportColumn, ReportTable  # until every report uses the new names
 Item: TypeAlias = ReportTable | Plot | Passage | str
 
 

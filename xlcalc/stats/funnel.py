@@ -16,6 +16,7 @@ from xlcalc.stats.overdispersion import TAIL_998, between_variance, widened
 
 Mask = NDArray[np.bool_]
 
+_CURVE_POINTS = 24
 GROUPS_TO_WIDEN = 20  # among fewer, overdispersion cannot be told from an outlier or two
 _LEAST_OVERLAP = 0.2  # the share of a group's evidence that must survive adjusting
 _LEAST_CASES_WORTH = 3
@@ -89,7 +90,7 @@ def funnel(
     positions = _positions(noise, chances, differences, chance_limits, len(codes))
     drawn = positions[separable & np.isfinite(positions)]
     cases = (
-        np.geomspace(min(0.8 * drawn.min(), drawn.max() / 8), 1.1 * drawn.max(), 60)
+        np.geomspace(min(0.8 * drawn.min(), drawn.max() / 8), 1.1 * drawn.max(), _CURVE_POINTS)
         if len(drawn)
         else np.empty(0)
     )

@@ -43,7 +43,7 @@ def funnel_plot(summary: Summary, title: str, wide: bool) -> list[Plot]:
     if len(drawn) < 3 or not summary.benchmark or not summary.benchmark.curves.size:
         return []
     scale, times = summary.scale, 100 if summary.scale.kind == "per 100" else 1
-    cases, lowest, low, high, highest = summary.benchmark.curves[:, :: 1 if wide else 3]
+    cases, lowest, low, high, highest = summary.benchmark.curves
     sized = [group for group in drawn if group.n >= FEWEST_CASES] or drawn
     # The limits of the smallest groups would flatten everything else.
     reach = 1.4 * max(*(abs(g.difference.value) for g in drawn), *(max(np.abs(g.limits)) for g in sized))

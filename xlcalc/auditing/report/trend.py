@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from xlcalc.auditing.audit import Audit, Loss
-from xlcalc.auditing.trend import FALSE_ALARMS, LOSS, Cusum, Trend
+from xlcalc.auditing.period import Days
+from xlcalc.auditing.trend import FALSE_ALARMS, GROUP_FALSE_ALARMS, LOSS, Cusum, Trend
+from xlcalc.core.cells import Floats
 from xlcalc.core.plurals import counted
 from xlcalc.reports.document import Item, Plot, ReportColumn, ReportTable, Section, Series
 from xlcalc.reports.figures import count_column, figure_columns
@@ -13,12 +15,12 @@ from xlcalc.sheets.styles import AMBER, GREEN, GREY, INK, NAVY, RED, TEAL
 from xlcalc.stats.cusum import ODDS_RATIO, SHIFT_SDS
 
 _COLOURS = (NAVY, TEAL, AMBER, GREEN, GREY, INK)
-_MOST_LISTED = 15
+_MOST_LISTED, _MOST_POINTS = 15, 60
 _READING = (
     "A CUSUM climbs while results are worse than the case mix explains, and signals when it passes 1. It "
     f"is tuned to a rise in loss of {SHIFT_SDS:g} SD, or {ODDS_RATIO:g} times the odds of transfusion. By "
     f"chance, the one for all cases signals in under {FALSE_ALARMS:.0%} of audits, and a group's in under "
-    "1 of 1,000."
+    f"1 of {1 / GROUP_FALSE_ALARMS:,.0f}."
 )
 
 
@@ -63,8 +65,7 @@ def _cusum_plot(title: str, cusums: Sequence[Cusum]) -> list[Plot]:
     series = [
         Series(
             cusum.group or ("Loss" if cusum.measure == LOSS else "Transfusion"),
-            cusum.days,
-            cusum.heights,
+            *_peaks(cusum),
             "line",
             colour,
         )
@@ -76,6 +77,13 @@ def _cusum_plot(title: str, cusums: Sequence[Cusum]) -> list[Plot]:
     days = np.concatenate([one.x for one in series])
     limit = Series("Signal", np.array([days.min(), days.max()]), [1, 1], "dashed", RED)
     return [Plot(title, "Date", "Share of the signal limit", [*series, limit], wide=True)]
+
+
+def _peaks(cusum: Cusum) -> tuple[Days, Floats]:
+    """The highest day of each short stretch, so that thinning hides no signal."""
+    stretches = np.array_split(np.arange(len(cusum.days)), min(len(cusum.days), _MOST_POINTS))
+    kept = [days[cusum.heights[days].argmax()] for days in stretches]
+    return cusum.days[kept], cusum.heights[kept]
 
 
 def _periods(loss: Loss, trend: Trend) -> ReportTable:
