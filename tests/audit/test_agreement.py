@@ -68,6 +68,12 @@ def test_intervals_cover_the_truth():
     assert covered / 400 == approx([0.95] * 3, abs=0.03)
 
 
+def test_the_result_in_python():
+    result = xlcalc.agree(pd.DataFrame({"a": [1, 2, 4, 8, 9], "b": [2, 2, 3, 6, 7]}), "a", "b")
+    assert len(repr(result)) < 700 and "<table" in result._repr_html_()
+    assert result.tables["a minus b"]["Value"][0] == approx(0.8)
+
+
 def test_wilson_interval_as_newcombe_prints_it():
     assert tuple(vars(share_interval(81, 263)).values()) == approx((0.308, 0.2553, 0.3662), abs=1e-4)
 

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from typing import Unpack
 
-from xlcalc.auditing.two_columns import TwoColumns
+from xlcalc.auditing.report.agreement import AgreementResult
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike, check_output, replacing
 from xlcalc.intake.cases import is_simulated
@@ -24,7 +24,7 @@ def agree(
     log: bool = False,
     json: PathLike | None = None,
     **reading: Unpack[Reading],
-) -> TwoColumns:
+) -> AgreementResult:
     """Bland-Altman figures for column `a` minus `b`. Writes the .xlsx report and .json file that are named.
 
     With `log` the figures are of natural logarithms, and `estimates` gives them as ratios.
@@ -37,7 +37,7 @@ def agree(
     if first == second:
         raise XlcalcError(f"Both names mean the column {first}. Name two different columns.")
     found = agreement(read_numbers(cells[first], **reading), read_numbers(cells[second], **reading), log=log)
-    result = TwoColumns(**vars(found), a=first, b=second, simulated=is_simulated(cells))
+    result = AgreementResult(**vars(found), a=first, b=second, simulated=is_simulated(cells))
     with ExitStack() as files:
         if json is not None:
             files.enter_context(replacing(json)).write_text(json_text(plain(result) | result.extras), "utf-8")

@@ -7,10 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from xlcalc.auditing.report.agreement import agreement_sections
 from xlcalc.core.plurals import counted
-from xlcalc.reports.document import Section
-from xlcalc.reports.views import Viewable
 from xlcalc.reports.words import with_interval
 from xlcalc.stats.agreement import Agreement
 from xlcalc.stats.intervals import Figure
@@ -19,7 +16,7 @@ _OTHER_UNITS = 2.0  # a column this many times the other is likely in other unit
 
 
 @dataclass(frozen=True, repr=False)
-class TwoColumns(Viewable, Agreement):
+class TwoColumns(Agreement):
     a: str
     b: str
     simulated: bool
@@ -27,10 +24,6 @@ class TwoColumns(Viewable, Agreement):
     @property
     def title(self) -> str:
         return f"{self.a} against {self.b}, in {counted(self.n, 'pair')}"
-
-    @property
-    def sections(self) -> list[Section]:
-        return agreement_sections(self)
 
     @property
     def decimals(self) -> int:

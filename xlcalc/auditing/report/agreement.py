@@ -1,24 +1,27 @@
 """The report on two columns' agreement."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from xlcalc.auditing.two_columns import TwoColumns
 from xlcalc.reports.agreement_plot import bland_altman_plot
 from xlcalc.reports.document import Item, Plot, ReportColumn, ReportTable, Section, Series
 from xlcalc.reports.figures import figure_columns
+from xlcalc.reports.views import Viewable
 from xlcalc.reports.words import span
 from xlcalc.sheets.styles import GREY, TEAL
-
-if TYPE_CHECKING:
-    from xlcalc.auditing.two_columns import TwoColumns
 
 _SIZES = 5
 
 
-def agreement_sections(result: TwoColumns) -> list[Section]:
+class AgreementResult(Viewable, TwoColumns):
+    """What `xlcalc.agree` returns."""
+
+    @property
+    def sections(self) -> list[Section]:
+        return _sections(self)
+
+
+def _sections(result: TwoColumns) -> list[Section]:
     subtitle = f"{result.title}."
     x, y = f"Mean of {result.a} and {result.b}", f"{result.a} minus {result.b}"
     if result.log:
