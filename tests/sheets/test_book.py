@@ -4,6 +4,7 @@ from dataclasses import replace
 import openpyxl
 import pytest
 
+from tests.manipulating import manipulate
 from xlcalc.core.formula import quoted
 from xlcalc.core.steps import Output
 from xlcalc.sheets.book import new_book
@@ -68,31 +69,28 @@ def test_a_model_too_wide_for_a_sheet_is_sent_to_calc(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(
-    ("formula", "shared"),
-    [
-        ('IF($A#="Other!{A1} ""x""",SUM($B#:$C#)*$D$1,rate_2)', True),
-        ("_xlfn.NORM.S.DIST($A#,TRUE)+LOG10($A#)*1E-05", True),
-        ("Other!$A#", False),
-        ("INDEX('An other'!$A$1:$A$9,$A#)", False),
-        ('MATCH($A#,{"a","b"},0)', False),
-        ("SUM($B#:INDEX($C#:$D#,2))", False),
-        ("SUM($B#:$D# $C#:$D#)", False),
-        ("$A#+B1", False),  # shared, B1 would become B2
-    ],
-)
-def test_only_what_excel_can_share_is_stored_once(tmp_path, formula, shared):
-    values = [1.5, True, "a<b", None, 3]
+def test_a_filled_formula_stores_each_kind_of_value(tmp_path):
+    formula, values = 'IF($A#="Other!{A1} ""x""",SUM($B#:$C#)*$D$1,B1<rate_2)', [1.5, True, "a<b", None, 3]
     with new_book(tmp_path / "a.xlsx", "Test") as book:
         book.sheet("Sheet").fill(1, 5, formula.replace("#", ROW), values)
-    with zipfile.ZipFile(tmp_path / "a.xlsx") as package:
-        assert package.read("xl/worksheets/sheet1.xml").count(b't="shared"') == 5 * shared
     formulas, stored = (
         [cell.value for cell in openpyxl.load_workbook(tmp_path / "a.xlsx", data_only=only)["Sheet"]["F"][1:]]
         for only in (False, True)
     )
     assert formulas == [f"={formula.replace('#', str(row))}" for row in range(2, 7)]
     assert stored == values
+
+
+def test_libreoffice_passes_an_edit_on_through_cells_that_stored_nothing(tmp_path):
+    with new_book(tmp_path / "a.xlsx", "Test") as book:
+        book.sheet("In")
+        sheet = book.sheet("Out")
+        sheet.fill(0, 0, "IF(ISNUMBER(INDEX(In!$A:$A,ROW())),1,0)", [0] * 3)
+        sheet.fill(0, 2, f'IF($A{ROW}=1,5,"")', [None] * 3)
+        sheet.put(5, 1, Formula('IF(ISNUMBER($C$1),$C$1,"")', None))
+        sheet.put(5, 2, Formula("IF(ISNUMBER($B$6),$B$6,7)", 7))
+    shown = manipulate(tmp_path / "a.xlsx", {"typed": [("type", "A1", 5)]}, "In", ["Out"])
+    assert shown["typed"]["Out"][5][1:] == [5, 5]
 
 
 def test_a_chart_stores_the_values_of_filled_cells(tmp_path):

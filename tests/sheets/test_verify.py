@@ -1,11 +1,15 @@
 import re
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pytest
 
 import xlcalc
 from tests.engines import defined_names, resave
+
+# The first release shared formulas, as Excel does when it saves.
+SHARING = Path(__file__).parents[1] / "citrate" / "stored" / "flow-sheet-1.xlsx"
 
 
 @pytest.fixture(scope="module")
@@ -89,16 +93,18 @@ def rewritten(path, folder, sheet, old, new):
 @pytest.mark.parametrize(
     ("old", "new", "altered"),
     [
-        (r"(<f t=\"shared\"[^>]*>[^<]*)lemmens_bmi", r"\g<1>23", 5),  # the first cell's text serves all five
+        (r"(<f t=\"shared\"[^>]*>[^<]*)alert_ratio", r"\g<1>23", 8),  # the first cell's text serves all eight
         (r'<f t="shared" si="3"/>', '<f t="shared" si="2"/>', 1),  # the formula of the column before
         (r'<f t="shared" si="3"/>', "", 1),
         (r'<f t="shared" si="3"/>', '<f t="shared" si="999"/>', 1),
         (r'<c r="[A-Z]+9"( s="\d+" t="str"><f t="shared" si="3"/>)', r"<c\1", 0),  # places are optional
     ],
 )
-def test_changes_to_shared_formulas_are_found(issued, tmp_path, old, new, altered):
-    assert len(xlcalc.verify(rewritten(issued, tmp_path, "Cohort workings", old, new)).alterations) == altered
+def test_changes_to_shared_formulas_are_found(tmp_path, old, new, altered):
+    assert (
+        len(xlcalc.verify(rewritten(SHARING, tmp_path, "Cohort workings", old, new)).alterations) == altered
+    )
 
 
-def test_libreoffice_reads_each_shared_formula_as_it_was_meant(issued, tmp_path):
+def test_libreoffice_reads_each_formula_as_it_was_meant(issued, tmp_path):
     assert xlcalc.verify(resave(issued, tmp_path)).intact

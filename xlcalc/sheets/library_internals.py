@@ -17,7 +17,7 @@ from xlsxwriter.packager import Packager
 from xlsxwriter.utility import xl_col_to_name
 from xlsxwriter.worksheet import CellBlankTuple, CellFormulaTuple, Worksheet
 
-from xlcalc.sheets.filled_formulas import in_row, is_shareable
+from xlcalc.sheets.filled_formulas import in_row
 
 
 def style_index(look: Any) -> int:
@@ -33,19 +33,14 @@ class _FilledDown:
     formula: str
     values: Sequence[Any]
     look: Any
-    shared_index: int | None
     escape: Callable[[str], str]
 
     @cached_property
     def cells(self) -> list[str]:
         letters, style, count = xl_col_to_name(self.column), style_index(self.look), len(self.values)
         rows = range(self.top + 1, self.top + count + 1)
-        if self.shared_index is None:
-            formulas = [f"<f>{in_row(self.formula, row - 1)}</f>" for row in rows]
-        else:
-            shared, span = f't="shared" si="{self.shared_index}"', f"{letters}{rows[0]}:{letters}{rows[-1]}"
-            formulas = [f"<f {shared}/>"] * count
-            formulas[0] = f'<f {shared} ref="{span}">{in_row(self.formula, self.top)}</f>'
+        # Not Excel's shared formulas: if one stores "", LibreOffice passes no change on to what reads it.
+        formulas = (f"<f>{in_row(self.formula, row - 1)}</f>" for row in rows)
         escape = lru_cache(None)(self.escape)
         return [
             f'<c r="{letters}{row}" s="{style}" t="str">{formula}<v>{escape(value)}</v></c>'
@@ -59,8 +54,6 @@ class _FilledDown:
 
 class FillingWorksheet(Worksheet):
     """Holds and renders a formula that is filled down a column at a time."""
-
-    shared_formulas = 0
 
     def write_filled_down(self, top: int, column: int, formula: str, values: list[Any], look: Any) -> None:
         """Each value is a finite float, an int, a bool or a text."""
@@ -77,12 +70,7 @@ class FillingWorksheet(Worksheet):
                 write(row)
             return
         write(rows[-1])  # which widens the sheet's extent
-        shared_index = None
-        if is_shareable(formula):
-            shared_index, self.shared_formulas = self.shared_formulas, self.shared_formulas + 1
-        filled = _FilledDown(
-            top, column, self._escape_data(formula), values, look, shared_index, self._escape
-        )
+        filled = _FilledDown(top, column, self._escape_data(formula), values, look, self._escape)
         for row in rows:
             self.table[row][column] = filled
 
