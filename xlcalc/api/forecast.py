@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Unpack
 
 from xlcalc.api.choosing import model_of
-from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike, check_output
 from xlcalc.core.site import load_site
+from xlcalc.intake.columns.dates import as_date
 from xlcalc.intake.files.tables import Source
 from xlcalc.intake.options import Reading
 from xlcalc.models import Model
@@ -38,7 +38,8 @@ def forecast(
         if output is None
         else check_output(output, events, model, reading.get("site"), suffixes=SUFFIXES)
     )
-    day, earliest = _date("--on", on), _date("--since", since)
+    day = None if on is None else as_date(on, "--on")
+    earliest = None if since is None else as_date(since, "--since")
     fitted = model_of(model)
     stored = PlateletExtras.of(fitted)
     # The site may have changed its codes since the fit. The groups are the model's features, so they stay.
@@ -55,14 +56,3 @@ def forecast(
     for caution in result.cautions:
         logger.warning("%s", caution)
     return result
-
-
-def _date(option: str, value: datetime.date | str | None) -> datetime.date | None:
-    try:
-        if isinstance(value, datetime.date):
-            return datetime.date(value.year, value.month, value.day)
-        return None if value is None else datetime.date.fromisoformat(str(value))
-    except (ValueError, TypeError) as error:
-        raise XlcalcError(
-            f"{option} is {value!r}. Give a date as year-month-day, such as 2026-03-31."
-        ) from error

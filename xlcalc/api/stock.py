@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, Unpack
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.files import PathLike, check_output
 from xlcalc.core.site import load_site
+from xlcalc.intake.columns.dates import as_date
 from xlcalc.intake.files.tables import Source
 from xlcalc.intake.options import Reading
 from xlcalc.sheets.tables import SUFFIXES, write_table
 from xlcalc.tasks.stock.plan import StockPlan
 from xlcalc.tasks.stock.policy.rules import MOST_DAYS
 from xlcalc.tasks.stock.reader.history import read_history
-from xlcalc.tasks.stock.supply import as_date, supply_of
+from xlcalc.tasks.stock.supply import supply_of
 from xlcalc.tasks.stock.today import Evening, dated
 
 if TYPE_CHECKING:

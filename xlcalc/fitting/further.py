@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from xlcalc.core.cells import DASHES, MISSING_WORDS, Floats
+from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import Input
 from xlcalc.fitting.data import Feature
 from xlcalc.fitting.export.declaring import declare_inputs
-from xlcalc.intake.columns.values import read_labels, read_numbers
+from xlcalc.intake.columns.values import read_entries, read_numbers
 from xlcalc.intake.options import Reading
 
 _GIVES_AWAY = 0.98  # correlation with the outcome
@@ -41,15 +41,9 @@ def further_features(
     return declared.inputs, values
 
 
-def entries_of(column: pd.Series) -> pd.Series:
-    """As text, and missing where a cell is blank or only says that there is no value."""
-    labels = read_labels(column)
-    return labels.mask(labels.str.lower().isin([*DASHES, *MISSING_WORDS]))
-
-
 def _typed(column: pd.Series, reading: Reading) -> pd.Series:
     """Numbers if most of its entries are, and otherwise categories."""
-    labels, numbers = entries_of(column), read_numbers(column, **reading)
+    labels, numbers = read_entries(column), read_numbers(column, **reading)
     if numbers.count() <= labels.count() / 2:
         return labels
     if len(unread := labels[numbers.isna()].dropna()):

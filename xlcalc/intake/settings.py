@@ -14,7 +14,7 @@ from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.core.inputs import Input
 from xlcalc.core.site import Site, load_site
 from xlcalc.core.units import UNITS
-from xlcalc.intake.columns.finding import find_column, find_role
+from xlcalc.intake.columns.finding import columns_called, find_column, find_role
 from xlcalc.intake.columns.header_index import has_prime
 from xlcalc.intake.columns.vocabulary import COLUMN_KEYS, INPUT_WORDS, LIST_KINDS, PRIME_UNITS_KEY
 from xlcalc.intake.columns.zones import Clock, checked_timezone
@@ -114,6 +114,12 @@ class Settings:
     def ignored(self) -> tuple[list[str], list[str]]:
         """The columns to leave out: those of this run, and the site's."""
         return _texts(self.given.get("ignore")), _texts(self.site.section("read").get("ignore"))
+
+    def ignored_in(self, table: pd.DataFrame) -> set[str]:
+        """A site file serves many files, so its columns need not all be in this one."""
+        given, usual = self.ignored()
+        in_file = (header for name in usual for header in columns_called(table.columns, name))
+        return {*(find_column(table, name) for name in given), *in_file}
 
     def lab_codes(self, name: str) -> list[str]:
         entry = self.entries("lab_codes").get(name)

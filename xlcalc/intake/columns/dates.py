@@ -1,5 +1,8 @@
 """Dates and times in the usual spellings."""
 
+import datetime
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -63,6 +66,17 @@ _LAST_SHORT_YEAR = 68
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _MINUTE = pd.Timedelta(minutes=1)
 _DTYPE = "datetime64[us]"
+
+
+def as_date(value: Any, place: str, otherwise: str = "") -> datetime.date:
+    """The date that an option or a setting gives, at `place`."""
+    try:
+        day = value if isinstance(value, datetime.date) else datetime.date.fromisoformat(str(value).strip())
+        return datetime.date(day.year, day.month, day.day)
+    except (ValueError, TypeError):
+        raise XlcalcError(
+            f"{place} has “{value}”. Give a date as year-month-day, such as 2026-03-31{otherwise}."
+        ) from None
 
 
 def parse_dates(column: pd.Series, order: str | None, clock: Clock) -> pd.Series:

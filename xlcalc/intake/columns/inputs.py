@@ -17,7 +17,7 @@ from xlcalc.intake.columns.choices import code_key, read_choices
 from xlcalc.intake.columns.codes import refuse_categories
 from xlcalc.intake.columns.finding import listed, option
 from xlcalc.intake.columns.header_index import Headers
-from xlcalc.intake.columns.locating import Locating, ignored_columns
+from xlcalc.intake.columns.locating import Locating
 from xlcalc.intake.columns.messages import aligned, no_column, other_calculators, unit_text
 from xlcalc.intake.columns.numerals import Numerals, at_limits, read_numerals
 from xlcalc.intake.columns.periods import other_sample_time
@@ -40,7 +40,7 @@ class Understanding:
     ) -> None:
         self.table, self.settings, self.elsewhere = table, settings, elsewhere
         self.inputs = [wanted for wanted in inputs if wanted.name not in elsewhere]
-        ignored = ignored_columns(table, settings)
+        ignored = settings.ignored_in(table)
         self.headers = Headers(table.columns.drop(list(ignored)), inputs, table.attrs.get(LABELS))
         self._located = located = Locating(table, self.headers, self.inputs, settings)
         self.found, self.questions, self.remarks = located.found, located.questions, located.remarks

@@ -37,14 +37,6 @@ def adds_up(wanted: Input) -> bool:
     return wanted.unit in (units.RED_CELL_UNITS, units.GRAM, *units.ML.convertible)
 
 
-def ignored_columns(table: pd.DataFrame, settings: Settings) -> set[str]:
-    """A site file serves many files, so its columns need not all be in this one."""
-    given, usual = settings.ignored()
-    return {find_column(table, name) for name in given} | {
-        header for name in usual for header in columns_called(table.columns, name)
-    }
-
-
 class Locating:
     def __init__(
         self, table: pd.DataFrame, headers: Headers, inputs: Sequence[Input], settings: Settings

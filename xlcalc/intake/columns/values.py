@@ -60,6 +60,12 @@ def read_labels(column: pd.Series) -> pd.Series:
     return labels.mask(labels == "").take(places).set_axis(column.index).rename(column.name)
 
 
+def read_entries(column: pd.Series) -> pd.Series:
+    """As text, and missing where a cell is blank or only says that there is no value."""
+    labels = read_labels(column)
+    return labels.mask(labels.str.lower().isin([*DASHES, *MISSING_WORDS]))
+
+
 def read_identifiers(column: pd.Series) -> pd.Series:
     """As `read_labels`, but stops if a spreadsheet has rounded them, which makes several patients one."""
     labels = read_labels(column)

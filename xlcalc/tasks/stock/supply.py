@@ -12,6 +12,7 @@ from xlcalc.core.calculator import Calculator
 from xlcalc.core.errors import XlcalcError, unknown_name
 from xlcalc.core.plurals import counted
 from xlcalc.core.site import Site
+from xlcalc.intake.columns.dates import as_date
 from xlcalc.tasks.stock.policy import POLICY
 from xlcalc.tasks.stock.policy.rules import (
     CAUTION,
@@ -116,16 +117,6 @@ def _weekdays(value: Any, place: str) -> set[int]:
             raise XlcalcError(f"{place} has “{item}”. Name the days, as in Tue,Wed,Fri or Mon-Fri.")
         days |= {(ends[0] + step) % 7 for step in range((ends[-1] - ends[0]) % 7 + 1)}
     return days
-
-
-def as_date(value: Any, place: str, otherwise: str = "") -> datetime.date:
-    try:
-        day = value if isinstance(value, datetime.date) else datetime.date.fromisoformat(str(value).strip())
-        return datetime.date(day.year, day.month, day.day)
-    except (ValueError, TypeError):
-        raise XlcalcError(
-            f"{place} has “{value}”. Give a date as year-month-day, such as 2026-03-31{otherwise}."
-        ) from None
 
 
 def _calendar(value: Any, place: str) -> tuple[datetime.date | str, ...]:

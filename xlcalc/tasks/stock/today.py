@@ -11,12 +11,13 @@ from xlcalc.core.cells import Floats
 from xlcalc.core.errors import XlcalcError
 from xlcalc.core.inputs import Input
 from xlcalc.core.operands import Operand
+from xlcalc.intake.columns.dates import as_date
 from xlcalc.tasks.stock.policy import DAYS_NEEDED
 from xlcalc.tasks.stock.policy.days import CLOSED, HOLIDAY, USED, WEEKDAY, by_day
 from xlcalc.tasks.stock.policy.forecast import OWN
 from xlcalc.tasks.stock.policy.ordering import ARRIVING, DELIVERY, EXPIRING
 from xlcalc.tasks.stock.policy.rules import MOST_UNITS
-from xlcalc.tasks.stock.supply import Supply, as_date, dates_in
+from xlcalc.tasks.stock.supply import Supply, dates_in
 
 AHEAD = len(DELIVERY)  # days of the calendar that follow the history
 Dated = Mapping[datetime.date, float]

@@ -81,9 +81,7 @@ class Columns:
                     raise unknown_name("--column", role, _HEADERS)
             elif not entry.from_site or all(columns_called(table.columns, name) for name in names if name):
                 self.named[role] = [find_column(table, name) for name in names if name]
-        given, usual = settings.ignored()
-        self.ignored = {find_column(table, name) for name in given}
-        self.ignored |= {header for name in usual for header in columns_called(table.columns, name)}
+        self.ignored = settings.ignored_in(table)
         self.found = dict(self.named)
 
     @property

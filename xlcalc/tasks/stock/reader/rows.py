@@ -5,11 +5,10 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from xlcalc.core.cells import DASHES, MISSING_WORDS
 from xlcalc.core.errors import XlcalcError
 from xlcalc.intake.columns.finding import option
 from xlcalc.intake.columns.headers import words
-from xlcalc.intake.columns.values import read_dates, read_labels, read_numbers
+from xlcalc.intake.columns.values import read_dates, read_entries, read_labels, read_numbers
 from xlcalc.intake.lists.value_words import BagState, may_deny, state_of
 from xlcalc.intake.options import Reading
 from xlcalc.tasks.stock.policy.rules import MOST_UNITS
@@ -87,9 +86,8 @@ class DatedRows:
 
     def _amounts(self, header: str) -> pd.Series:
         column = self._table[header].loc[self._rows.index]
-        labels, numbers = read_labels(column), read_numbers(column, **self._reading)
-        blank = labels.isna() | labels.str.lower().isin([*DASHES, *MISSING_WORDS])
-        wrong = ~blank & ~numbers.between(0, MOST_UNITS)
+        labels, numbers = read_entries(column), read_numbers(column, **self._reading)
+        wrong = labels.notna() & ~numbers.between(0, MOST_UNITS)
         if wrong.any():
             day = self._rows["day"][wrong].iloc[0]
             raise XlcalcError(

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from xlcalc.core.cells import Floats
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.fitting.export.declaring import declare_inputs
-from xlcalc.fitting.further import entries_of
 from xlcalc.intake.columns.headers import spelling
 from xlcalc.intake.columns.numerals import at_limits
-from xlcalc.intake.columns.values import read_labels, read_numbers
+from xlcalc.intake.columns.values import read_entries, read_labels, read_numbers
 from xlcalc.intake.options import Reading
 from xlcalc.models.validity import NAME_CHARACTERS
 from xlcalc.tasks.transfusion.fitting.basis import sole_value
@@ -83,5 +82,5 @@ def _typed(column: pd.Series, header: str, reading: Reading) -> pd.Series:
     if numbers.count() == column.count():
         return numbers
     numbers = read_numbers(at_limits(column), **reading)
-    labels = entries_of(column)
+    labels = read_entries(column)
     return numbers if numbers.count() >= (1 - _TEXT_AMONG_NUMBERS) * labels.count() else labels
