@@ -13,8 +13,10 @@ from xlcalc.sheets.styles import GREY, TEAL
 _SIZES = 5
 
 
-class AgreementResult(Viewable, TwoColumns):
+class AgreementResult(TwoColumns, Viewable):
     """What `xlcalc.agree` returns."""
+
+    __repr__ = Viewable.__repr__
 
     @property
     def sections(self) -> list[Section]:
