@@ -142,6 +142,12 @@ class Calculator:
     def value_of(self, constant: Constant | Table) -> Any:
         return self.settings.get(constant.name, constant.value)
 
+    @property
+    def leading(self) -> tuple[Output, ...]:
+        """The headline outputs, with the interval after the first."""
+        limits = (self.interval.low, self.interval.high) if self.interval else ()
+        return tuple(dict.fromkeys((self.headline[0], *limits, *self.headline[1:])))
+
     def input(self, name: str) -> Input:
         """By its name, or by its column's."""
         for candidate in (*self.inputs, *self.keys):
@@ -164,19 +170,19 @@ class Calculator:
 
     def narrowed(self, *outputs: Output) -> Calculator:
         """Only these outputs, the inputs that they need, and the checks on those inputs."""
-        needed = _inputs_under(outputs)
+        needed = inputs_under(*outputs)
         return replace(
             self,
             inputs=tuple(candidate for candidate in self.inputs if candidate in needed),
             outputs=outputs,
             headline=outputs,
             interval=None,
-            checks=tuple(check for check in self.checks if _inputs_under([check.when]) <= needed),
+            checks=tuple(check for check in self.checks if inputs_under(check.when) <= needed),
             chart=None,
             shares=(),
             totals=(),
         )
 
 
-def _inputs_under(roots: Iterable[Operand]) -> set[Input]:
+def inputs_under(*roots: Operand) -> set[Input]:
     return {operand for operand in walk(roots) if isinstance(operand, Input)}

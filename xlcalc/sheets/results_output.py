@@ -6,10 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from xlcalc.core.evaluate import Evaluation
-from xlcalc.sheets.book import new_book
-from xlcalc.sheets.sheet import Column
 from xlcalc.sheets.styles import number_format
-from xlcalc.sheets.xlsx_output import add_table
+from xlcalc.sheets.xlsx_output import write
 
 
 def write_results(
@@ -24,11 +22,4 @@ def write_results(
             "status",
         ]
         table = table[list(dict.fromkeys([*first, *table.columns]))]
-    with new_book(path, path.stem) as book:
-        sheet = book.sheet("Results")
-        book.reserved.append(add_table(sheet, 0, table, formats))
-        sheet.raw.hide_gridlines(1)
-        if totals:
-            book.sheet("Totals", [40, 12], landscape=False).table(
-                0, 0, [Column("In all", list(totals)), Column("Number", list(totals.values()), "#,##0")]
-            )
+    write(table, path, formats, totals)

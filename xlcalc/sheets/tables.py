@@ -24,4 +24,4 @@ def write_table(frame: pd.DataFrame, path: PathLike | None) -> None:
     else:
         from xlcalc.sheets.xlsx_output import write
 
-        write(frame, Path(path), {})
+        write(frame, Path(path), {}, {})

@@ -6,11 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from xlcalc.core.files import replacing
 from xlcalc.sheets import bulk
-from xlcalc.sheets.book import Book
+from xlcalc.sheets.book import new_book
 from xlcalc.sheets.csv_output import has_times
-from xlcalc.sheets.sheet import Sheet
+from xlcalc.sheets.sheet import Column, Sheet
 from xlcalc.sheets.styles import STATUS_COLOURS, number_format
 
 _MEASURED_ROWS = 500
@@ -18,13 +17,15 @@ _NARROWEST, _WIDEST = 8, 100
 _FILTER_BUTTON = 4  # in characters
 
 
-def write(frame: pd.DataFrame, path: Path, decimals: Mapping[str, int | str]) -> None:
-    book = Book(path.stem)
-    sheet = book.sheet("Results")
-    rows = add_table(sheet, 0, frame, decimals)
-    sheet.raw.hide_gridlines(1)
-    with replacing(path) as temporary:
-        book.raw.save(temporary, [rows])
+def write(frame: pd.DataFrame, path: Path, formats: Mapping[str, str], totals: Mapping[str, float]) -> None:
+    with new_book(path, path.stem) as book:
+        sheet = book.sheet("Results")
+        book.reserved.append(add_table(sheet, 0, frame, formats))
+        sheet.raw.hide_gridlines(1)
+        if totals:
+            book.sheet("Totals", [40, 12], landscape=False).table(
+                0, 0, [Column("In all", list(totals)), Column("Number", list(totals.values()), "#,##0")]
+            )
 
 
 def add_table(

@@ -21,10 +21,9 @@ from xlcalc.addin.functions.declaration import (
     Grid,
     shortened,
 )
-from xlcalc.core.calculator import Bars, Calculator
+from xlcalc.core.calculator import Bars, Calculator, inputs_under
 from xlcalc.core.evaluate import Evaluation, evaluate
 from xlcalc.core.inputs import Blank, Input
-from xlcalc.core.operands import Operand, walk
 from xlcalc.core.program import compute
 from xlcalc.core.site import Site
 from xlcalc.core.steps import Check, Output, Status, Step
@@ -200,10 +199,6 @@ def fitted_notes(notes: NDArray[Any]) -> NDArray[Any]:
     return np.array([cut[note] for note in notes], dtype=object)
 
 
-def inputs_under(*roots: Operand) -> set[Input]:
-    return {operand for operand in walk(roots) if isinstance(operand, Input)}
-
-
 def input_argument(wanted: Input, required: bool) -> Argument:
     allowed = f": {wanted.range_text}" if wanted.limits or wanted.choices else ""
     blank = "" if required else f" ({wanted.blank.value})"
@@ -226,9 +221,7 @@ def recipes(calculator: Calculator) -> Iterator[FunctionRecipe]:
     stem = _stem(calculator).upper()
     own = "" if calculator.name == UNPREFIXED else f"{stem}_"
     inputs = tuple(wanted for wanted in calculator.inputs if not wanted.cohort_only)
-    limits = (calculator.interval.low, calculator.interval.high) if calculator.interval else ()
-    first, *others = calculator.headline
-    main = tuple(dict.fromkeys((first, *limits, *others)))
+    main, first = calculator.leading, calculator.headline[0]
 
     def recipe(name: str, text: str, steps: tuple[Step, ...], kind: Kind = Kind.VALUES) -> FunctionRecipe:
         return FunctionRecipe(name, text, calculator, inputs, steps, kind, keys=calculator.keys)

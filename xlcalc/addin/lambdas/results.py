@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from xlcalc.addin.functions.generated import FunctionRecipe, Kind, inputs_under
+from xlcalc.addin.functions.generated import FunctionRecipe, Kind
 from xlcalc.addin.lambdas.columns import MISSING, ZEROS, ColumnPrinter
 from xlcalc.addin.lambdas.syntax import VALUE_ERROR, LambdaNames, call, lambda_, literal, local
-from xlcalc.core.calculator import Calculator
+from xlcalc.core.calculator import Calculator, inputs_under
 from xlcalc.core.formula import quoted
 from xlcalc.core.inputs import Input
 from xlcalc.core.screening import tolerates_missing

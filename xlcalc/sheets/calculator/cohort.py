@@ -21,7 +21,7 @@ from xlcalc.sheets.calculator.entry import (
     write_grid,
 )
 from xlcalc.sheets.calculator.notes import BULLET, first_note
-from xlcalc.sheets.calculator.results import ALL_SHOWN, UNITS_ROW, leading_outputs, look_of, write_banner
+from xlcalc.sheets.calculator.results import ALL_SHOWN, UNITS_ROW, look_of, write_banner
 from xlcalc.sheets.calculator.stored import Stored
 from xlcalc.sheets.calculator.workings import FIRST_ROW, Source, Workings
 from xlcalc.sheets.sheet import Area, Formula, Sheet, same_row
@@ -52,7 +52,7 @@ class Cohort:
 def write_cohort(sheet: Sheet, workings: Workings, entries: Entries, subtitle: str = "") -> Cohort:
     calculator, rows = workings.calculator, workings.rows
     entries = with_columns(entries, calculator.keys)
-    leading = leading_outputs(calculator)
+    leading = calculator.leading
     others = [output for output in calculator.outputs if output not in leading]
     grid = grid_widths(calculator.inputs, entries)
     left, gap = 3 + len(leading), 3 + len(leading) + len(grid)

@@ -25,12 +25,6 @@ def look_of(output: Output) -> dict[str, Any]:
     return {"num_format": number_format(output.decimals, output.percent)}
 
 
-def leading_outputs(calculator: Calculator) -> tuple[Output, ...]:
-    """The headline outputs, with the interval after the first."""
-    limits = (calculator.interval.low, calculator.interval.high) if calculator.interval else ()
-    return tuple(dict.fromkeys((calculator.headline[0], *limits, *calculator.headline[1:])))
-
-
 def warning(calculator: Calculator, *, cohort: bool = False) -> Formula:
     """What anyone reading a result must know about the workbook itself, and perhaps about its cohort."""
     unusable = quoted("No results: a value on Settings or Tables is blank or impossible. ")

@@ -14,9 +14,10 @@ from xlcalc.sheets.calculator.results import FAILED_CHECKS
 from xlcalc.sheets.calculator.settings import EDITED
 from xlcalc.sheets.calculator.stored import Stored
 from xlcalc.sheets.calculator.workings import STATUS, Source, Workings
-from xlcalc.sheets.sheet import Formula, Sheet
+from xlcalc.sheets.sheet import Area, Formula, Sheet
 from xlcalc.sheets.styles import GREEN, RED
 
+BROKEN = "Answers differ: do not use this copy."
 _LABEL, _EXPECTED, _FOUND, _VERDICT, _INPUT, _ENTRY, _UNIT = 0, 1, 2, 3, 5, 6, 7
 _RESULT_HEADERS = ("Result", "Expected", "Found here", "Verdict")
 _NO_ENTRY = "$E$1"  # an empty cell
@@ -55,17 +56,21 @@ def write_self_check(
         for at, (label, expected, found) in enumerate(answers, start=row + 1):
             verdicts.append(_write_verdict(sheet, at, expected, 1e-6, label, found, 4))
         row += len(answers) + 2
-    cells, failed = sheet.area(5, _VERDICT, row), verdicts.count("FAIL")
+    edited = "Settings were edited, so some known answers no longer apply."
+    write_tally(sheet, sheet.area(5, _VERDICT, row), verdicts, f'IF({EDITED}>0,"{edited}","{BROKEN}")')
+
+
+def write_tally(sheet: Sheet, cells: Area, verdicts: list[str], if_failed: str) -> None:
+    """Above the `cells` that hold the `verdicts`. `if_failed` is a formula for what to say then."""
+    failed, passed = verdicts.count("FAIL"), f"All {len(verdicts)} answers match."
     sheet.colour_words(cells, {"pass": GREEN, "FAIL": RED})
     sheet.put(3, _LABEL, "Answers that differ", "cell")
     sheet.put(
         3, _EXPECTED, Formula(f'{len(verdicts)}-COUNTIF({cells},"pass")', failed), "cell", align="center"
     )
     sheet.book.define(FAILED_CHECKS, str(sheet.area(3, _EXPECTED)))
-    passed, broken = f"All {len(verdicts)} answers match.", "Answers differ: do not use this copy."
-    edited = "Settings were edited, so some known answers no longer apply."
-    summary = f'IF({FAILED_CHECKS}=0,"{passed}",IF({EDITED}>0,"{edited}","{broken}"))'
-    sheet.put(2, _LABEL, Formula(summary, broken if failed else passed), bold=True, font_size=14)
+    summary = f'IF({FAILED_CHECKS}=0,"{passed}",{if_failed})'
+    sheet.put(2, _LABEL, Formula(summary, BROKEN if failed else passed), bold=True, font_size=14)
     sheet.set_height(2, 26)
     sheet.raw.set_portrait()
 

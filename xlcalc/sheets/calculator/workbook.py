@@ -1,6 +1,8 @@
 """Putting a calculator's workbook together."""
 
 import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from xlcalc.core.calculator import Calculator
@@ -19,6 +21,7 @@ from xlcalc.sheets.calculator.settings import write_settings
 from xlcalc.sheets.calculator.summary import write_summary
 from xlcalc.sheets.calculator.tables import write_tables
 from xlcalc.sheets.calculator.workings import FIRST_ROW, Workings
+from xlcalc.sheets.sheet import Sheet
 from xlcalc.sheets.styles import GREY, NAVY
 
 USUAL_ROWS = 1000
@@ -51,6 +54,31 @@ def heeding_reading_notes(calculator: Calculator, entries: Entries) -> tuple[Cal
     )
 
 
+@contextmanager
+def sealed_sheets(
+    path: PathLike,
+    calculator: Calculator,
+    front: Sequence[str],
+    back: Sequence[str],
+    size: str = "",
+    unlocked: Sequence[str] = (),
+) -> Iterator[dict[str, Sheet]]:
+    """The named sheets of a workbook that `verify` knows. `size` opens the remark in the log."""
+    identity = {"workbook": calculator.title, "calculator": calculator.name, "model": calculator.model}
+    if calculator.settings:
+        identity["site settings"] = (
+            f"{', '.join(calculator.settings)} ({calculator.site_name or 'unnamed site'})"
+        )
+    with new_book(path, calculator.title, identity) as book:
+        sheets = {name: book.sheet(name) for name in (*front, *back) if name}
+        yield sheets
+        for name, sheet in sheets.items():
+            sheet.raw.set_tab_color(NAVY if name in front else GREY)
+            if name not in unlocked:
+                sheet.protect()
+    logging.getLogger("xlcalc").info("Wrote %s (%sfingerprint %s).", path, size, book.fingerprint)
+
+
 def write_workbook(
     calculator: Calculator, path: PathLike, entries: Entries | None = None, rows: int | None = None
 ) -> None:
@@ -58,11 +86,6 @@ def write_workbook(
     entries = with_columns(entries or Entries(), calculator.keys)
     calculator, entries = heeding_reading_notes(calculator, entries)
     rows = cohort_rows(calculator, rows, entries.rows)
-    identity = {"workbook": calculator.title, "calculator": calculator.name, "model": calculator.model}
-    if calculator.settings:
-        identity["site settings"] = (
-            f"{', '.join(calculator.settings)} ({calculator.site_name or 'unnamed site'})"
-        )
     front = ["Patient", "Cohort", "Summary", extras.sheet_name]
     back = [
         "Settings",
@@ -73,8 +96,7 @@ def write_workbook(
         "Cohort workings",
         "Lists",
     ]
-    with new_book(path, calculator.title, identity) as book:
-        sheets = {name: book.sheet(name) for name in front + back if name}
+    with sealed_sheets(path, calculator, front, back, f"cohort rows: {rows:,}; ") as sheets:
         write_lists(sheets["Lists"], calculator)
         tables = write_tables(sheets["Tables"], calculator) if calculator.tables else {}
         write_settings(sheets["Settings"], calculator)
@@ -88,9 +110,3 @@ def write_workbook(
         if extras.write_sheet:
             extras.write_sheet(sheets[extras.sheet_name], cohort)
         write_about(sheets["About"], calculator)
-        for name, sheet in sheets.items():
-            sheet.raw.set_tab_color(NAVY if name in front else GREY)
-            sheet.protect()
-    logging.getLogger("xlcalc").info(
-        "Wrote %s (cohort rows: %s; fingerprint %s).", path, f"{rows:,}", book.fingerprint
-    )

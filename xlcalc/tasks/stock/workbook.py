@@ -1,7 +1,5 @@
 """The daily workbook: empty, or with a site's history, tuning and backtest."""
 
-import logging
-
 import pandas as pd
 
 from xlcalc.core.constants import Constant
@@ -13,9 +11,8 @@ from xlcalc.intake.options import Reading
 from xlcalc.reports.document import Section
 from xlcalc.reports.layout.page import write_section
 from xlcalc.reports.layout.plots import ChartData
-from xlcalc.sheets.book import new_book
 from xlcalc.sheets.calculator.settings import constant_reference, write_settings
-from xlcalc.sheets.styles import GREY, NAVY
+from xlcalc.sheets.calculator.workbook import sealed_sheets
 from xlcalc.tasks.stock.plan import SIMULATED, StockPlan
 from xlcalc.tasks.stock.reader.history import read_history
 from xlcalc.tasks.stock.report import backtest_section
@@ -48,12 +45,8 @@ def write_plan(plan: StockPlan, path: PathLike) -> None:
 
 def _write(path: PathLike, evening: Evening, caution: str, backtest: Section | None) -> None:
     policy = evening.supply.policy
-    identity = {"workbook": policy.title, "calculator": policy.name, "model": policy.model}
-    if policy.settings:
-        identity["site settings"] = f"{', '.join(policy.settings)} ({policy.site_name or 'unnamed site'})"
     front = ("Today", *_OPEN, "Settings", *(["Backtest"] if backtest else []))
-    with new_book(path, policy.title, identity) as book:
-        sheets = {name: book.sheet(name) for name in (*front, *_BACK)}
+    with sealed_sheets(path, policy, front, _BACK, unlocked=_OPEN) as sheets:
         write_settings(sheets["Settings"], policy)
         write_history(sheets["Usage"], evening, bool(caution))
         write_calendar(sheets["Calendar"], evening)
@@ -68,9 +61,4 @@ def _write(path: PathLike, evening: Evening, caution: str, backtest: Section | N
         write_self_check(sheets["Self-check"], sheets["Order workings"], sheets["Self-check workings"], 2)
         write_about(sheets["About"], policy.site_name, caution)
         if backtest:
-            write_section(sheets["Backtest"], backtest, caution, ChartData(book, caution))
-        for name, sheet in sheets.items():
-            sheet.raw.set_tab_color(NAVY if name in front else GREY)
-            if name not in _OPEN:
-                sheet.protect()
-    logging.getLogger("xlcalc").info("Wrote %s (fingerprint %s).", path, book.fingerprint)
+            write_section(sheets["Backtest"], backtest, caution, ChartData(sheets["Backtest"].book, caution))

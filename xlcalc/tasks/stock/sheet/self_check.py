@@ -10,9 +10,8 @@ from xlcalc.core.constants import Constant
 from xlcalc.core.formula import number_text
 from xlcalc.core.operands import Operand
 from xlcalc.core.steps import Step
-from xlcalc.sheets.calculator.results import FAILED_CHECKS
+from xlcalc.sheets.calculator.self_check import BROKEN, write_tally
 from xlcalc.sheets.sheet import Formula, Sheet
-from xlcalc.sheets.styles import GREEN, RED
 from xlcalc.tasks.stock.policy import POLICY, rules
 from xlcalc.tasks.stock.policy.days import CLOSED, HOLIDAY, USED
 from xlcalc.tasks.stock.policy.forecast import COMING, NEXT_DISPERSION, OWN
@@ -71,9 +70,8 @@ CASES = (
 
 def write_self_check(sheet: Sheet, order_workings: Sheet, daily_workings: Sheet, first_column: int) -> None:
     sheet.set_widths([52, 14, 14, 14, 10])
-    sheet.raw.set_portrait()
     sheet.title("Self-check", "Made-up cases, run through the same formulas with settings of their own.")
-    row, passed = 5, []
+    row, verdicts = 5, []
     for place, known in enumerate(CASES):
         case = _write_case(known, order_workings, daily_workings, first_column, place)
         row = sheet.heading(row, known.label)
@@ -81,32 +79,19 @@ def write_self_check(sheet: Sheet, order_workings: Sheet, daily_workings: Sheet,
             sheet.put(row, column, header, "header", align="right" if column else "left")
         for step, (label, expected, tolerance) in known.answers.items():
             row, found = row + 1, case.daily.value(step)
-            passed.append(abs(found - expected) <= tolerance)
+            verdicts.append("pass" if abs(found - expected) <= tolerance else "FAIL")
             test = f'IF(IFERROR(ABS(D{row + 1}-B{row + 1})<=C{row + 1},FALSE),"pass","FAIL")'
             cells = (
                 expected,
                 tolerance,
                 Formula(case.cell(step), found),
-                Formula(test, "pass" if passed[-1] else "FAIL"),
+                Formula(test, verdicts[-1]),
             )
             sheet.put(row, 0, label, "cell")
             for column, content in enumerate(cells, start=1):
                 sheet.put(row, column, content, "cell", align="right", num_format="0.000")
         row += 2
-    verdicts, failed = sheet.area(5, 4, row), passed.count(False)
-    sheet.colour_words(verdicts, {"pass": GREEN, "FAIL": RED})
-    sheet.put(3, 0, "Answers that differ", "cell")
-    sheet.put(3, 1, Formula(f'{len(passed)}-COUNTIF({verdicts},"pass")', failed), "cell")
-    sheet.book.define(FAILED_CHECKS, str(sheet.area(3, 1)))
-    good, bad = f"All {len(passed)} answers match.", "Answers differ: do not use this copy."
-    sheet.put(
-        2,
-        0,
-        Formula(f'IF({FAILED_CHECKS}=0,"{good}","{bad}")', bad if failed else good),
-        bold=True,
-        font_size=14,
-    )
-    sheet.set_height(2, 26)
+    write_tally(sheet, sheet.area(5, 4, row), verdicts, f'"{BROKEN}"')
 
 
 def _write_case(
