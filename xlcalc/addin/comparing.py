@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 
-from xlcalc.addin.functions.cases import blanks, is_header
+from xlcalc.addin.functions.cases import is_header
 from xlcalc.addin.functions.declaration import NOT_AVAILABLE, Argument, Function, Given, Grid, shortened
 from xlcalc.addin.functions.ranges import CaseLines, line_up, single
 from xlcalc.core.cells import ERROR_VALUES, Cells, read_cells
@@ -54,11 +55,11 @@ def _agreement(given: Given, _site: Site) -> Grid:
         ("Upper limit of agreement", *scale([found.upper, *found.upper_ci])),
         ("SD of the log ratios" if found.log else "SD of the differences", found.sd),
         ("Mean absolute log ratio" if found.log else "Mean absolute difference", found.mean_absolute),
-        ("Correlation", *_with_interval(found.correlation)),
-        ("Concordance", *_with_interval(found.concordance)),
-        ("Slope of difference on mean", *_with_interval(found.trend.slope)),
+        ("Correlation", *astuple(found.correlation)),
+        ("Concordance", *astuple(found.concordance)),
+        ("Slope of difference on mean", *astuple(found.trend.slope)),
         ("Pairs", found.n),
-        ("Rows left out: one value missing or no number", found.left_out - (blanks(a) & blanks(b)).sum()),
+        ("Rows left out: one value missing or no number", found.left_out - (a.blank & b.blank).sum()),
     ]
     return _table([("Agreement", "Value", "95% CI, from", "to"), *figures])
 
@@ -68,10 +69,6 @@ def _is_yes(given: Given, name: str) -> bool:
     if cells.problems:
         raise XlcalcError(f"{name} must be TRUE or FALSE.")
     return bool(cells.values[0] == _SWITCH.codes["yes"])
-
-
-def _with_interval(figure: Any) -> tuple[float, float, float]:
-    return figure.value, figure.low, figure.high
 
 
 def _benchmark(given: Given, _site: Site) -> Grid:
@@ -93,10 +90,10 @@ def _benchmark(given: Given, _site: Site) -> Grid:
         "Lower 99.8% limit", "Upper 99.8% limit", "Flag", "Note",
     )  # fmt: skip
     rows = [
-        (g.group, g.n, *_with_interval(g.mean), *_with_interval(g.difference), *g.limits, g.flag, g.note)
+        (g.group, g.n, *astuple(g.mean), *astuple(g.difference), *g.limits, g.flag, g.note)
         for g in benchmark(values, groups[kept], terms, events=events).groups
     ]
-    left_out = int((~kept & ~(blanks(outcome) & (groups == ""))).sum())
+    left_out = int((~kept & ~(outcome.blank & (groups == ""))).sum())
     footer = [(f"Rows left out, with no number as outcome: {left_out:,}",)] if left_out else []
     return _table([header, *rows, *footer])
 

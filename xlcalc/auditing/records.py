@@ -18,7 +18,6 @@ from xlcalc.core.evaluate import Evaluation, evaluate
 from xlcalc.core.inputs import Blank, Input
 from xlcalc.core.quantities import HB_PRE
 from xlcalc.core.red_cells import RED_CELLS_PER_G
-from xlcalc.core.screening import impossible
 from xlcalc.core.site import load_site
 from xlcalc.core.steps import Step
 from xlcalc.intake.cases import Cases, read_cases
@@ -52,19 +51,11 @@ class AuditRecords:
         return self.cases.table
 
     def sound(self, wanted: Input) -> Floats:
-        """NaN where the cell is absent, blank, unreadable or impossible."""
-        cells = self.cases.cells.get(wanted.name)
-        if cells is None:
-            return np.full(len(self), np.nan)
-        return np.broadcast_to(np.where(impossible(wanted, cells.values), np.nan, cells.values), len(self))
+        return self.cases.sound(wanted)
 
     def blank(self, wanted: Input) -> NDArray[np.bool_]:
         cells = self.cases.cells.get(wanted.name)
-        if cells is None:
-            return np.ones(len(self), bool)
-        blank = np.isnan(cells.values)
-        blank[list(cells.problems)] = False
-        return np.broadcast_to(blank, len(self))
+        return np.broadcast_to(cells.blank if cells else True, len(self))
 
     def has(self, wanted: Input) -> bool:
         return not np.isnan(self.sound(wanted)).all()

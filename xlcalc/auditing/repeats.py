@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from xlcalc.core.cells import DASHES, MISSING_WORDS
-from xlcalc.intake.columns.values import read_labels
+from xlcalc.intake.columns.values import read_entries
 
 Places = NDArray[np.intp]
 
@@ -35,6 +34,5 @@ def originals(table: pd.DataFrame, identified: NDArray[np.bool_]) -> Places:
 
 def same_day(patients: pd.Series, dates: NDArray[np.datetime64], *body: NDArray[np.float64]) -> Places:
     """For each row, the patient's first row of that day that also has the same `body`."""
-    labels = read_labels(patients)
-    codes = pd.factorize(labels.mask(labels.str.lower().isin([*DASHES, *MISSING_WORDS])))[0]
+    codes = pd.factorize(read_entries(patients))[0]
     return np.where((codes < 0) | np.isnat(dates), np.arange(len(codes)), first_alike(codes, dates, *body))

@@ -53,6 +53,13 @@ class Cells:
     origin: str = ""  # the column as the user knows it
     unit: Unit | None = None  # as the user gave the values
 
+    @property
+    def blank(self) -> NDArray[np.bool_]:
+        """Where a cell holds nothing at all, not even a problem."""
+        blank = np.isnan(self.values)
+        blank[list(self.problems)] = False
+        return blank
+
 
 def read_cells(raw: Any, wanted: Input, unit: Unit | None = None, origin: str = "") -> Cells:
     """Coerce one value, or a sequence of them, given in `unit` (by default the input's own)."""

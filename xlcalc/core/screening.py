@@ -61,9 +61,8 @@ def cell_notes(wanted: Input, cells: Cells) -> Iterator[tuple[int, str, str]]:
         else:
             yield row, f"{note}, so it is not used.", ""
     if wanted.blank is Blank.REFUSE:
-        for row in np.flatnonzero(np.isnan(cells.values)).tolist():
-            if row not in cells.problems:
-                yield row, f"{name} is blank.", f"{name} is blank"
+        for row in np.flatnonzero(cells.blank).tolist():
+            yield row, f"{name} is blank.", f"{name} is blank"
     fault = f"is outside {wanted.range_in(cells.unit)}" if wanted.limits else "is too large"
     for row in np.flatnonzero(impossible(wanted, cells.values)).tolist():
         yield row, f"{name}: {_as_typed(wanted, cells, row)} {fault}.", f"{name} {fault}"

@@ -10,9 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from xlcalc.core import catalogue
-from xlcalc.core.cells import Cells
+from xlcalc.core.cells import Cells, Floats
 from xlcalc.core.evaluate import Evaluation
 from xlcalc.core.inputs import YES_NO, Input
+from xlcalc.core.screening import impossible
 from xlcalc.core.steps import Status
 from xlcalc.intake.columns.finding import columns_called
 from xlcalc.intake.columns.header_index import Headers, has_prime
@@ -36,6 +37,12 @@ class Cases:
     notes: NDArray[np.object_] | None = None  # for each row, doubts about how it was put together, or ""
     joining: Joining | None = None  # the timed lists, where any were given
     post_sample: str = ""  # "day 3", where the second Hb's header names another time than day 1
+
+    def sound(self, wanted: Input) -> Floats:
+        """For each row; NaN where the cell is absent, blank, unreadable or impossible."""
+        cells = self.cells.get(wanted.name)
+        values = np.broadcast_to(cells.values if cells else np.nan, len(self.table))
+        return np.where(impossible(wanted, values), np.nan, values)
 
     @property
     def warnings(self) -> tuple[str, ...]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from xlcalc.addin.functions import units
 from xlcalc.addin.functions.declaration import Given
@@ -58,17 +57,10 @@ def read(given: Given, inputs: Mapping[str, Input], calculator: Calculator, site
 def _all_blank(ranges: list[Cells], length: int) -> list[int]:
     blank = np.full(length, bool(ranges))
     for cells in ranges:
-        blank &= blanks(cells)
+        blank &= cells.blank
         if not np.count_nonzero(blank):
             return []
     return np.flatnonzero(blank).tolist()
-
-
-def blanks(cells: Cells) -> NDArray[np.bool_]:
-    blank = np.isnan(cells.values)
-    if cells.problems:
-        blank[list(cells.problems)] = False
-    return blank
 
 
 def is_header(first: dict[Input, Any]) -> bool:

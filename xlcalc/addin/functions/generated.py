@@ -189,7 +189,7 @@ def shown(result: Evaluation, step: Step, refused: NDArray[np.bool_]) -> NDArray
         column[missing] = ""
         for wanted in inputs_under(step):
             if cells := result.cells.get(wanted.name):
-                column[missing & np.isnan(cells.values) & ~cases.blanks(cells)] = NOT_AVAILABLE
+                column[missing & np.isnan(cells.values) & ~cells.blank] = NOT_AVAILABLE
     column[refused] = REFUSED
     return column
 

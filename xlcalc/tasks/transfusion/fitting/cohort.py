@@ -131,7 +131,7 @@ def read_cohort(request: Request) -> tuple[Operations, Account]:
             "No patient column was found, so each different row counts as a patient. Name it with --patient."
         )
 
-    recorded = {w.name: _possible(cases, w)[rows] for w in (*MEASURES, ANTIBODIES, LOSS, CROSSMATCHED)}
+    recorded = {w.name: cases.sound(w)[rows] for w in (*MEASURES, ANTIBODIES, LOSS, CROSSMATCHED)}
     notes += _unusable_cells(cases, rows)
     measures = {h: (w, recorded[w.name]) for h, w in known.items() if h in chosen and w in MEASURES}
     if (header := headers.get(ASA.name)) in measures:
@@ -200,13 +200,10 @@ def _read(request: Request) -> Cases:
 
 def _units(cells: Cells) -> tuple[Floats, list[str]]:
     """A blank means none only in a column that never says 0."""
-    units = cells.values.copy()
-    if (units == 0).any():
-        return units, []
-    blank = np.isnan(units)
-    blank[list(cells.problems)] = False
-    units[blank] = 0
-    return units, [f"{cells.origin} is never 0, so its {blank.sum():,} blanks count as no red cells given."]
+    if (cells.values == 0).any():
+        return cells.values, []
+    note = f"{cells.origin} is never 0, so its {cells.blank.sum():,} blanks count as no red cells given."
+    return np.where(cells.blank, 0, cells.values), [note]
 
 
 def _usable_rows(
@@ -243,12 +240,6 @@ def _require_enough(units: Floats, patients: NDArray[np.intp]) -> None:
         raise XlcalcError(
             "The outcome is never over 1, so it looks like yes or no. Give the number of units."
         )
-
-
-def _possible(cases: Cases, wanted: Input) -> Floats:
-    cells = cases.cells.get(wanted.name)
-    values = np.broadcast_to(cells.values if cells else np.nan, len(cases.table))
-    return np.where(impossible(wanted, values), np.nan, values)
 
 
 def _dates(
