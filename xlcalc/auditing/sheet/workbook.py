@@ -1,6 +1,5 @@
 """Putting the audit workbook together."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -22,17 +21,15 @@ from xlcalc.core.steps import Step
 from xlcalc.intake.files.held_settings import as_held
 from xlcalc.intake.files.tables import Source
 from xlcalc.intake.options import Reading
-from xlcalc.sheets.book import new_book
 from xlcalc.sheets.calculator.cohort import write_cohort
 from xlcalc.sheets.calculator.entry import Entries, with_columns
 from xlcalc.sheets.calculator.filling import entries_of
 from xlcalc.sheets.calculator.lists import write_lists
 from xlcalc.sheets.calculator.self_check import write_self_check
 from xlcalc.sheets.calculator.settings import write_settings
-from xlcalc.sheets.calculator.workbook import heeding_reading_notes
+from xlcalc.sheets.calculator.workbook import heeding_reading_notes, sealed_sheets
 from xlcalc.sheets.calculator.workings import FIRST_ROW, Workings
 from xlcalc.sheets.cautions import with_cautions
-from xlcalc.sheets.styles import GREY, NAVY
 from xlcalc.tasks.hb_loss.calculator import CALCULATOR
 from xlcalc.tasks.hb_loss.calculator.checks import BALANCE
 from xlcalc.tasks.hb_loss.calculator.formulas.gross import HB_LOWEST, HIDDEN_LOSS
@@ -100,13 +97,7 @@ def write_audit(
 ) -> None:
     calculator, entries = heeding_reading_notes(calculator, entries)
     everything = _with_thresholds(calculator, audit.values)
-    identity = {"workbook": calculator.title, "calculator": "audit", "model": calculator.model}
-    if everything.settings:
-        identity["site settings"] = (
-            f"{', '.join(everything.settings)} ({calculator.site_name or 'unnamed site'})"
-        )
-    with new_book(path, calculator.title, identity) as book:
-        sheets = {name: book.sheet(name) for name in (*_FRONT, *_BACK)}
+    with sealed_sheets(path, replace(everything, name="audit"), _FRONT, _BACK, f"rows: {rows:,}; ") as sheets:
         write_lists(sheets["Lists"], calculator)
         write_settings(sheets["Settings"], everything)
         entries = with_columns(entries, (), tuple(COLUMNS.values()))
@@ -130,12 +121,6 @@ def write_audit(
         further = known_answers(sheets["Self-check workings"], everything)
         write_self_check(sheets["Self-check"], single, FIRST_ROW, further)
         about.write_audit_about(sheets["About"], calculator, audit)
-        for name, sheet in sheets.items():
-            sheet.raw.set_tab_color(NAVY if name in _FRONT else GREY)
-            sheet.protect()
-    logging.getLogger("xlcalc").info(
-        "Wrote %s (rows: %s; fingerprint %s).", path, f"{rows:,}", book.fingerprint
-    )
 
 
 def _with_thresholds(calculator: Calculator, values: Mapping[str, float]) -> Calculator:

@@ -9,7 +9,10 @@ from xlcalc.cli.options import OutputPath, default_site
 from xlcalc.core.files import check_output
 from xlcalc.core.site import Site, load_site
 
-addin = App(name="addin", help="Build, install or check the Excel add-in, or write the functions for Excel without it.")
+addin = App(
+    name="addin",
+    help="Build, install or check the Excel add-in, or write the functions for Excel without it.",
+)
 _log = logging.getLogger("xlcalc")
 
 
