@@ -1,5 +1,6 @@
 """`python -m scripts.regenerate` rewrites workbooks/, the templates' workbooks and docs/reference.md."""
 
+import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -24,8 +25,20 @@ WRITERS: dict[str, Callable[[Path], object]] = {
     "docs/reference.md": write_reference,
 }
 
+
+def _pack_tightly(path: Path) -> None:
+    """The command compresses for speed, but these files are written once and downloaded often."""
+    with zipfile.ZipFile(path) as book:
+        parts = [(part, book.read(part)) for part in book.infolist()]
+    with zipfile.ZipFile(path, "w") as book:
+        for part, content in parts:
+            book.writestr(part, content, zipfile.ZIP_DEFLATED, 9)
+
+
 if __name__ == "__main__":
     with writing("regenerate", force=True):
         for name, write in WRITERS.items():
             write(ROOT / name)
+            if name.endswith(".xlsx"):
+                _pack_tightly(ROOT / name)
             print(name)

@@ -8,7 +8,7 @@ def example(name: str = "hb-loss", /, *, output: OutputPath, rows: int | None = 
     Parameters
     ----------
     name
-        hb-loss, audit (a hospital with its lab and transfusion lists), transfusion, bypass, citrate, platelets or stock.
+        hb-loss, audit (a hospital with its lists), transfusion, bypass, citrate, platelets or stock.
     output
         The file to write: .csv or .xlsx; for platelets, .ndjson, .ndjson.gz, .csv or a folder.
     rows
