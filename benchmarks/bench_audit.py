@@ -54,14 +54,14 @@ def one_list(folder, rows, surgeons):
 def run(folder):
     operations, labs, transfusions = three_lists(folder, 5_000, 500_000)
     lists = "--labs", labs, "--transfusions", transfusions
-    ours = time_process(*XLCALC, "audit", operations, *lists, *OPTIONS, "-o", folder / "ours.xlsx", repeats=3)
+    ours = time_process(*XLCALC, "audit", operations, *lists, *OPTIONS, "-o", folder / "ours.xlsx", repeats=5)
     theirs = time_process(
         *script("quarterly_audit_with_pandas"),
         operations,
         labs,
         transfusions,
         folder / "theirs.xlsx",
-        repeats=3,
+        repeats=5,
     )
     yield Row(
         "audit, 5,000 operations with 500,000 lab rows",

@@ -19,7 +19,7 @@ def books(folder, rows, groups, procedures):
 
 
 def in_ironcalc(job, pair):
-    ours, theirs = (time_call(ironcalc_model(path).evaluate, 3) for path in pair)
+    ours, theirs = (time_call(ironcalc_model(path).evaluate, 5) for path in pair)
     return Row(f"{job}: recalculate in IronCalc", "workbook", ours, BASELINE, theirs, 1 / 3)
 
 

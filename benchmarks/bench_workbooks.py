@@ -44,6 +44,10 @@ def workbook_rows(folder, name, rows):
         ours = time_process(*XLCALC, "verify", book, repeats=2)
         theirs = time_process(*script("plain_workbook"), "compare", book, book)
         yield Row(f"Verify a workbook: {job}", "command", ours, "openpyxl, against the original", theirs)
+    yield from recalculation_rows(job, book, plain)
+
+
+def recalculation_rows(job, book, plain):
     ours, theirs = map(in_libreoffice, (book, plain))
     yield Row(f"Open and recalculate in LibreOffice: {job}", "workbook", ours, PLAIN, theirs)
     ours, theirs = (time_call(ironcalc_model(path).evaluate, 2) for path in (book, plain))

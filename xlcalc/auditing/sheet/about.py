@@ -28,8 +28,9 @@ _METHODS = {
     "overall. The sheet therefore flags less readily than “xlcalc audit”.",
     "Intervals": "Shares have Wilson's interval, and their difference Newcombe's. A difference of means "
     "has Welch's.",
-    "Repeats": "A row is left out if an earlier one has the same case name and values. With no case name, "
-    "it must also have a date, height, weight and both Hb values.",
+    "Repeats": "A row is left out if an earlier one has the same case name, date, surgeon, procedure, sex, "
+    "height, weight, Hb values and red-cell units. With no case name, the date, height, weight and Hb values "
+    "must all be there.",
     "Months": f"The charts show the latest {MOST_MONTHS} months that have results, with no allowance for "
     "case mix.",
     "Codes": "Groups are numbered as they first appear, so sorting the cases renumbers them. The Cases "

@@ -47,6 +47,11 @@ def spread(squares: Operand, total: Operand, count: Operand) -> Operand:
     return maximum(0, rounded(squares - total * total / count, 5))
 
 
+def counted_in(rows: CaseGroup, size: Step, value: Step, in_all: Step) -> Operand:
+    """How many of the rows have the value. Where all operations or none have it, that takes no search."""
+    return where(in_all.equals(operations.OPERATIONS), size, where(size * in_all > 0, rows.count(value), 0))
+
+
 @cache
 def power(value: Step, exponent: int) -> Step:
     return Step(f"{value.name}_{exponent}", value**exponent, f"{value.label}, to the power {exponent}")
@@ -72,7 +77,7 @@ class Measure:
         def summed(what: str, total: Operand) -> Step:
             return self._step(what, where(n > 0, total, 0))
 
-        n = self._step("cases", where(STRATUM_CASES * self.count > 0, OF_STRATUM.count(self.value), 0))
+        n = self._step("cases", counted_in(OF_STRATUM, STRATUM_CASES, self.value, self.count))
         total = summed("sum", OF_STRATUM.sum(self.value))
         squares = cubes = total
         if not self._events:
@@ -108,7 +113,7 @@ class Measure:
         return z * sqrt(variance / cases) + (shift + half_event) / cases
 
     def _by_group(self) -> None:
-        self.cases = n = self._step("cases", where(self.count > 0, OF_GROUP.count(self.value), 0))
+        self.cases = n = self._step("cases", counted_in(OF_GROUP, GROUP_CASES, self.value, self.count))
         self.mean = self._step("observed", over(OF_GROUP.sum(self.value), n))
         self.expected, variance, third = (
             self._step(what, over(OF_GROUP.sum(step), n))

@@ -26,7 +26,7 @@ from xlcalc.sheets.calculator.screening import NO_VALUE_WORDS
 
 CASE_NUMBER = number_in(CASE)
 LONGEST_NAME = 250  # MATCH fails on over 255 characters
-_TOP_ROWS = 200
+_TOP_ROWS = 120
 # Names that differ only in these, or in case, are one name. "|" and "=" enclose a key.
 _MARKS = tuple((mark, " ") for mark in ".,-_*?~|=")
 _SHORT_FORMS = (("|y=", "|yes="), ("|n=", "|no="))
@@ -60,9 +60,10 @@ class Names:
         self.of_case = self._number(keys, noun)
         self.name = text_in_row(text, first, self.level, "Name")
         self.rows = Step("rows", CaseGroup(self.of_case, self.number).count(self.of_case), "Rows")
-        self.respelled = Step(
-            "respelled", CaseGroup(self.of_case, self.number).sum(self._differs()), "Other spellings"
-        )
+        differs = self._differs()
+        any_differs = overall("MAX", differs, f"Any {noun.lower()} spelled otherwise") > 0
+        own = CaseGroup(self.of_case, self.number).sum(differs)
+        self.respelled = Step("respelled", where(any_differs, own, 0), "Other spellings")
         self.alike = self._alike(keys)
 
     @staticmethod

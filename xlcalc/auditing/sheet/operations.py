@@ -34,13 +34,20 @@ GROUPS = Names(sources.SURGEON_TEXT, "Group")
 PROCEDURES = Names(sources.PROCEDURE_TEXT, "Procedure")
 DAY = Step("day", floor(sources.SURGERY_TIME), "Day of surgery")
 FIRST_COPY = first_copy(
-    (DAY, GROUPS.of_case, PROCEDURES.of_case, *INPUTS), (DAY + HEIGHT + WEIGHT + HB_PRE + case.HB_POST).given
+    (DAY, GROUPS.of_case, PROCEDURES.of_case, *_LEADING),
+    (DAY + HEIGHT + WEIGHT + HB_PRE + case.HB_POST).given,
 )
 REPEATED = Step(
     "repeated", where(FIRST_COPY < CASE_NUMBER, CASE_NUMBER, MISSING), "Its number, if it is a repeat"
 )
 
-PERIOD_USABLE = (FIRST_DAY + LAST_DAY).given & (LAST_DAY.equals(0) | (FIRST_DAY <= LAST_DAY))
+_IN_ORDER = (FIRST_DAY + LAST_DAY).given & (LAST_DAY.equals(0) | (FIRST_DAY <= LAST_DAY))
+_PERIOD = Step(
+    "period",
+    where(_IN_ORDER, where(FIRST_DAY + LAST_DAY > 0, 2, 1), 0),
+    "Period: 0 unusable, 1 all, 2 chosen",
+)
+PERIOD_USABLE = ~_PERIOD.equals(0)
 _IN_PERIOD = (FIRST_DAY.equals(0) | (DAY >= FIRST_DAY)) & (LAST_DAY.equals(0) | (DAY <= LAST_DAY))
 COUNTS, IS_REPEAT, UNDATED, OUTSIDE = 1, 2, 3, 4
 FATE = Step(
@@ -48,7 +55,11 @@ FATE = Step(
     where(
         REPEATED.given,
         IS_REPEAT,
-        where(PERIOD_USABLE & _IN_PERIOD, COUNTS, where(DAY.given, OUTSIDE, UNDATED)),
+        where(
+            _PERIOD.equals(1),
+            COUNTS,
+            where(PERIOD_USABLE & _IN_PERIOD, COUNTS, where(DAY.given, OUTSIDE, UNDATED)),
+        ),
     ),
     "1 counted, 2 a repeat, 3 undated, 4 outside the period",
 )

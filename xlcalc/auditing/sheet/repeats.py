@@ -12,9 +12,9 @@ from xlcalc.auditing.sheet.sources import CASE, CASE_TEXT
 from xlcalc.core.operands import MISSING, Operand, where
 from xlcalc.core.steps import Step
 
-_LAST_LETTERS = 10
+_LAST_LETTERS = 6
 # No sum of whole multiples of these is 0, so different rows get different fingerprints.
-_WEIGHTS = [math.sqrt(n) for n in range(2, 300) if all(n % d for d in range(2, n))]
+_WEIGHTS = [math.sqrt(n) for n in range(2, 60) if all(n % d for d in range(2, n))]
 
 
 def _letters_formula(ledger: Ledger) -> str:

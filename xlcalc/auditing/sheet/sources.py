@@ -17,6 +17,8 @@ class CaseGroup(Group):
     """A group of operations."""
 
     def count(self, value: EveryRow) -> Operand:
+        if value is self.key:
+            return self.sum(USED)
         # IronCalc's COUNTIFS takes longer the wider the sheet is, and its SUMIFS does not.
         return self.sum_up_to(USED, value, LARGEST_NUMBER)
 

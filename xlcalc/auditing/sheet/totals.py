@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from xlcalc.auditing.indicators.indicator import Indicator
-from xlcalc.auditing.sheet.benchmark import OF_GROUP, over, power
+from xlcalc.auditing.sheet.benchmark import GROUP_CASES, OF_GROUP, counted_in, over, power
 from xlcalc.auditing.sheet.operations import COUNTED, SHOWN
 from xlcalc.core.groups import Group
 from xlcalc.core.operands import MISSING, Operand, maximum, where
@@ -31,12 +31,13 @@ def _totals(indicator: Indicator) -> IndicatorTotals:
         None if indicator.weight is None else step("weight", where(count.given, indicator.weight, MISSING))
     )
 
-    def out_of(rows: Group) -> Operand:
-        return rows.count(count) if weight is None else rows.sum(weight)
-
-    numerator, denominator = step("numerator", COUNTED.sum(count)), step("denominator", out_of(COUNTED))
+    numerator = step("numerator", COUNTED.sum(count))
+    if weight is None:
+        denominator = step("denominator", COUNTED.count(count))
+        own = step("denominator", counted_in(OF_GROUP, GROUP_CASES, count, denominator))
+    else:
+        denominator, own = (step("denominator", rows.sum(weight)) for rows in (COUNTED, OF_GROUP))
     value = step("result", indicator.scale * over(numerator, denominator))
-    own = step("denominator", where(denominator > 0, out_of(OF_GROUP), 0))
     by_group = step("result", indicator.scale * over(OF_GROUP.sum(count), own))
     squares = (
         None

@@ -100,11 +100,12 @@ def newcombe(events: Step) -> Contrast:
 def like_for_like(measure: benchmark.Measure) -> Contrast:
     """Within each procedure and sex that both groups have, weighted as a regression would."""
     value = measure.value
-    keys = _steps(value, "stratum", *(where(GROUP.equals(number), STRATUM, MISSING) for number in CHOSEN))
-    strata = [CaseGroup(key, STRATUM_NUMBER) for key in keys]
-    one, other = _steps(
-        value, "cases", *(where(benchmark.STRATUM_CASES > 0, s.count(value), 0) for s in strata)
+    keys = _steps(
+        value, "stratum", *(where(value.given & GROUP.equals(number), STRATUM, MISSING) for number in CHOSEN)
     )
+    strata = [CaseGroup(key, STRATUM_NUMBER) for key in keys]
+    (one,) = _steps(value, "cases", where(benchmark.STRATUM_CASES > 0, strata[0].count(keys[0]), 0))
+    (other,) = _steps(value, "cases", where(one > 0, strata[1].count(keys[1]), 0))
     shared = one * other > 0
     (weight,) = _steps(value, "weight", where(shared, one * other / (one + other), 0))
     gap = strata[0].sum(value) / one - strata[1].sum(value) / other
