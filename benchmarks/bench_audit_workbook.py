@@ -24,6 +24,7 @@ def in_ironcalc(job, pair):
 
 
 def run(folder):
+    yield in_ironcalc("audit.xlsx, 2,000 cases, 10 groups and procedures", books(folder, 2000, 10, 10))
     job, pair = "audit.xlsx, 2,000 cases, 40 groups and procedures", books(folder, 2000, 40, 40)
     yield in_ironcalc(job, pair)
     ours, theirs = map(in_libreoffice, pair)
@@ -31,7 +32,7 @@ def run(folder):
 
 
 def more(folder):
-    for rows in (500, 2000, 8000):
+    for rows in (500, 1000, 4000, 8000):
         yield in_ironcalc(
             f"audit.xlsx, {rows:,} cases, 10 groups and procedures", books(folder, rows, 10, 10)
         )

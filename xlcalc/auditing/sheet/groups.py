@@ -1,7 +1,7 @@
 """The sheets on the groups: against expected, their rates, and two of them compared."""
 
 from xlcalc.auditing.sheet import benchmark, choices, operations, two_groups, wording
-from xlcalc.auditing.sheet.benchmark import CURVE_CASES, GROUP_CASES, OF_GROUP, Measure
+from xlcalc.auditing.sheet.benchmark import CURVE_CASES, GROUP_CASES, OF_GROUP, Measure, over
 from xlcalc.auditing.sheet.ledger import WHOLE, Ledger
 from xlcalc.auditing.sheet.operations import GROUPS
 from xlcalc.auditing.sheet.showing import (
@@ -18,7 +18,7 @@ from xlcalc.auditing.sheet.showing import (
     write_top,
 )
 from xlcalc.auditing.sheet.sources import MOST_NAMES
-from xlcalc.auditing.sheet.totals import TOTALS, mean_of
+from xlcalc.auditing.sheet.totals import TOTALS
 from xlcalc.auditing.sheet.written import in_every_row, overall, phrase, text_in_row
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.groups import Group
@@ -49,14 +49,18 @@ def _measured(
     ]
 
 
+def _mean(loss: Step) -> Step:
+    return Step(f"{loss.name}_mean", over(OF_GROUP.sum(loss), benchmark.LOSS.cases), f"{loss.label}: mean")
+
+
 def write_groups(sheet: Sheet, ledger: Ledger, calculator: Calculator) -> None:
     loss = _measured(
         benchmark.LOSS,
         benchmark.LOSS_FLAG,
         ONE_DECIMAL,
         SIGNED,
-        LedgerColumn("As blood, mL", mean_of(operations.LOSS_ML, OF_GROUP)[1], WHOLE_NUMBER),
-        LedgerColumn("Published formula, g", mean_of(operations.PUBLISHED, OF_GROUP)[1], ONE_DECIMAL),
+        LedgerColumn("As blood, mL", _mean(operations.LOSS_ML), WHOLE_NUMBER),
+        LedgerColumn("Published formula, g", _mean(operations.PUBLISHED), ONE_DECIMAL),
     )
     rate = _measured(benchmark.RATE, benchmark.RATE.flag, PERCENT, SIGNED_PERCENT)
     sheet.set_widths([5, 22, 7, 8, 10, 10, 11, 7, 9, 10, 27, 8, 10, 10, 11, 7, 27])

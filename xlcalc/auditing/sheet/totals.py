@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from xlcalc.auditing.indicators.indicator import Indicator
 from xlcalc.auditing.sheet.benchmark import GROUP_CASES, OF_GROUP, counted_in, over, power
 from xlcalc.auditing.sheet.operations import COUNTED, SHOWN
-from xlcalc.core.groups import Group
 from xlcalc.core.operands import MISSING, Operand, maximum, where
 from xlcalc.core.steps import Step
 
@@ -61,7 +60,7 @@ def _totals(indicator: Indicator) -> IndicatorTotals:
 TOTALS = {indicator: _totals(indicator) for indicator in SHOWN}
 
 
-def mean_of(value: Step, rows: Group = COUNTED) -> tuple[Step, Step]:
+def mean_of(value: Step) -> tuple[Step, Step]:
     """How many operations have the value, and its mean."""
-    count = Step(f"{value.name}_count", rows.count(value), f"{value.label}: cases")
-    return count, Step(f"{value.name}_mean", over(rows.sum(value), count), f"{value.label}: mean")
+    count = Step(f"{value.name}_count", COUNTED.count(value), f"{value.label}: cases")
+    return count, Step(f"{value.name}_mean", over(COUNTED.sum(value), count), f"{value.label}: mean")
