@@ -1,9 +1,11 @@
 """`xlcalc.calc`: a calculator's results beside every case."""
 
+from __future__ import annotations
+
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 import pandas as pd
@@ -18,9 +20,11 @@ from xlcalc.intake.columns.values import typed_table
 from xlcalc.intake.files.held_settings import as_held
 from xlcalc.intake.files.tables import Source
 from xlcalc.intake.options import Reading
-from xlcalc.models import Model
 from xlcalc.sheets import csv_output
 from xlcalc.sheets.tables import SUFFIXES, write_table
+
+if TYPE_CHECKING:
+    from xlcalc.models import Model
 
 logger = logging.getLogger("xlcalc")
 

@@ -1,6 +1,6 @@
 """A file of operations as the audit reads it: no input is required, and a bad cell is a missing one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Unpack
@@ -115,6 +115,10 @@ class AuditRecords:
         ]
 
 
+def none_required(inputs: Sequence[Input]) -> list[Input]:
+    return [replace(one, blank=Blank.OPTIONAL) if one.blank is Blank.REFUSE else one for one in inputs]
+
+
 def read_records(
     source: Source, calculator: Calculator, chosen: bool, **reading: Unpack[Reading]
 ) -> AuditRecords:
@@ -122,8 +126,7 @@ def read_records(
     site = load_site(reading.get("site"))
     settings, own = audit_settings(site), {wanted.name for wanted in calculator.inputs}
     inputs = (*calculator.inputs, *(wanted for wanted in FURTHER_INPUTS if wanted.name not in own))
-    optional = [replace(one, blank=Blank.OPTIONAL) if one.blank is Blank.REFUSE else one for one in inputs]
-    cases = read_cases(source, optional, **reading)
+    cases = read_cases(source, none_required(inputs), **reading)
     if not 0 < len(cases.table) <= MOST_CASES:
         raise XlcalcError(f"An audit takes from 1 to {MOST_CASES:,} cases, not {len(cases.table):,}.")
     # The audit workbook holds the constants of the loss and of the indicators on one sheet.

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from xlcalc.auditing.records import none_required
 from xlcalc.auditing.sheet import sources
 from xlcalc.auditing.sheet.ledger import Ledger, Placed
 from xlcalc.auditing.sheet.names import LONGEST_NAME
@@ -13,7 +14,6 @@ from xlcalc.auditing.sheet.sources import CASE
 from xlcalc.auditing.sheet.written import trimmed
 from xlcalc.core.calculator import Calculator
 from xlcalc.core.cells import day_number
-from xlcalc.core.inputs import Blank
 from xlcalc.core.operands import Operand
 from xlcalc.intake.cases import Cases, read_cases
 from xlcalc.intake.columns.values import read_dates
@@ -39,10 +39,7 @@ COLUMNS = {
 
 def read_operations(source: Source, calculator: Calculator, reading: Reading) -> Cases:
     """No input is required. The surgeon, procedure and dates get the sheet's own headers."""
-    optional = [
-        replace(one, blank=Blank.OPTIONAL) if one.blank is Blank.REFUSE else one for one in calculator.inputs
-    ]
-    cases, settings = read_cases(source, optional, **reading), Settings(reading)
+    cases, settings = read_cases(source, none_required(calculator.inputs), **reading), Settings(reading)
     found = {
         header: column for role, column in COLUMNS.items() if (header := settings.header(cases.table, role))
     }
