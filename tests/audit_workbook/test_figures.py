@@ -164,3 +164,10 @@ def test_alike_groups_are_seldom_flagged():
 def test_a_wrong_size_is_refused(rows, message, tmp_path):
     with pytest.raises(xlcalc.XlcalcError, match=message):
         xlcalc.workbook("audit", tmp_path / "audit.xlsx", cases=hospital(8), rows=rows)
+
+
+def test_moving_the_cases_to_a_new_workbook_keeps_its_thresholds_and_targets(table, shown, tmp_path):
+    moved = xlcalc.workbook("audit", tmp_path / "moved.xlsx", cases=shown.path, rows=480)
+    read = recalculate("ironcalc", moved)
+    assert (read("low_hb_g_l"), read("target_txa")) == (125, 90)
+    assert read("indicator_hb_under_130") == (table[0].hb_pre_g_l < 125).sum()

@@ -77,9 +77,14 @@ def write_workbook(path: PathLike, *, cases: Source | None, rows: int | None, re
         replace(AUDIT, settings=site.applied_to(CALCULATOR).settings, site_name=site.name),
         Entries(),
     )
+    audit = audit_settings(site)
     if cases is not None:
         read = read_operations(cases, calculator, reading)
-        calculator = as_held(calculator, read.table, chosen=True)
+        held = as_held(_with_thresholds(calculator, audit.values), read.table, chosen=True)
+        of_loss = {name: value for name, value in held.settings.items() if name in calculator.constants}
+        calculator = replace(calculator, settings=of_loss, site_name=held.site_name)
+        of_indicators = {name: value for name, value in held.settings.items() if name not in of_loss}
+        audit = replace(audit, values={**audit.values, **of_indicators})
         entries = entries_of(read, calculator, reading)
         calculator = with_cautions(calculator, read)
     rows = max(USUAL_ROWS, entries.rows) if rows is None else rows
@@ -89,7 +94,7 @@ def write_workbook(path: PathLike, *, cases: Source | None, rows: int | None, re
         )
     if rows < max(2, entries.rows):
         raise XlcalcError(f"--rows is {rows:,}, but must be at least {max(2, entries.rows):,}.")
-    write_audit(path, calculator, audit_settings(site), entries, rows)
+    write_audit(path, calculator, audit, entries, rows)
 
 
 def write_audit(
